@@ -41,6 +41,7 @@ test.each([
   ],
   ['an oversized body', JSON.stringify({ idea: 'x'.repeat(9e6) }), 413, 'too_large', /8 MB/],
   ['malformed JSON', '{"idea": ', 400, 'malformed_json', /not valid JSON/],
+  ['Windows-1250', Buffer.from('{"idea": "list\xea"}', 'latin1'), 400, 'malformed_json', /UTF-8 encoding/],
   ['deep nesting', '['.repeat(100_000), 413, 'too_deep', /limit of 16/],
   [
     'a misspelt field',

@@ -1,34 +1,21 @@
-/**
- * Reads a text file however it was saved: UTF-8, UTF-16 or Windows' Western encoding, with or without a BOM,
- * with any line ending. Null for anything else.
- */
-export function decodeText(bytes: Uint8Array): string | null {
-  const text = decodeStrictly(bytes, encodingOf(bytes)) ?? decodeWestern(bytes);
-  return text === null || text.includes('\0') ? null : text.replace(/\r\n?/g, '\n');
+/** It completes a sentence that begins with a file's name. */
+export const NOT_TEXT =
+  'is not text in the UTF-8 encoding, nor in UTF-16 with a byte order mark. Save it as UTF-8';
+
+/** UTF-16 is known by its BOM. Nothing else is guessed, since legacy encodings cannot be told apart. */
+export function encodingOf([first, second]: Uint8Array): 'utf-8' | 'utf-16le' | 'utf-16be' {
+  if (first === 0xff && second === 0xfe) return 'utf-16le';
+  return first === 0xfe && second === 0xff ? 'utf-16be' : 'utf-8';
 }
 
-function decodeStrictly(bytes: Uint8Array, encoding: string): string | null {
+/** The text without its BOM and with LF line endings. Null for what is `NOT_TEXT`. */
+export function decodeText(bytes: Uint8Array): string | null {
   try {
-    // Streaming avoids a shortcut in some Node releases that reads windows-1252 as Latin-1.
-    const decoder = new TextDecoder(encoding, { fatal: true });
-    return decoder.decode(bytes, { stream: true }) + decoder.decode();
+    const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+    return text.includes('\0') ? null : text.replace(/\r\n?/g, '\n');
   } catch {
     return null;
   }
-}
-
-/** Western text has few bytes above ASCII; other legacy encodings have many, and cannot be told apart. */
-function decodeWestern(bytes: Uint8Array): string | null {
-  return bytes.filter((byte) => byte > 127).length < bytes.length / 8
-    ? decodeStrictly(bytes, 'windows-1252')
-    : null;
-}
-
-function encodingOf(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return 'utf-16be';
-  return 'utf-8';
 }
 
 /** Keeps the head and the tail of a long text and says how much is left out. */

@@ -35,7 +35,6 @@ test.each([
   ['with CRLF and a BOM', `\ufeff${PLAIN.replaceAll('\n', '\r\n')}`],
   ['by PowerShell', Buffer.from(`\ufeff${PLAIN.replaceAll('\n', '\r\n')}`, 'utf16le')],
   ['in big-endian UTF-16', Buffer.from(`\ufeff${PLAIN}`, 'utf16le').swap16()],
-  ['in a Windows code page', Buffer.from(`# café\n${PLAIN}`, 'latin1')],
   ['with a trailing slash', PLAIN.replace('/v1', '/v1/')],
   ["with the endpoint's whole address", PLAIN.replace('/v1', '/v1/chat/completions')],
 ])('a .env saved %s gives the same endpoint', (_, content) => {
@@ -107,13 +106,20 @@ test.each([
   expect(() => fromYaml(content)).toThrow(message);
 });
 
-test("Windows' Western encoding is read, and one that cannot be told apart is refused", () => {
-  expect(
-    readTextFile(file(Buffer.from('A \x93quoted\x94 price list in \x80, for a caf\xe9 in Paris.', 'latin1'))),
-  ).toBe('A “quoted” price list in €, for a café in Paris.');
-  expect(() => readTextFile(file(Buffer.from([0x93, 0x64, 0x91, 0xec, 0x82, 0xf0])))).toThrow(
-    /Save it as UTF-8/,
-  );
+test.each([
+  ['Windows-1252', Buffer.from('A price list for a caf\xe9 in Paris.', 'latin1')],
+  ['Windows-1250', Buffer.from('Build a page that shows list\xea of products.', 'latin1')],
+  [
+    'Shift-JIS',
+    Buffer.from(
+      '# \x90\xbf\x8b\x81\x8f\x91\n\nBuild a tool that prints an invoice as a page of text.',
+      'latin1',
+    ),
+  ],
+  ['UTF-8 with one stray byte', Buffer.concat([Buffer.from('A long note about a café, '), Buffer.of(0x96)])],
+  ['UTF-16 without a BOM', Buffer.from('Build a calculator', 'utf16le')],
+])('a file in %s is refused, with the cause and how to save it', (_, bytes) => {
+  expect(() => readTextFile(file(bytes))).toThrow(/file is not text in the UTF-8 encoding.*Save it as UTF-8/);
 });
 
 test("an agent of one's own starts from the assistant's settings, but never sends its key elsewhere", () => {

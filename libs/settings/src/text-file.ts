@@ -1,4 +1,4 @@
-import { decodeText, errorCode, errorMessage, SetupError } from '@crewline/contracts';
+import { decodeText, errorCode, errorMessage, NOT_TEXT, SetupError } from '@crewline/contracts';
 import { closeSync, openSync, readSync } from 'node:fs';
 
 const MAX_BYTES = 1024 * 1024;
@@ -23,7 +23,6 @@ export function readTextFile(path: string | 0): string | null {
   }
   if (length > MAX_BYTES) throw new SetupError(`${name} is larger than the limit of 1 MB.`);
   const text = decodeText(bytes.subarray(0, length));
-  if (text === null)
-    throw new SetupError(`${name} holds a NUL byte, or is not text in a known encoding. Save it as UTF-8.`);
+  if (text === null) throw new SetupError(`${name} ${NOT_TEXT}.`);
   return text;
 }

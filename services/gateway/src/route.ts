@@ -2,7 +2,7 @@ import type { Request, Response } from 'express';
 import type * as z from 'zod';
 import type { Caller } from './access.ts';
 import type { Gateway } from './gateway.ts';
-import { readJson } from './json-body.ts';
+import { readJson } from './request-body.ts';
 import { parse } from './problem.ts';
 
 export interface Exchange {
@@ -44,7 +44,7 @@ export function route<Query = undefined, Body = undefined>(
     async serve(exchange) {
       const { request, response } = exchange;
       const query = (description.query && parse(description.query, request.query)) as Query;
-      const body = (description.body && parse(description.body, await readJson(request))) as Body;
+      const body = (description.body && parse(description.body, await readJson(request, response))) as Body;
       const result = await handle({ ...exchange, id: String(request.params.id), query, body });
       if (result) response.status(description.status ?? 200).json(result);
     },

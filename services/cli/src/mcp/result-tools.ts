@@ -46,7 +46,7 @@ export function addResultTools(add: AddTool): void {
         chunks.push(chunk);
       }
       const text = decodeText(Buffer.concat(chunks));
-      if (text === null) throw new Error(`${path} is not text. Use save_result.`);
+      if (text === null) throw new Error(`${path} is not text in UTF-8 or UTF-16. Use save_result.`);
       const page = text.slice(offset, offset + PAGE_CHARACTERS).replace(/[\ud800-\udbff]$/, '');
       const end = offset + page.length;
       if (end < text.length) return `${page}\n[The file goes on: offset ${end}]`;

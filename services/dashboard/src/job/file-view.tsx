@@ -44,7 +44,7 @@ function Text({ jobId, file: { path, size }, version }: Props) {
   return (
     <Await loaded={loaded}>
       {(text) => {
-        if (text === null) return <Empty>This file is not text. Save it instead.</Empty>;
+        if (text === null) return <Empty>This file is not text in UTF-8 or UTF-16. Save it instead.</Empty>;
         if (path.endsWith('.md')) return <Markdown text={text} />;
         return path === 'changes.patch' ? <Diff text={text} /> : <Source text={text} />;
       }}

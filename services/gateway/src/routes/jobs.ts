@@ -1,6 +1,6 @@
 import { jobRequestSchema, jobSchema, jobStatuses, limits, steerSchema } from '@crewline/contracts';
 import * as z from 'zod';
-import { boundedBody } from '../json-body.ts';
+import { boundedBody } from '../request-body.ts';
 import { postHeaders, postJob } from '../post-job.ts';
 import { jobResource } from '../resource.ts';
 import { route } from '../route.ts';

@@ -54,6 +54,6 @@ export async function readDocument({ path, bytes }: DocumentFile): Promise<Readi
   if (!content) return { ok: false, why: 'cannot be read' };
   const text = decodeText(content);
   return text === null || text.startsWith('%PDF-')
-    ? { ok: false, why: 'not text in a known encoding' }
+    ? { ok: false, why: 'not text in UTF-8 or UTF-16' }
     : { ok: true, text };
 }
