@@ -54,7 +54,8 @@ export const jobRequestSchema = z.strictObject({
   upload: z.string().optional(),
   protect: z.array(boundedText(500)).max(limits.protectedGlobs).default([]),
   parent: z.string().optional(),
-  pipeline: z.string().default('default'),
+  /** Null stands for the parent's, or else for `default`. */
+  pipeline: z.string().nullable().default(null),
   budget: budgetSchema.optional(),
   webhook: z
     .union([webhookUrl, z.strictObject({ url: webhookUrl, secret: webhookSecretSchema.optional() })])

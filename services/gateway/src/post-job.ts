@@ -18,8 +18,9 @@ export async function postJob(exchange: Exchange, request: ParsedJobRequest): Pr
   if (earlier) return earlier;
 
   const [queueRank] = await Promise.all([admit(exchange), demandRoom(gateway)]);
-  const brief = await briefFor(exchange, request);
-  const budget = budgetFor(exchange, request.budget);
+  const parent = await parentOf(exchange, request);
+  const brief = await briefFor(exchange, request, parent);
+  const budget = budgetFor(exchange, request.budget, parent?.budget);
   const change = createJob({ id, owner: caller.name, brief, budget, queueRank }, Date.now());
   // Of two gateways that hold the same id, one creates the job and the other finds it.
   return (await jobs.create(change)) ? change.state : jobs.find(id, caller);
@@ -35,7 +36,7 @@ async function idFor({ gateway, caller, request }: Exchange, body: ParsedJobRequ
     gateway.redis,
     caller.name,
     key,
-    JSON.stringify({ ...body, files }),
+    JSON.stringify({ ...body, pipeline: body.pipeline ?? 'default', files }),
     fresh,
   );
   if (!id)
@@ -55,21 +56,28 @@ async function admit({ gateway, caller }: Exchange): Promise<number> {
   return counts[open.indexOf('queued')] ?? 0;
 }
 
-async function briefFor(exchange: Exchange, request: ParsedJobRequest): Promise<Brief> {
+async function parentOf({ gateway, caller }: Exchange, request: ParsedJobRequest): Promise<JobState | null> {
+  const parent = request.parent === undefined ? null : await gateway.jobs.find(request.parent, caller);
+  if (!parent || parent.ending) return parent;
+  throw new HttpProblem(
+    409,
+    'parent_not_finished',
+    'The parent job has not ended. Wait for it, or cancel it.',
+  );
+}
+
+async function briefFor(
+  exchange: Exchange,
+  request: ParsedJobRequest,
+  parent: JobState | null,
+): Promise<Brief> {
   const { gateway, caller } = exchange;
   const { idea, approval, check = null, protect, files = {}, upload = null } = request;
-  const pipeline = named('pipeline', gateway.definitions.pipelines, request.pipeline);
+  const name = request.pipeline ?? parent?.brief.pipeline.name ?? 'default';
+  const pipeline = named('pipeline', gateway.definitions.pipelines, name);
   const webhook = webhookFor(gateway.settings, request.webhook);
   if (upload !== null && !gateway.uploads.hasArchive(caller.name, upload)) {
     throw badField('upload', 'names no upload; post one to /v1/uploads first');
-  }
-  const parent = request.parent === undefined ? null : await gateway.jobs.find(request.parent, caller);
-  if (parent && !parent.ending) {
-    throw new HttpProblem(
-      409,
-      'parent_not_finished',
-      'The parent job has not ended. Wait for it, or cancel it.',
-    );
   }
   const inlineFilesId =
     Object.keys(files).length > 0 ? await gateway.uploads.saveFiles(caller.name, files) : null;
@@ -93,6 +101,11 @@ export function named<Value>(field: string, choices: Map<string, Value>, name: s
   return chosen;
 }
 
-export function budgetFor({ gateway }: Exchange, { tokens, usd }: BudgetRequest = {}): JobState['budget'] {
-  return { tokens: tokens ?? gateway.settings.CREWLINE_BUDGET_TOKENS, usd: usd ?? null };
+/** A limit that is not given is the parent's, or else the operator's. */
+export function budgetFor(
+  { gateway }: Exchange,
+  { tokens, usd }: BudgetRequest = {},
+  inherited: JobState['budget'] = { tokens: gateway.settings.CREWLINE_BUDGET_TOKENS, usd: null },
+): JobState['budget'] {
+  return { tokens: tokens ?? inherited.tokens, usd: usd ?? inherited.usd };
 }
