@@ -18,6 +18,18 @@ export function decodeText(bytes: Uint8Array): string | null {
   }
 }
 
+/** A terminal's control sequences, its commands such as titles and links, and its short escapes. */
+// oxlint-disable-next-line no-control-regex -- control characters are the subject here
+const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])/g;
+
+/** Text from users and models must not move the cursor, retitle the window or reorder a line. */
+export function printable(text: string): string {
+  return text
+    .replace(ESCAPES, '')
+    .replace(/\r\n?/g, '\n')
+    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '');
+}
+
 /** Keeps the head and the tail of a long text and says how much is left out. */
 export function clipText(text: string, characters: number): string {
   if (text.length <= characters) return text;

@@ -1,14 +1,10 @@
 // Text from users and models goes through these, so that it cannot change a report's structure.
+import { printable } from '@crewline/contracts';
 
 function backticks(text: string, fewest: number): string {
   let longest = 0;
   for (const [run] of text.matchAll(/`+/g)) longest = Math.max(longest, run.length);
   return '`'.repeat(Math.max(fewest, longest + 1));
-}
-
-/** Control characters would reach the terminal of whoever prints the file. */
-function printable(text: string): string {
-  return text.replace(/\r\n?/g, '\n').replace(/[^\P{Cc}\n\t]/gu, '\ufffd');
 }
 
 export function fenced(text: string, language = 'text'): string {

@@ -1,3 +1,4 @@
+import { printable } from '@crewline/contracts';
 import type { JobState } from '../state.ts';
 import { renderFinalReport } from './final-report.ts';
 import { renderTaskPlan } from './task-plan.ts';
@@ -10,7 +11,7 @@ export function renderReports(state: JobState): Map<string, string> {
     const isPlan = agent === 'planner' && (document !== undefined || state.tasks.length > 0);
     const text = isPlan ? renderTaskPlan(state) : document;
     if (report && text !== undefined)
-      reports.set(`reports/${report}`, text.endsWith('\n') ? text : `${text}\n`);
+      reports.set(`reports/${report}`, printable(text.endsWith('\n') ? text : `${text}\n`));
   });
   if (state.ending) reports.set('reports/final_report.md', renderFinalReport(state));
   return reports;

@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from 'node:util';
+import { printable } from '@crewline/contracts';
 import picocolors from 'picocolors';
 
 const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
@@ -8,13 +8,7 @@ export const paint = picocolors.createColors(
   !NO_COLOR && (isForced || (process.stdout.isTTY === true && TERM !== 'dumb')),
 );
 
-/** Text from users and models must not move the cursor, retitle the window or reorder a line. */
-export function safe(text: string): string {
-  return stripVTControlCharacters(text.replace(/\r\n?/g, '\n')).replace(
-    /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
-    '',
-  );
-}
+export const safe = printable;
 
 export type Print = (text: string) => void;
 

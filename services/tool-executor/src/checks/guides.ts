@@ -1,3 +1,4 @@
+import { printable } from '@crewline/contracts';
 import { activeChecks, documentBy, fenced } from '@crewline/pipeline';
 import type { Chore } from '../chore.ts';
 import type { ProjectShape } from './project-shape.ts';
@@ -38,7 +39,7 @@ function renderGuides({ state }: Chore, project: ProjectShape): Record<string, s
   const testing = checks.length > 0 ? [...project.installs, ...checks] : [];
   const commands = [commandBlock('Run', project.howToRun), commandBlock('Test', testing)];
   const features = sectionOf(specification, 'Features');
-  const join = (...blocks: string[]) => `${blocks.filter(Boolean).join('\n\n')}\n`;
+  const join = (...blocks: string[]) => printable(`${blocks.filter(Boolean).join('\n\n')}\n`);
   return {
     'README.md': join(
       /^# .+/m.exec(specification)?.[0] ?? '# About this project',
