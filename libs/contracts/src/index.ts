@@ -9,6 +9,7 @@ export * from './errors.ts';
 export * from './general-tools.ts';
 export * from './history.ts';
 export * from './job.ts';
+export * from './left-out.ts';
 export * from './limits.ts';
 export * from './mcp-tool.ts';
 export * from './message.ts';

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { leftOutSchema } from './left-out.ts';
 import { reasonSchema } from './reason.ts';
 import { usageSchema } from './usage.ts';
 
@@ -83,6 +84,8 @@ export const jobSchema = z.object({
     requirements: z.array(requirementSchema),
     checks: z.array(checkResultSchema),
   }),
+  /** What was uploaded, or what an agent made, and is not in the result. */
+  leftOut: z.array(leftOutSchema),
   /** Commands that start the result, from its `code` folder. */
   howToRun: z.array(z.string()),
   budget: budgetStateSchema,

@@ -79,6 +79,11 @@ function steer(change: Change, text: string): void {
   if (state.steering.length >= limits.steersPerJob) {
     throw new Refusal('limit_reached', `A job takes at most ${limits.steersPerJob} corrections.`);
   }
+  if (state.stage.kind === 'verifying' && state.tasks.length === 0)
+    throw new Refusal(
+      'nobody_listening',
+      'No agent is left to hear it. Post a follow-up once the job has ended.',
+    );
   state.steering.push(text);
   const listeners = Object.values(state.runs).filter((run) =>
     run.task === null ? true : !isEnded(taskOf(state, run.task).stage),

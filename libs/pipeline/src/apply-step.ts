@@ -6,6 +6,7 @@ import { endJob } from './ending.ts';
 import type { CallResult, ProgressEvent, Spend, StepEvent } from './events.ts';
 import { judge } from './gate.ts';
 import { openInput } from './inputs.ts';
+import { recordLeftOut } from './left-out.ts';
 import { isDeleted, JOB_LANE, runOf, taskOf } from './lookups.ts';
 import { noticeTried } from './notices.ts';
 import { enterPhase, hooksRan } from './phases.ts';
@@ -95,6 +96,8 @@ function applyEvent(change: Change, step: Step, event: StepEvent): void {
       return recordResults(change, step, event.results);
     case 'prepared':
       state.project = { base: event.base, head: event.base, overview: event.overview };
+      for (const warning of event.warnings) change.announce('warning', warning);
+      recordLeftOut(change, null, event.leftOut);
       return enterPhase(change, 0);
     case 'hooks_ran':
       return hooksRan(change, event.head, event.failure);

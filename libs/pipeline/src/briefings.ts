@@ -217,3 +217,12 @@ export function findingsRequest(phase: string, findings: string, nextNumber: num
     toBuilder: 'Mend those that are real faults, then call task_complete.',
   };
 }
+
+export function lateSteeringRequest(corrections: string[], nextNumber: number): Complaint {
+  return {
+    title: "Act on the user's correction",
+    facts: paragraphs('This came after the last task had ended.', ...corrections.map(steeringNote)),
+    toPlanner: `Assign a task that acts on it (the next free number is ${nextNumber}). Then call task_complete.`,
+    toBuilder: 'Change the code to suit it, then call task_complete.',
+  };
+}

@@ -70,6 +70,8 @@ function begin(job: NewJob, now: number): Change {
       inputs: [],
       decisions: {},
       steering: [],
+      steeringHeard: 0,
+      leftOut: [],
       toldOfUncovered: false,
       spend: {},
       pause: null,

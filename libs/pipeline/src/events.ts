@@ -5,6 +5,7 @@ import type {
   CheckResult,
   ConversationChange,
   FailureCode,
+  LeftOut,
   McpTool,
   PauseCode,
   Reason,
@@ -46,6 +47,8 @@ export interface CheckedTask {
   restored: string[];
   /** In the folder but not in the commit. */
   ignored: string[];
+  /** Those of them that someone might miss. */
+  leftOut: LeftOut[];
   /** Files that still hold conflict markers. */
   unresolved: string[];
 }
@@ -53,7 +56,7 @@ export interface CheckedTask {
 export type ChoreEvent =
   | { type: 'discovered'; tools: McpTool[]; problems: string[] }
   | { type: 'undone'; summary: UndoSummary }
-  | { type: 'prepared'; base: string | null; overview: string }
+  | { type: 'prepared'; base: string | null; overview: string; warnings: string[]; leftOut: LeftOut[] }
   | { type: 'hooks_ran'; head: string | null; failure: string | null }
   | { type: 'task_prepared'; task: number; base: string | null }
   | ({ type: 'task_checked'; task: number } & CheckedTask)
@@ -113,6 +116,7 @@ export class Refusal extends Error {
       | 'job_not_finished'
       | 'conversation_busy'
       | 'nothing_to_undo'
+      | 'nobody_listening'
       | 'limit_reached',
     message: string,
   ) {

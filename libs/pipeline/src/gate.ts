@@ -1,6 +1,6 @@
 // The one place where a job can succeed.
 import { oneLine, withoutNoise, type CheckResult } from '@crewline/contracts';
-import { repairRequest } from './briefings.ts';
+import { lateSteeringRequest, repairRequest } from './briefings.ts';
 import type { Change } from './change.ts';
 import { checkOwner } from './checks.ts';
 import { endJob } from './ending.ts';
@@ -36,7 +36,9 @@ export function judge(change: Change, verified: Verified): void {
   state.verification = { ...state.verification, status: statusOf(results), commit, results, howToRun };
 
   const unmended = unmendedTask(state);
-  if (unmended?.problem?.code && (!verified.hasOutput || state.verification.status === 'none')) {
+  if (state.steeringHeard < state.steering.length && state.tasks.length > 0) {
+    actOnLateSteering(change);
+  } else if (unmended?.problem?.code && (!verified.hasOutput || state.verification.status === 'none')) {
     const message = `Task ${unmended.number} failed. ${unmended.problem.message}`;
     endJob(change, 'failed', { code: unmended.problem.code, message });
   } else if (!verified.hasOutput) {
@@ -50,6 +52,17 @@ export function judge(change: Change, verified: Verified): void {
   } else {
     repairOrFail(change, failed, signature(failed) === signature(failedBefore));
   }
+}
+
+/** A correction that came after the builders' last turn gets a round of its own, and the checks run again. */
+function actOnLateSteering(change: Change): void {
+  const { state } = change;
+  const unheard = state.steering.slice(state.steeringHeard);
+  state.steeringHeard = state.steering.length;
+  state.stage = { kind: 'repairing' };
+  state.verification = { ...state.verification, status: 'pending', results: [] };
+  change.announce('steering_returned', 'Your correction came after the work, so the work goes on.');
+  sendBack(change, lateSteeringRequest(unheard, nextTaskNumber(state)));
 }
 
 function repairOrFail(change: Change, failed: CheckResult[], isRepeat: boolean): void {

@@ -12,4 +12,5 @@ export { MESSAGE_LOG_PATH, renderMessageLog } from './reports/message-log.ts';
 export { renderReports } from './reports/reports.ts';
 export type * from './state.ts';
 export * from './steps.ts';
+export { readStoredState } from './stored-state.ts';
 export { fenced } from './reports/markdown.ts';

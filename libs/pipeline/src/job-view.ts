@@ -1,4 +1,5 @@
 import type { Job, JobStatus, JobTask } from '@crewline/contracts';
+import { stillLeftOut } from './left-out.ts';
 import { currentPhase, isEnded, totalUsage } from './lookups.ts';
 import { traceRequirements } from './requirements.ts';
 import type { JobState, Task } from './state.ts';
@@ -28,6 +29,7 @@ export function viewJob(state: JobState): Job {
       requirements: traceRequirements(state),
       checks: verification.results,
     },
+    leftOut: stillLeftOut(state),
     howToRun: verification.howToRun,
     usageByAgent: Object.fromEntries(Object.entries(state.spend).map(([agent, { usage }]) => [agent, usage])),
     webhook: brief.webhook && {

@@ -87,6 +87,7 @@ function play(plan, choices) {
           result,
           restored: [],
           ignored: [],
+          leftOut: [],
           unresolved: [],
         };
       }

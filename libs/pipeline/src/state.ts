@@ -5,6 +5,7 @@ import type {
   FailureCode,
   FinalStatus,
   InputRequest,
+  LeftOut,
   McpTool,
   PauseCode,
   Pipeline,
@@ -48,6 +49,10 @@ export interface JobState {
   /** A person's answer to a confirmation, kept until its lane's step has used it. */
   decisions: Record<string, Decision>;
   steering: string[];
+  /** How many of those corrections an agent that can change the code has heard. */
+  steeringHeard: number;
+  /** What is not in the code: of the upload, with a null task, and of each task's work. */
+  leftOut: (LeftOut & { task: number | null })[];
   toldOfUncovered: boolean;
 
   budget: { tokens: number; usd: number | null };

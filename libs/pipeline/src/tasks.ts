@@ -12,6 +12,7 @@ import {
 import type { Change } from './change.ts';
 import type { CheckedTask } from './events.ts';
 import { logCheck } from './gate.ts';
+import { recordLeftOut } from './left-out.ts';
 import { isEnded, runOf, taskLane, taskOf } from './lookups.ts';
 import { ownTaskEnded } from './phases.ts';
 import { uncoveredRequirements } from './requirements.ts';
@@ -46,6 +47,7 @@ export function taskPrepared(change: Change, task: Task, base: string | null): v
   change.announce('task_started', `Task ${task.number} started: ${task.title}`, { task: task.number });
   const run = addRun(change, taskLane(task.number), task.agent, task.number);
   instruct(change, run, 'input', taskBriefing(change.state, task));
+  change.state.steeringHeard = change.state.steering.length;
 }
 
 export function taskChecked(change: Change, task: Task, checked: CheckedTask): void {
@@ -59,6 +61,7 @@ export function taskChecked(change: Change, task: Task, checked: CheckedTask): v
       task: task.number,
     });
   }
+  recordLeftOut(change, task.number, checked.leftOut);
   if (result) logCheck(change, { ...result, task: task.number });
 
   if (unresolved.length > 0) {

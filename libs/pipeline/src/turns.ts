@@ -25,6 +25,8 @@ export function applyTurn(change: Change, run: Run, event: TurnEvent): void {
   switch (event.type) {
     case 'replied':
       run.inbox.splice(0, event.inboxTaken);
+      if (run.inbox.length === 0 && (run.task !== null || run.agent === 'planner'))
+        change.state.steeringHeard = change.state.steering.length;
       for (const content of event.heard) change.remember(run, { role: 'user', content });
       for (const note of event.heard.slice(event.inboxTaken)) {
         change.say('pipeline', run.agent, 'feedback', note, about(run));

@@ -1,5 +1,5 @@
 import { isConversationId, type HistoryEntry } from '@crewline/contracts';
-import { dueSteps, type Change, type JobState } from '@crewline/pipeline';
+import { dueSteps, readStoredState, type Change, type JobState } from '@crewline/pipeline';
 import type { Redis } from 'ioredis';
 import { commit, type Write } from './commit.ts';
 import { HistoryCache } from './history-cache.ts';
@@ -34,7 +34,11 @@ export class JobStore {
     const { revision, commits: _, ...fields } = await this.redis.hgetall(keys.job(jobId));
     if (!revision) return null;
     const properties = Object.entries(fields).map(([name, json]) => [name, JSON.parse(json) as unknown]);
-    return { state: Object.fromEntries(properties) as JobState, revision: Number(revision), fields };
+    return {
+      state: readStoredState(Object.fromEntries(properties) as object),
+      revision: Number(revision),
+      fields,
+    };
   }
 
   /** The same job if nothing has been committed since, which is cheaper to learn than to load it. */

@@ -1,11 +1,25 @@
-import { existsSync } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import type { LeftOut } from '@crewline/contracts';
+import { existsSync, realpathSync } from 'node:fs';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { join, relative, resolve } from 'node:path';
 import { removeTrees } from './disk.ts';
+import { isSourceFile } from './file-kinds.ts';
+import { CACHES, foldersAbove, ignoreRules, outputFolders } from './generated.ts';
 import { EMPTY_TREE, git, splitNul, type GitOptions } from './git.ts';
+import { PathList } from './path-list.ts';
 import type { Repository } from './repository.ts';
 
 export type Merge = { kind: 'clean'; tree: string } | { kind: 'conflict'; files: string[]; details: string };
+
+interface IgnoreRule {
+  file: string;
+  pattern: string;
+}
+
+export interface LeftOutFile extends LeftOut {
+  /** False for build output, which nobody misses. */
+  isSource: boolean;
+}
 
 /** What installing dependencies leaves, and what may therefore outlive a restore. */
 const INSTALLED = ['node_modules', '.venv', '*.egg-info', 'target'];
@@ -15,13 +29,20 @@ const INSTALLED = ['node_modules', '.venv', '*.egg-info', 'target'];
  * The caller holds its lane's lock.
  */
 export class Checkout {
+  /** What of `leftOut` the agent has heard. */
+  readonly told: PathList;
+  readonly #written: PathList;
   readonly #index: string;
+  readonly #rules: string;
 
   constructor(
     private readonly repository: Repository,
     readonly folder: string,
   ) {
+    this.told = new PathList(`${folder}.told`);
+    this.#written = new PathList(`${folder}.written`);
     this.#index = `${folder}.index`;
+    this.#rules = `${folder}.ignore`;
   }
 
   /** A new folder with exactly these files. */
@@ -46,19 +67,67 @@ export class Checkout {
   }
 
   async remove(): Promise<void> {
-    await removeTrees(this.#index, this.folder);
+    await removeTrees(this.#index, this.#rules, this.#written.file, this.told.file, this.folder);
   }
 
-  /** The tree of all in the folder that is not ignored. */
+  /** Marks a file as an agent's own work. False if it was marked before. */
+  noteWritten(path: string): boolean {
+    const real = this.#realPath(path);
+    return real !== null && this.#written.add([real]).length > 0;
+  }
+
+  /** The tree of all in the folder that is neither ignored nor generated. */
   async capture({ withIgnored = false } = {}): Promise<string> {
     await this.#dropStaleLock();
-    await this.#dropNestedRepositories();
+    const { untracked } = await this.#updateRules();
+    if (untracked.some((path) => path.endsWith('/'))) await this.#dropNestedRepositories();
     // Status 1 means that some file was unreadable or has a name that git refuses; the rest is added.
     const added = await this.#git(['add', '--all', '--ignore-errors', ...(withIgnored ? ['--force'] : [])], {
       reject: false,
     });
     if (added.exitCode !== 0 && added.exitCode !== 1) throw new Error(`git add failed: ${added.stderr}`);
     return (await this.#git(['write-tree'])).stdout;
+  }
+
+  /** What a capture passes over and someone might miss. After one, that is also what git has refused. */
+  async leftOut({ isCaptured = false } = {}): Promise<LeftOutFile[]> {
+    const { untracked, written, outputs } = await this.#updateRules();
+    const isOutput = (path: string) => foldersAbove(path).some((folder) => outputs.includes(folder));
+    const others = untracked.filter((path) => !isOutput(path));
+    const sources = [...new Set([...written, ...others.filter(isSourceFile)])];
+    const rules = await this.ignoredBy(isCaptured ? [...sources, ...others] : sources);
+    const reasonFor = ({ file, pattern }: IgnoreRule) =>
+      file === this.#rules
+        ? 'among installed packages, caches or build output'
+        : `${file} ignores ${pattern}`;
+    const ignored = sources.flatMap((path) => {
+      const rule = rules.get(path);
+      return rule ? [{ path, reason: reasonFor(rule), isSource: true }] : [];
+    });
+    const refused = isCaptured ? others.filter((path) => !rules.has(path)) : [];
+    return [
+      ...ignored,
+      ...refused.map((path) => ({ path, reason: 'git cannot read it, or refuses its name', isSource: true })),
+      ...outputs.map((path) => ({ path, reason: 'build output', isSource: false })),
+    ];
+  }
+
+  /** The rule that ignores each of these paths, if one does and the path is not tracked. */
+  async ignoredBy(paths: string[]): Promise<Map<string, IgnoreRule>> {
+    if (paths.length === 0) return new Map();
+    const { stdout, stderr, exitCode } = await this.#git(['check-ignore', '--verbose', '-z', '--stdin'], {
+      // This command takes no literal pathspecs, but ./ keeps a name from being read as magic.
+      env: { GIT_LITERAL_PATHSPECS: '0' },
+      input: paths.map((path) => `./${path}\0`).join(''),
+      reject: false,
+    });
+    if (exitCode !== 0 && exitCode !== 1) throw new Error(`git check-ignore failed: ${stderr}`);
+    const matches = [...stdout.matchAll(/([^\0]+)\0\d+\0([^\0]+)\0\.\/([^\0]+)\0/g)];
+    return new Map(
+      matches.flatMap(([, file = '', pattern = '', path = '']) =>
+        pattern.startsWith('!') ? [] : [[path, { file, pattern }]],
+      ),
+    );
   }
 
   async revert(paths: string[], commit: string): Promise<void> {
@@ -91,7 +160,38 @@ export class Checkout {
 
   #git(args: string[], options: GitOptions = {}) {
     const env = { GIT_DIR: this.repository.path, GIT_WORK_TREE: this.folder, GIT_INDEX_FILE: this.#index };
-    return git(args, { ...options, cwd: this.folder, env: { ...env, ...options.env } });
+    const rules = ['-c', `core.excludesFile=${this.#rules}`];
+    return git([...rules, ...args], { ...options, cwd: this.folder, env: { ...env, ...options.env } });
+  }
+
+  /** Finds the folder's build output as it is now, and has git ignore that. */
+  async #updateRules() {
+    const excludes = CACHES.map((pattern) => `--exclude=${pattern}`);
+    const listed = splitNul(
+      (await this.#git(['ls-files', '-z', '-t', '--cached', '--others', ...excludes])).stdout,
+    );
+    const paths = (isNew: boolean) =>
+      listed.flatMap((line) => (line.startsWith('?') === isNew ? line.slice(2) : []));
+    const written = this.#written.read().filter((path) => this.#realPath(path) === path);
+    const untracked = paths(true);
+    const outputs = outputFolders({ tracked: paths(false), untracked, written });
+    await writeFile(this.#rules, ignoreRules(outputs, written));
+    // A repository of format 1 has fixed rules, which would win over these.
+    await rm(join(this.repository.path, 'info/exclude'), { force: true });
+    return { untracked, written, outputs };
+  }
+
+  /** Null if nothing in the folder has this path. */
+  #realPath(path: string): string | null {
+    try {
+      const real = relative(
+        realpathSync.native(this.folder),
+        realpathSync.native(resolve(this.folder, path)),
+      );
+      return real === '' || /^\.\.(\/|$)/.test(real) ? null : real;
+    } catch {
+      return null;
+    }
   }
 
   async #dropStaleLock(): Promise<void> {
@@ -109,6 +209,7 @@ export class Checkout {
         .map((path) => join(this.folder, path, '.git'));
       if (!nested.some((path) => existsSync(path))) return;
       await removeTrees(...nested);
+      await this.#updateRules();
     }
   }
 }

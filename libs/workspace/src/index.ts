@@ -1,9 +1,12 @@
 export type { Checkout } from './checkout.ts';
 export { removeTrees, writeAtomically } from './disk.ts';
 export { removeDrafts } from './drafts.ts';
+export { isSourceFile, isTestData } from './file-kinds.ts';
 export { lock, tryLock, type FileLock } from './file-lock.ts';
 export { checkDataFormat } from './format-mark.ts';
 export { JobFolder } from './job-folder.ts';
-export type { FileChange, Repository } from './repository.ts';
+export { BadUpload, isClutter, packFiles, UNREADABLE_NAME, type ProjectArchive } from './project-archive.ts';
+export type { FileChange, Repository, TreeFile } from './repository.ts';
+export { packResult, unpackResult } from './result-archive.ts';
 export { bytesOnDisk, diskHasRoom, type Purpose } from './room.ts';
-export { BadUpload, Uploads } from './uploads.ts';
+export { Uploads } from './uploads.ts';

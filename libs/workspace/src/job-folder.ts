@@ -11,6 +11,8 @@ export class JobFolder {
   /** Working folders, caches and long output: all that goes when the job ends. */
   readonly scratch: string;
   readonly cache: string;
+  /** The secret values in the code that the job began from. */
+  readonly secrets: string;
   /** The reports and the log, under the paths that they have in a result. */
   readonly result: string;
   readonly screenshots: string;
@@ -25,6 +27,7 @@ export class JobFolder {
     this.repository = new Repository(join(this.path, 'repository.git'));
     this.scratch = join(this.path, 'scratch');
     this.cache = join(this.scratch, 'cache');
+    this.secrets = join(this.scratch, 'secrets.json');
     this.result = join(this.path, 'result');
     this.screenshots = join(this.result, 'reports', 'screenshots');
     this.journal = join(this.path, 'journal');

@@ -2,7 +2,9 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { lock } from './file-lock.ts';
+import { ignoreRules } from './generated.ts';
 import { EMPTY_TREE, git, gitStream, splitNul, type GitOptions } from './git.ts';
 
 export interface TreeFile {
@@ -16,12 +18,10 @@ export interface FileChange extends Omit<TreeFile, 'size'> {
   kind: 'added' | 'changed' | 'deleted';
 }
 
-/** Never committed unless they were in the code that the job began from, or the project's .gitignore says so. */
-const GENERATED = `
-  node_modules dist/ build/ target/ coverage/ .next/ .nuxt/ .svelte-kit/ .vite/ .turbo/ .cache/ .parcel-cache/
-  .gradle/ .venv/ venv/ __pycache__/ *.egg-info/ .pytest_cache/ .mypy_cache/ .ruff_cache/ .tox/
-  *.pyc *.o *.class *.tsbuildinfo .coverage .DS_Store npm-debug.log* .crewline-draft-*
-`.replace(/\s+/g, '\n');
+/** Bytes are stored and handed out as they are, whatever the project's .gitattributes says. */
+const ATTRIBUTES = '* -text -filter -ident -working-tree-encoding\n';
+
+const BATCH_BYTES = 16 * 1024 * 1024;
 
 const MAIN = 'refs/heads/main';
 
@@ -49,9 +49,7 @@ export class Repository {
     const draft = await mkdtemp(`${this.path}-`);
     await git(['init', '--quiet', '--bare', '--template=', '--initial-branch=main', draft]);
     await mkdir(join(draft, 'info'));
-    await writeFile(join(draft, 'info/exclude'), GENERATED);
-    // Bytes are stored as they are, whatever the project's .gitattributes says.
-    await writeFile(join(draft, 'info/attributes'), '* -text -filter -ident -working-tree-encoding\n');
+    await writeFile(join(draft, 'info/attributes'), ATTRIBUTES);
     await rename(draft, this.path).catch(async (error: unknown) => {
       await rm(draft, { recursive: true });
       if (!existsSync(this.path)) throw error;
@@ -93,6 +91,31 @@ export class Repository {
 
   blob(id: string): Readable {
     return gitStream(['cat-file', 'blob', id], { env: { GIT_DIR: this.path } });
+  }
+
+  /** Many files' bytes, with one run of git for each few megabytes. */
+  async *contents(files: TreeFile[]): AsyncIterable<[TreeFile, Buffer]> {
+    for (let next = 0; next < files.length;) {
+      const first = next;
+      for (let bytes = 0; bytes < BATCH_BYTES && next < files.length;) bytes += files[next++]?.size ?? 0;
+      const batch = files.slice(first, next);
+      const input = batch.map(({ blob }) => `${blob}\n`).join('');
+      const output = await buffer(gitStream(['cat-file', '--batch'], { env: { GIT_DIR: this.path }, input }));
+      // Each file has a line before it and a line break after it.
+      let at = 0;
+      for (const file of batch) {
+        const start = output.indexOf('\n', at) + 1;
+        at = start + file.size + 1;
+        yield [file, output.subarray(start, at - 1)];
+      }
+    }
+  }
+
+  /** The paths in an index file, also in one of another repository. Null if git cannot read it. */
+  async pathsIn(index: string): Promise<string[] | null> {
+    const env = { GIT_DIR: this.path, GIT_INDEX_FILE: index };
+    const { stdout, exitCode } = await git(['ls-files', '-z'], { env, reject: false });
+    return exitCode === 0 ? splitNul(stdout) : null;
   }
 
   patch(from: string | null, to: string | null): Readable {
@@ -177,7 +200,11 @@ export class Repository {
     const copy = new Repository(join(folder, '.git'));
     await copy.startFrom(this, commit);
     await mkdir(join(copy.path, 'info'));
-    await writeFile(join(copy.path, 'info/exclude'), GENERATED);
+    await writeFile(
+      join(copy.path, 'info/exclude'),
+      ignoreRules(['dist/', 'build/', 'target/', 'coverage/'], []),
+    );
+    await writeFile(join(copy.path, 'info/attributes'), ATTRIBUTES);
     await copy.git(['read-tree', '--reset', '-u', commit], { cwd: folder, env: { GIT_WORK_TREE: folder } });
   }
 }

@@ -1,24 +1,9 @@
-import { describeSize, errorMessage, isProjectPath, limits, plural } from '@crewline/contracts';
 import { randomBytes } from 'node:crypto';
-import { createReadStream, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
-import { extract, Parser, type ReadEntry } from 'tar';
 import { writeAtomically } from './disk.ts';
-
-/** An upload that cannot be used; its message says why. */
-export class BadUpload extends Error {
-  constructor(
-    message: string,
-    readonly isTooLarge = false,
-  ) {
-    super(message);
-  }
-}
-
-const KEPT_TYPES = ['File', 'OldFile', 'ContiguousFile', 'Directory', 'SymbolicLink', 'Link'];
-const SOURCE_FOLDERS = ['.', 'src', 'lib', 'app', 'test', 'tests', 'public'];
+import { ProjectArchive } from './project-archive.ts';
 
 /** Existing code that waits for its job: the only part of the data folder that a gateway writes. */
 export class Uploads {
@@ -29,7 +14,7 @@ export class Uploads {
     const path = this.#path(owner, id, 'tar.gz');
     await writeAtomically(path, content);
     try {
-      await survey(path);
+      await ProjectArchive.open(path);
     } catch (error) {
       await rm(path);
       throw error;
@@ -41,11 +26,8 @@ export class Uploads {
     return /^upload_[0-9a-f]{32}$/.test(id) && existsSync(this.#path(owner, id, 'tar.gz'));
   }
 
-  async unpackArchive(owner: string, id: string, folder: string): Promise<void> {
-    const file = this.#path(owner, id, 'tar.gz');
-    const { strip } = await survey(file);
-    const filter = (path: string, entry: object) => isKept(path, (entry as ReadEntry).type);
-    await extract({ file, cwd: folder, strip, filter, preserveOwner: false });
+  openArchive(owner: string, id: string): Promise<ProjectArchive> {
+    return ProjectArchive.open(this.#path(owner, id, 'tar.gz'));
   }
 
   async saveFiles(owner: string, files: Record<string, string>): Promise<string> {
@@ -81,41 +63,3 @@ export class Uploads {
 }
 
 const newId = () => `upload_${randomBytes(16).toString('hex')}`;
-const relative = (path: string) => path.replace(/^(\.\/)+/, '').replace(/\/+$/, '');
-
-/** Leaves out git's files, installed packages, what macOS adds to an archive, and devices. */
-function isKept(path: string, type: string): boolean {
-  const isClutter = /(^|\/)(node_modules|__MACOSX|\._[^/]*)(\/|$)/.test(path);
-  return KEPT_TYPES.includes(type) && isProjectPath(relative(path)) && !isClutter;
-}
-
-/** Checks an archive without unpacking it, and finds whether one folder wraps the whole project. */
-async function survey(file: string): Promise<{ strip: number }> {
-  const tops = new Set<string>();
-  let [files, bytes] = [0, 0];
-  const parser = new Parser({ strict: true, maxDecompressionRatio: Infinity });
-  parser.on('entry', (entry: ReadEntry) => {
-    const { path, type, size } = entry;
-    bytes += size;
-    if (path.startsWith('/') || path.split('/').includes('..')) {
-      parser.abort(new BadUpload(`It holds ${JSON.stringify(path)}, which is outside the project.`));
-    } else if (bytes > limits.unpackedBytes || files > limits.unpackedFiles) {
-      const limit = `${describeSize(limits.unpackedBytes)} or ${plural(limits.unpackedFiles, 'file')}`;
-      parser.abort(new BadUpload(`Unpacked, it is over the limit of ${limit}.`, true));
-    } else if (type !== 'Directory' && isKept(path, type)) {
-      files++;
-      tops.add(path.includes('/') ? path.slice(0, path.indexOf('/')) : '.');
-    }
-    entry.resume();
-  });
-  try {
-    await pipeline(createReadStream(file), parser);
-  } catch (error) {
-    throw error instanceof BadUpload
-      ? error
-      : new BadUpload(`It is not a whole .tar.gz (${errorMessage(error)}).`);
-  }
-  if (files === 0) throw new BadUpload('It holds no files.');
-  const [top = '.'] = tops;
-  return { strip: tops.size === 1 && !SOURCE_FOLDERS.includes(top) ? 1 : 0 };
-}

@@ -2,14 +2,16 @@ import { describeUsage, isFinal, shellQuote } from '@crewline/contracts';
 import { join } from 'node:path';
 import { attend } from './attend.ts';
 import { exitStatus } from './exit-status.ts';
-import { defaultOut, saveResult } from './save-result.ts';
+import { defaultOut, howToApply, saveResult } from './save-result.ts';
 import type { Connection } from './stack/connect.ts';
-import { nextMove, verdict } from './terminal/job-text.ts';
+import { nextMove, notDelivered, verdict } from './terminal/job-text.ts';
 import { print, safe, toJson } from './terminal/output.ts';
 import { Progress } from './terminal/progress.ts';
 
 export interface FollowOptions {
   out?: string;
+  /** The user's folder that the job began from, if this command posted it. */
+  folder?: string;
   yes?: boolean;
   json?: boolean;
   /** Messages up to this `seq` are not shown again. */
@@ -27,11 +29,12 @@ export async function followJob(
 ): Promise<number> {
   const stream = options.json ? process.stderr : process.stdout;
   const job = await watch(connection, jobId, options, stream);
-  const lines = ['', verdict(job), `Spent: ${describeUsage(job.usage)}`];
+  const lines = ['', verdict(job), ...notDelivered(job), `Spent: ${describeUsage(job.usage)}`];
   if (isFinal(job.status)) {
     const out = options.out ?? defaultOut(job.id);
     await saveResult(connection.client, job.id, out);
     lines.push(`Result: ${out}`, `Report: ${join(out, 'reports/final_report.md')}`);
+    if (job.status === 'succeeded') lines.push(...(await howToApply(out, options.folder)));
     const steps = [`cd ${shellQuote(join(out, 'code'))}`, ...job.howToRun];
     if (job.status === 'succeeded' && steps.length > 1) lines.push(`Run it: ${safe(steps.join(' && '))}`);
   } else if (!options.isThrowaway) {

@@ -1,12 +1,14 @@
 import type { CrewlineClient } from '@crewline/client';
-import { errorMessage, SetupError } from '@crewline/contracts';
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { errorMessage, SetupError, shellQuote } from '@crewline/contracts';
+import { unpackResult } from '@crewline/workspace';
+import { accessSync, constants, existsSync, lstatSync, statSync } from 'node:fs';
+import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { extract } from 'tar';
-import { note } from './terminal/output.ts';
+import { repositoryOf } from './project-folder.ts';
+import { note, safe } from './terminal/output.ts';
+
+const PATCH = 'changes.patch';
 
 export const defaultOut = (jobId: string) => join('output', jobId);
 
@@ -28,15 +30,20 @@ export function checkOut(out: string): void {
 export async function saveResult(client: CrewlineClient, jobId: string, out: string): Promise<void> {
   const { body } = await client.archive(jobId);
   checkOut(out);
-  await mkdir(out, { recursive: true });
+  const isNew = (await mkdir(out, { recursive: true })) !== undefined;
+  // Neither git nor a later --from should take a result for a part of the user's project.
+  if (isNew && (resolve(out) === resolve(defaultOut(jobId)) || (await repositoryOf(out).catch(() => null))))
+    await writeFile(join(out, '.gitignore'), '*\n');
   const draft = await mkdtemp(join(out, '.download-'));
   try {
-    await pipeline(
-      Readable.from(body ?? []),
-      extract({ cwd: draft, preserveOwner: false, maxDecompressionRatio: Infinity }),
-    );
+    await unpackResult(Readable.from(body ?? []), draft).catch((error: unknown) => {
+      throw new SetupError(`The result could not be saved in ${out}. ${errorMessage(error)}`);
+    });
     const names = await readdir(draft);
-    const inTheWay = names.filter((name) => existsSync(join(out, name)));
+    // An earlier result's patch would pass for this one's.
+    const inTheWay = [...new Set([...names, PATCH])].filter((name) =>
+      lstatSync(join(out, name), { throwIfNoEntry: false }),
+    );
     if (inTheWay.length > 0) {
       const aside = await mkdtemp(join(out, 'previous-'));
       for (const name of inTheWay) await rename(join(out, name), join(aside, name));
@@ -46,4 +53,23 @@ export async function saveResult(client: CrewlineClient, jobId: string, out: str
   } finally {
     await rm(draft, { recursive: true, force: true });
   }
+}
+
+/**
+ * The line that says how to take a saved change over, if there is one. Inside a repository, git reads a patch's
+ * paths from the top, and skips without a word those that lie outside the current folder.
+ */
+export async function howToApply(out: string, folder?: string): Promise<string[]> {
+  const patch = resolve(out, PATCH);
+  if (!statSync(patch, { throwIfNoEntry: false })?.size) return [];
+  const apply = (...options: string[]) => ['apply', ...options, shellQuote(patch)].join(' ');
+  if (folder === undefined)
+    return [
+      safe(
+        `Apply it, in the folder that it began from: git ${apply('--directory="$(git rev-parse --show-prefix)"')}`,
+      ),
+    ];
+  const { root = folder, prefix = '' } = (await repositoryOf(folder).catch(() => null)) ?? {};
+  const options = prefix ? [`--directory=${shellQuote(prefix)}`] : [];
+  return [safe(`Apply it: git -C ${shellQuote(resolve(root))} ${apply(...options)}`)];
 }

@@ -10,6 +10,7 @@ import {
   applyCommand,
   dueSteps,
   isDeleted,
+  readStoredState,
   type Change,
   type JobState,
   type UserCommand,
@@ -112,7 +113,7 @@ export class Jobs<View extends Job | Conversation = Job | Conversation> {
 
   async #archived(id: string): Promise<JobState | null> {
     try {
-      return JSON.parse(await readFile(this.folder(id).archivedState, 'utf8')) as JobState;
+      return readStoredState(JSON.parse(await readFile(this.folder(id).archivedState, 'utf8')) as object);
     } catch (error) {
       if (errorCode(error) === 'ENOENT') return null;
       throw error;

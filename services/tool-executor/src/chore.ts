@@ -1,5 +1,6 @@
 import type { JobStore, Redis, StepContext } from '@crewline/runtime';
 import type { Sandbox } from '@crewline/sandbox';
+import type { SecretMask } from '@crewline/secrets';
 import type { Settings } from '@crewline/settings';
 import { lock, type JobFolder } from '@crewline/workspace';
 import { readdir } from 'node:fs/promises';
@@ -18,6 +19,7 @@ export interface Executor {
 /** All that one step works with. Its lane's lock is held, and its state was read after that. */
 export interface Chore extends Executor, StepContext {
   folder: JobFolder;
+  secrets: SecretMask;
 }
 
 /** Steps that a cancel aborted may still be on their way out of their folders. */

@@ -3,6 +3,7 @@ import { taskOf, type StepEvent, type StepOutcome } from '@crewline/pipeline';
 import type { StepContext } from '@crewline/runtime';
 import { JobFolder, lock } from '@crewline/workspace';
 import type { Chore, Executor } from './chore.ts';
+import { secretMaskFor } from './job-secrets.ts';
 import { checkTask } from './steps/check-task.ts';
 import { deleteJob } from './steps/delete-job.ts';
 import { discoverTools } from './steps/discover-tools.ts';
@@ -21,8 +22,9 @@ export async function handleStep(executor: Executor, context: StepContext): Prom
   using _ = await lock(folder.lockFile(context.step.lane), context.signal);
   const state = await context.reload();
   if (!state) return { event: { type: 'yielded' } };
+  const secrets = await secretMaskFor(folder, state.ending ? null : state.project.base);
   try {
-    return { event: await perform({ ...executor, ...context, state, folder }) };
+    return { event: await perform({ ...executor, ...context, state, folder, secrets }) };
   } catch (error) {
     if (error instanceof ConfirmationNeeded)
       return { event: { type: 'confirmation_needed', calls: error.calls } };

@@ -1,40 +1,54 @@
-import { clipText, plural } from '@crewline/contracts';
-import type { Repository } from '@crewline/workspace';
+import { clipText, decodeText, plural } from '@crewline/contracts';
+import { isCredentialFile, type SecretMask } from '@crewline/secrets';
+import type { Repository, TreeFile } from '@crewline/workspace';
 import { posix } from 'node:path';
+import { readInstructions } from './project-instructions.ts';
 
 const MAP_CHARACTERS = 2_500;
-const GUIDE_CHARACTERS = 4_000;
 const QUOTED_CHARACTERS = 6_000;
 /** Less of a file than this tells nothing. */
 const MIN_EXCERPT = 500;
 
-/** A compact map of existing code, with its AGENTS.md and a few files, for agents' first messages. */
+const SECRETS_NOTE =
+  'You see its secret values as [secret:…]. The files hold the real ones, and keep them when you write such a mark back.';
+
+const LOCK_FILE = /(^|\/)([^/]*\.lockb?|[^/]*[-.]lock\.(json|yaml|hcl)|npm-shrinkwrap\.json|go\.sum)$/;
+
+/** A compact map of existing code, with its instructions and a few files, for agents' first messages. */
 export async function describeProject(
   repository: Repository,
   commit: string | null,
   idea: string,
-): Promise<string> {
+  secrets: SecretMask,
+): Promise<{ overview: string; warnings: string[] }> {
   const files = await repository.files(commit);
-  const guide = (await repository.text(commit, 'AGENTS.md')).trim();
+  const { paths, text: instructions, warnings } = await readInstructions(repository, files);
   const parts = [`${plural(files.length, 'file')}:\n${mapOf(files.map(({ path }) => path))}`];
-  if (guide) parts.push(`Its AGENTS.md:\n${clipText(guide, GUIDE_CHARACTERS)}`);
+  if (!secrets.isEmpty) parts.push(SECRETS_NOTE);
+  if (instructions) parts.push(secrets.hide(instructions));
 
   let room = QUOTED_CHARACTERS;
-  for (const { path, size } of worthQuoting(files, idea)) {
+  const others = files.filter(({ path }) => !paths.includes(path));
+  for await (const [{ path, size }, bytes] of repository.contents(worthQuoting(others, idea))) {
     if (size > room && room < MIN_EXCERPT) break;
-    const text = await repository.text(commit, path);
-    if (!text.trim() || text.includes('\0')) continue;
-    const quoted = clipText(text.trimEnd(), room);
+    const text = decodeText(bytes)?.trimEnd();
+    if (!text) continue;
+    const quoted = clipText(secrets.hide(text), room);
     parts.push(`${path}, before this job:\n${quoted}`);
     room = Math.max(0, room - quoted.length);
   }
-  return parts.join('\n\n');
+  return { overview: parts.join('\n\n'), warnings };
 }
 
 /** All of a small project, which saves a turn of reading. Of a larger one, what the idea names, and the README. */
-function worthQuoting(files: { path: string; size: number }[], idea: string) {
+function worthQuoting(files: TreeFile[], idea: string): TreeFile[] {
   const readable = files.filter(
-    ({ path, size }) => size < 1_000_000 && !/(^|\/)\.|^AGENTS\.md$|lock/.test(path),
+    ({ path, size, mode }) =>
+      size < 1_000_000 &&
+      mode !== '120000' &&
+      !/(^|\/)\./.test(path) &&
+      !LOCK_FILE.test(path) &&
+      !isCredentialFile(path),
   );
   const isSmall =
     readable.length <= 20 && readable.reduce((sum, { size }) => sum + size, 0) <= QUOTED_CHARACTERS;

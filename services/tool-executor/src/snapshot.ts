@@ -1,5 +1,5 @@
 import type { Checkout } from '@crewline/workspace';
-import picomatch from 'picomatch';
+import ignore from 'ignore';
 import type { Chore } from './chore.ts';
 
 /** The folder's tree, once the files that the user protects are as the job found them. */
@@ -18,12 +18,27 @@ export async function captureProtected({ state, folder }: Chore, checkout: Check
   return { tree: await checkout.capture(), restored };
 }
 
-/** As in .gitignore, a glob with no slash matches at any depth, and a folder's name covers all in it. */
-function protectedBy(globs: string[]): (path: string) => boolean {
-  const patterns = globs.flatMap((written) => {
-    const trimmed = written.trim().replace(/\/+$/, '');
-    const glob = trimmed.includes('/') ? trimmed.replace(/^\.?\//, '') : `**/${trimmed}`;
-    return trimmed === '.' || trimmed === '' ? ['**'] : [glob, `${glob}/**`];
-  });
-  return picomatch(patterns, { dot: true, nonegate: true, noextglob: true });
+/** The patterns read as the lines of a .gitignore do. A file's or a folder's path also means just that. */
+export function protectedBy(written: string[]): (path: string) => boolean {
+  const patterns = written.map((pattern) =>
+    pattern
+      .trim()
+      .replace(/^\.(\/|$)/, '/')
+      .replace(/^\/$/, '*'),
+  );
+  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
+  const paths = patterns.map((pattern) => pattern.replace(/^\/|\/$/g, ''));
+  return (path) => {
+    const { ignored, unignored } = rules.test(path);
+    return ignored || (!unignored && paths.some((other) => path === other || path.startsWith(`${other}/`)));
+  };
+}
+
+/** A pattern that matches nothing protects nothing, which its writer would want to know. */
+export function protectionWarnings(patterns: string[], paths: string[]): string[] {
+  return patterns
+    .filter((pattern) => !pattern.trim().startsWith('!') && !paths.some(protectedBy([pattern])))
+    .map(
+      (pattern) => `No file is protected by ${pattern}: nothing matches it, read as a line of a .gitignore.`,
+    );
 }

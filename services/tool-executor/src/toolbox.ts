@@ -1,10 +1,17 @@
 // The tools of one run, each bound to the place where it works.
 import { ToolRegistry } from '@crewline/agent';
-import type { Impact, ToolCall, ToolResult } from '@crewline/contracts';
+import {
+  searchKnowledgeTool,
+  ToolError,
+  type Impact,
+  type ToolCall,
+  type ToolResult,
+} from '@crewline/contracts';
 import { definitionOf, runOf } from '@crewline/pipeline';
 import { mountedPath } from '@crewline/settings';
 import { mkdir } from 'node:fs/promises';
 import type { Chore } from './chore.ts';
+import { hideFoundSecrets, revealArguments } from './guard-secrets.ts';
 import { calculate } from './tools/calculate.ts';
 import { commandTools } from './tools/command/index.ts';
 import { desktopHandlers, previewCall, type DesktopContext } from './tools/desktop/handlers.ts';
@@ -26,7 +33,7 @@ export interface Toolbox {
 }
 
 export async function openToolbox(chore: Chore): Promise<Toolbox> {
-  const { state, step, folder, sandbox, signal, mcp } = chore;
+  const { state, step, folder, sandbox, signal, mcp, secrets } = chore;
   const isDesktop = typeof state.chat?.folder === 'string';
   const registry = isDesktop ? desktopTools : projectTools;
   const place = isDesktop ? personalFolder(chore) : await projectFolder(chore);
@@ -43,13 +50,23 @@ export async function openToolbox(chore: Chore): Promise<Toolbox> {
   });
   const remote = (name: string) => state.mcpTools?.find((tool) => tool.name === name);
 
+  async function run(call: ToolCall): Promise<ToolResult> {
+    const tool = remote(call.name);
+    // A server is never sent what a placeholder stands for.
+    if (tool) return mcp.call(tool, call.arguments, signal);
+    if (!place) return { ok: false, content: `Not run: ${UNMOUNTED}. Tell the user.` };
+    const result = await registry.run(call.name, revealArguments(secrets, call), contextFor(call, place));
+    return isDesktop || call.name === searchKnowledgeTool.name ? hideFoundSecrets(call, result) : result;
+  }
+
   return {
     impactOf: (name) => remote(name)?.impact ?? registry.impactOf(name),
     async run(call) {
-      const tool = remote(call.name);
-      if (tool) return mcp.call(tool, call.arguments, signal);
-      if (!place) return { ok: false, content: `Not run: ${UNMOUNTED}. Tell the user.` };
-      return registry.run(call.name, call.arguments, contextFor(call, place));
+      const result = await run(call).catch((error: unknown) => {
+        if (error instanceof ToolError) return { ok: false, content: error.message };
+        throw error;
+      });
+      return { ...result, content: secrets.hide(result.content) };
     },
     preview: async (call) =>
       isDesktop && place ? previewCall(call.name, call.arguments, contextFor(call, place)) : undefined,

@@ -31,6 +31,10 @@ export function renderFinalReport(state: JobState): string {
     ),
     section('Failures', ...outputs('failed')),
     section('Checks that failed before this job', ...outputs('failed_before')),
+    section(
+      'Not delivered',
+      bullets(job.leftOut.map(({ path, reason }) => `${code(path)}: ${plain(reason)}.`)),
+    ),
     section('Not checked', bullets(notChecked(state, job))),
     section('Changes to checks and tests', bullets(changesToChecks(state))),
     section('Tasks', tasksTable(job)),

@@ -9,7 +9,7 @@ import {
 } from '@crewline/contracts';
 import { loadSettings } from '@crewline/settings';
 import { Option, type Command } from 'commander';
-import { defaultOut, saveResult } from '../save-result.ts';
+import { defaultOut, howToApply, saveResult } from '../save-result.ts';
 import { connect } from '../stack/connect.ts';
 import { onInterrupt } from '../terminal/interrupts.ts';
 import { describeJob, statusWords, verdict } from '../terminal/job-text.ts';
@@ -59,7 +59,10 @@ export function addLookCommands(program: Command): void {
       const job = await client.job(id);
       const out = flags.out ?? defaultOut(job.id);
       await saveResult(client, id, out);
-      return { value: { ...job, out }, text: `${verdict(job)}\nResult: ${out}` };
+      return {
+        value: { ...job, out },
+        text: [verdict(job), `Result: ${out}`, ...(await howToApply(out))].join('\n'),
+      };
     },
   );
 

@@ -1,5 +1,12 @@
 import type { CrewlineClient } from '@crewline/client';
-import { isJobId, jobRequestSchema, SetupError, type Job, type JobRequest } from '@crewline/contracts';
+import {
+  describeLeftOut,
+  isJobId,
+  jobRequestSchema,
+  SetupError,
+  type Job,
+  type JobRequest,
+} from '@crewline/contracts';
 import { loadSettings, readTextFile } from '@crewline/settings';
 import type { Command } from 'commander';
 import { followJob } from '../follow-job.ts';
@@ -36,7 +43,10 @@ function withJobFlags(command: Command): Command {
       'existing files that no agent may change (repeatable)',
       (glob, all: string[] | undefined) => [...(all ?? []), glob],
     )
-    .option('--pipeline <name>', 'default, quick, reviewed, or one from crewline.yaml')
+    .option(
+      '--pipeline <name>',
+      "default, quick, reviewed, or one from crewline.yaml (a follow-up keeps its parent's)",
+    )
     .option('--webhook <url>', 'told when the job ends or needs you')
     .option('--json', 'print only the job, as JSON, on standard output');
 }
@@ -54,11 +64,15 @@ async function readIdea(words: string[], { file, yes }: JobFlags): Promise<strin
   return text.trim();
 }
 
-/** Checks all that can be checked before a stack is started, and returns the way to post the job. */
-export async function draftJob(
-  words: string[],
-  flags: JobFlags,
-): Promise<(client: CrewlineClient) => Promise<Job>> {
+export interface Draft {
+  post: (client: CrewlineClient) => Promise<Job>;
+  /** The user's folder that the job begins from, and what stays behind in it. */
+  folder: string | undefined;
+  warnings: string[];
+}
+
+/** Checks all that can be checked before a stack is started. */
+export async function draftJob(words: string[], flags: JobFlags): Promise<Draft> {
   const { check, protect, pipeline, webhook, from } = flags;
   const parent = from !== undefined && isJobId(from) ? from : undefined;
   const approval = flags.yes ? 'auto' : 'required';
@@ -74,12 +88,23 @@ export async function draftJob(
   };
   const [issue] = jobRequestSchema.safeParse(request).error?.issues ?? [];
   if (issue) throw new SetupError(`The ${issue.path.join('.')} ${issue.message}.`);
-  const project = from !== undefined && !parent ? await packProject(from) : undefined;
-  return async (client) => {
-    const job = await client.submit({ ...request, upload: project && (await client.upload(project)) });
+  const folder = parent ? undefined : from;
+  const project = folder === undefined ? undefined : await packProject(folder);
+  const warnings = describeLeftOut(project?.leftOut ?? []).map((line) => `Not sent: ${line}.`);
+  if (warnings.length > 0)
+    warnings.push(
+      'If the tests need one of these, `git add` it. Its secret values are still kept from the model.',
+    );
+
+  async function post(client: CrewlineClient): Promise<Job> {
+    const job = await client.submit({
+      ...request,
+      upload: project && (await client.upload(project.archive)),
+    });
     if (job.webhook?.secret) note(`The webhook's secret, shown only now: ${job.webhook.secret}`);
     return job;
-  };
+  }
+  return { post, folder, warnings };
 }
 
 export function addRunCommands(program: Command): void {
@@ -97,12 +122,13 @@ export function addRunCommands(program: Command): void {
       exitWith(async (words: string[], flags: JobFlags & { out?: string; local?: boolean }) => {
         const settings = loadSettings();
         checkOut(flags.out ?? 'output');
-        const post = await draftJob(words, flags);
+        const { post, folder, warnings } = await draftJob(words, flags);
+        warnings.forEach(note);
         const interrupt = onInterrupt();
         await using connection = await connectToWork(settings, flags, interrupt);
         const job = await post(connection.client);
         (flags.json ? note : print)(`Job ${job.id} at ${connection.url}`);
-        return await followJob(connection, job.id, { ...flags, seen: 0, interrupt });
+        return await followJob(connection, job.id, { ...flags, folder, seen: 0, interrupt });
       }),
     );
 
@@ -116,7 +142,8 @@ export function addRunCommands(program: Command): void {
   ).action(
     exitWith(async (words: string[], flags: JobFlags) => {
       const settings = loadSettings();
-      const post = await draftJob(words, flags);
+      const { post, warnings } = await draftJob(words, flags);
+      warnings.forEach(note);
       const beforeStarting = () => {
         throw new SetupError(
           `No stack is running. Start one with \`${CREWLINE} up\`, set CREWLINE_URL, or use run.`,

@@ -1,7 +1,7 @@
 // A job as an editor's agent is told of it: each report ends with the tool that would move the job.
 import type { CrewlineClient } from '@crewline/client';
 import { clipText, describeUsage, isFinal, plural, type Job } from '@crewline/contracts';
-import { describeInput, verdict } from '../terminal/job-text.ts';
+import { describeInput, notDelivered, verdict } from '../terminal/job-text.ts';
 import { progressLine } from '../terminal/message-line.ts';
 import { safe, toJson } from '../terminal/output.ts';
 
@@ -9,7 +9,12 @@ const NEWS_LINES = 60;
 const DOCUMENT_CHARACTERS = 20_000;
 
 export function report(job: Job): string {
-  const lines = [`Job ${job.id}: ${job.status}`, verdict(job), `Spent: ${describeUsage(job.usage)}`];
+  const lines = [
+    `Job ${job.id}: ${job.status}`,
+    verdict(job),
+    ...notDelivered(job),
+    `Spent: ${describeUsage(job.usage)}`,
+  ];
   if (job.status === 'succeeded' && job.howToRun.length > 0)
     lines.push(`To run it, in its code folder: ${job.howToRun.join(' && ')}`);
   return safe([...lines, nextMove(job)].join('\n'));

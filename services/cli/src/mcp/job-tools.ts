@@ -46,8 +46,13 @@ function addPostingTools(add: AddTool): void {
       },
     },
     async (client, { idea, approval, budget_tokens: budgetTokens, budget_usd: budgetUsd, ...rest }) => {
-      const post = await draftJob([idea], { ...rest, yes: approval === 'auto', budgetTokens, budgetUsd });
-      return report(await post(client));
+      const { post, warnings } = await draftJob([idea], {
+        ...rest,
+        yes: approval === 'auto',
+        budgetTokens,
+        budgetUsd,
+      });
+      return [...warnings.map(safe), report(await post(client))].join('\n');
     },
   );
 

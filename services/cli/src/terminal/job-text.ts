@@ -1,4 +1,5 @@
 import {
+  describeLeftOut,
   describeUsage,
   limitsReached,
   oneLine,
@@ -31,6 +32,10 @@ export function verdict(job: Job): string {
   const requirements = `${checked.length} of ${plural(verification.requirements.length, 'requirement')} checked`;
   const traced = verification.requirements.length > 0 ? `, ${requirements}` : '';
   return paint.green(`Succeeded: ${plural(passed.size, 'check')} passed${traced}.`);
+}
+
+export function notDelivered({ leftOut }: Job): string[] {
+  return describeLeftOut(leftOut, 5).map((line) => paint.yellow(safe(`Not delivered: ${line}.`)));
 }
 
 /** The command that would move a job which waits for its user. */
@@ -78,6 +83,7 @@ export function describeJob(job: Job): string {
   return [
     `${paint.bold(job.id)}  ${oneLine(safe(job.idea), 80)}`,
     verdict(job),
+    ...notDelivered(job),
     ...(tasks.length > 0 ? ['Tasks:', ...tasks] : []),
     `Spent: ${describeUsage(job.usage)}`,
     ...agents,

@@ -1,10 +1,9 @@
 import { resultFilesSchema } from '@crewline/contracts';
-import { removeTrees } from '@crewline/workspace';
-import { mkdir, mkdtemp, readdir, writeFile } from 'node:fs/promises';
+import { packResult, removeTrees } from '@crewline/workspace';
+import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { create } from 'tar';
 import { HttpProblem } from '../problem.ts';
 import { codeFiles, paperwork, sizeOf } from '../result-files.ts';
 import { route } from '../route.ts';
@@ -74,7 +73,7 @@ export const fileRoutes = [
           await writeFile(join(folder, path), open());
         }
         response.attachment(`${id}.tar.gz`);
-        await pipeline(create({ cwd: folder, gzip: true, portable: true }, await readdir(folder)), response);
+        await pipeline(await packResult(folder), response);
       } finally {
         await removeTrees(folder);
       }

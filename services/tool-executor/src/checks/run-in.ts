@@ -24,7 +24,7 @@ export async function runIn(
     env,
   });
   signal.throwIfAborted();
-  return result;
+  return { ...result, output: chore.secrets.hide(result.output) };
 }
 
 export function describeEnding({ exitCode }: CommandResult): string {

@@ -29,6 +29,19 @@ export async function checkTask(chore: Chore, task: Task): Promise<StepEvent> {
     result = await bench.run({ source: 'task', task: task.number, command: task.check });
   }
   const ignored = result?.status === 'failed' ? await checkout.ignored() : [];
+  const leftOut = (await checkout.leftOut({ isCaptured: true })).map(({ path, reason }) => ({
+    path,
+    reason,
+  }));
   if (restored.length > 0) await chore.sandbox.adopt(checkout.folder);
-  return { type: 'task_checked', task: task.number, snapshot, result, restored, ignored, unresolved };
+  return {
+    type: 'task_checked',
+    task: task.number,
+    snapshot,
+    result,
+    restored,
+    ignored,
+    leftOut,
+    unresolved,
+  };
 }

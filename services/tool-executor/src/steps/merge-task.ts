@@ -1,4 +1,4 @@
-import { clipText, oneLine } from '@crewline/contracts';
+import { clipText, oneLine, printable } from '@crewline/contracts';
 import type { StepEvent, Task } from '@crewline/pipeline';
 import { changedTests } from '../checks/test-files.ts';
 import type { Chore } from '../chore.ts';
@@ -6,7 +6,10 @@ import type { Chore } from '../chore.ts';
 const LISTED_FILES = 100;
 
 /** Puts the task's work on main as one commit, or leaves a conflict in its folder. */
-export async function mergeTask({ state, step, folder, sandbox }: Chore, task: Task): Promise<StepEvent> {
+export async function mergeTask(
+  { state, step, folder, sandbox, secrets }: Chore,
+  task: Task,
+): Promise<StepEvent> {
   const { repository } = folder;
   const { head } = state.project;
   const checkout = folder.checkout(step.lane);
@@ -25,7 +28,7 @@ export async function mergeTask({ state, step, folder, sandbox }: Chore, task: T
         task: task.number,
         base: head,
         files: merge.files,
-        details: merge.details,
+        details: secrets.hide(merge.details),
       };
     }
     // Another task may have made the very same change.
@@ -59,5 +62,5 @@ function commitMessage({ number, title, result, requirements, checkResult }: Tas
     clipText(result.trim(), 2_000),
     facts.filter(Boolean).join('\n'),
   ].join('\n\n');
-  return message.replace(/[^\P{Cc}\n\t]/gu, '');
+  return printable(message);
 }

@@ -2,12 +2,15 @@ import type { StepEvent } from '@crewline/pipeline';
 import { JobFolder, Uploads } from '@crewline/workspace';
 import { existsSync } from 'node:fs';
 import type { Chore } from '../chore.ts';
+import { importUpload, type Imported } from '../import-upload.ts';
+import { secretMaskFor } from '../job-secrets.ts';
 import { describeProject } from '../project-overview.ts';
+import { protectionWarnings } from '../snapshot.ts';
 
 /** Lays down the code that the job begins from. */
 export async function prepareJob(chore: Chore): Promise<StepEvent> {
   const { state, folder, dataFolder } = chore;
-  const { parent, uploadId, inlineFilesId } = state.brief;
+  const { parent } = state.brief;
   const { repository } = folder;
   await repository.ensure();
 
@@ -20,34 +23,32 @@ export async function prepareJob(chore: Chore): Promise<StepEvent> {
     }
     await repository.startFrom(source, base);
   }
-  if (uploadId || inlineFilesId) {
-    const tree = await treeWithUploads(chore, base);
+  const { files, leftOut } = await uploadedFiles(chore);
+  if (files.length > 0) {
+    const tree = await repository.overlay(base, files);
     if (tree !== (await repository.treeOf(base))) {
       base = await repository.land(tree, base, 'Add the existing code', `Crewline-Step: ${state.id}/import`);
     }
   }
-  return { type: 'prepared', base, overview: await describeProject(repository, base, state.brief.idea) };
+  const secrets = await secretMaskFor(folder, base);
+  const { overview, warnings } = await describeProject(repository, base, state.brief.idea, secrets);
+  const paths = (await repository.files(base)).map(({ path }) => path);
+  warnings.push(...protectionWarnings(state.brief.protect, paths));
+  return { type: 'prepared', base, overview, warnings, leftOut };
 }
 
-async function treeWithUploads({ state, folder, dataFolder }: Chore, base: string | null): Promise<string> {
+async function uploadedFiles({ state, folder, dataFolder }: Chore): Promise<Imported> {
   const { uploadId, inlineFilesId } = state.brief;
-  const { repository } = folder;
   const uploads = new Uploads(dataFolder);
-  const files = [];
-  if (uploadId) {
-    const checkout = folder.checkout('import');
-    await checkout.create(null);
-    await uploads.unpackArchive(state.owner, uploadId, checkout.folder);
-    files.push(await repository.files(await checkout.capture({ withIgnored: true })));
-    await checkout.remove();
-  }
+  const imported: Imported = uploadId
+    ? await importUpload(await uploads.openArchive(state.owner, uploadId), folder)
+    : { files: [], leftOut: [] };
   const inline = inlineFilesId ? await uploads.readFiles(state.owner, inlineFilesId) : {};
   for (const [path, text] of Object.entries(inline)) {
-    files.push([
-      { path, mode: text.startsWith('#!') ? '100755' : '100644', blob: await repository.storeText(text) },
-    ]);
+    const mode = text.startsWith('#!') ? '100755' : '100644';
+    imported.files.push({ path, mode, blob: await folder.repository.storeText(text) });
   }
-  return repository.overlay(base, files.flat());
+  return imported;
 }
 
 export async function prepareTask({ state, step, folder, sandbox }: Chore, task: number): Promise<StepEvent> {

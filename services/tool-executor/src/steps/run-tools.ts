@@ -2,6 +2,7 @@ import { isRepeatable, type ShownCall, type ToolCall, type ToolResult } from '@c
 import { runOf, type CallResult, type OpenCall, type StepEvent } from '@crewline/pipeline';
 import { inSpan } from '@crewline/telemetry';
 import type { Chore } from '../chore.ts';
+import { LeftOutWatch } from '../left-out-watch.ts';
 import { refusalOf, ruleOn, sandboxPause } from '../permission.ts';
 import { openToolbox, type Toolbox } from '../toolbox.ts';
 
@@ -29,6 +30,8 @@ export async function runTools(chore: Chore): Promise<StepEvent> {
     impacts.some((impact) => impact.kind === 'command' && !impact.bounded) && (await sandbox.problem());
   if (problem) return sandboxPause(problem);
 
+  const { state, step, folder } = chore;
+  const watch = runOf(state, step.lane).task === null ? null : new LeftOutWatch(folder.checkout(step.lane));
   for (const batch of inBatches(runnable, toolbox)) {
     const [first] = batch;
     if (signal.aborted || !first) break;
@@ -51,7 +54,10 @@ export async function runTools(chore: Chore): Promise<StepEvent> {
       ...(refusal ? refused(refusal) : await runTraced(chore, toolbox, call)),
     });
     results.push(...(await Promise.all(batch.map((call, index) => run(call, refusals[index])))));
+    watch?.noteCall(first, impactOf(first.name));
   }
+  const last = watch && results.pop();
+  if (last) results.push(await watch.addNews(last));
   return { type: 'calls_ran', results };
 }
 

@@ -1,0 +1,39 @@
+import {
+  describeLeftOut,
+  editFileTool,
+  writeFileTool,
+  type Impact,
+  type ToolCall,
+} from '@crewline/contracts';
+import type { CallResult } from '@crewline/pipeline';
+import type { Checkout } from '@crewline/workspace';
+
+/** Watches a task's calls, and tells its agent of files that would not be delivered, once for each. */
+export class LeftOutWatch {
+  #mayHaveNews = false;
+
+  constructor(private readonly checkout: Checkout) {}
+
+  noteCall({ name, arguments: { file_path: path } }: ToolCall, impact: Impact): void {
+    const isWrite = [writeFileTool.name, editFileTool.name].includes(name) && typeof path === 'string';
+    const isNews = isWrite
+      ? this.checkout.noteWritten(path.replace(/^\/+workspace\//, '')) || path.endsWith('.gitignore')
+      : impact.kind === 'command' && !impact.bounded;
+    this.#mayHaveNews ||= isNews;
+  }
+
+  /** A lost source file fails the result, so that a `task_complete` in the same turn cannot pass it by. */
+  async addNews(result: CallResult): Promise<CallResult> {
+    if (!this.#mayHaveNews) return result;
+    const files = await this.checkout.leftOut();
+    const untold = new Set(this.checkout.told.add(files.map(({ path }) => path)));
+    const news = files.filter(({ path }) => untold.has(path));
+    if (news.length === 0) return result;
+    const isSourceLost = news.some(({ isSource }) => isSource);
+    const advice = isSourceLost
+      ? 'If one is source that the project needs, move it, or let it in with a ! line in .gitignore.'
+      : 'A folder is delivered once you put a file into it with write_file.';
+    const note = `[Not delivered, and not seen by checks: ${describeLeftOut(news, 10).join('; ')}. ${advice}]`;
+    return { ...result, ok: result.ok && !isSourceLost, content: `${result.content}\n${note}` };
+  }
+}
