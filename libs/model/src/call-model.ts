@@ -1,17 +1,15 @@
 import { errorMessage, noUsage, type ModelEndpoint } from '@crewline/contracts';
 import { resend, stop, type ModelAttempt, type ModelOutcome, type ModelRequest } from './attempt.ts';
 import { connectionOutcome, failureOutcome, isBadGeneration, wrongPath } from './failure/failure-outcome.ts';
-import { readFailure, type Failure } from './failure/failure.ts';
+import { readFailure, type Failure, type ResponseHeaders } from './failure/failure.ts';
 import { quote } from './failure/quote.ts';
 import { announcedLimits } from './failure/rate-limits.ts';
-import { readErrorBody, readReply } from './http/read-body.ts';
-import { post, type RawResponse, type ResponseHeaders } from './http/transport.ts';
+import { readReply } from './http/read-body.ts';
+import { clientFor, EndpointError, requestOptions } from './http/transport.ts';
 import { Watchdog } from './http/watchdog.ts';
 import { parseJson } from './json.ts';
-import { ChatReader } from './reply/chat-reader.ts';
 import type { ReplyReader } from './reply/draft.ts';
 import { isCutOff, replyOutcome } from './reply/reply-outcome.ts';
-import { ResponsesReader } from './reply/responses-reader.ts';
 import { withoutLiveThinking } from './reply/think-block.ts';
 import { wireRequest, type WireRequest } from './request/wire-request.ts';
 import { truncationWarning, usageOf } from './usage.ts';
@@ -32,17 +30,22 @@ export async function callModel(request: ModelRequest): Promise<ModelAttempt> {
 
   const sent = wireRequest(request);
   const onText = request.onText && withoutLiveThinking(request.onText);
-  const reader = sent.path === '/responses' ? new ResponsesReader(onText) : new ChatReader(onText);
+  const reader = new sent.Reader(onText);
   const { draft } = reader;
   const watchdog = new Watchdog(endpoint.timeouts, signal);
   let headers: ResponseHeaders = {};
   let ending: Ending;
   try {
-    const response = await post(endpoint, sent.path, sent.body, watchdog.signal);
-    headers = response.headers;
-    ending = await readResponse(response, request, sent, reader, watchdog);
+    const response = await sent
+      .send(clientFor(endpoint), requestOptions(endpoint, watchdog.signal))
+      .asResponse();
+    headers = Object.fromEntries(response.headers);
+    ending = await readResponse(response, headers, request, sent, reader, watchdog);
   } catch (error) {
-    ending = broken(watchdog.expired ? resend(watchdog.expired) : connectionOutcome(error, endpoint));
+    if (error instanceof EndpointError) {
+      headers = Object.fromEntries(error.headers);
+      ending = { kind: 'failed', failure: readFailure(error.status, headers, error.body) };
+    } else ending = broken(watchdog.expired ? resend(watchdog.expired) : connectionOutcome(error, endpoint));
   } finally {
     watchdog.stop();
   }
@@ -78,22 +81,17 @@ function unusableSettings({ baseUrl, apiKey }: ModelEndpoint): ModelOutcome | un
 }
 
 async function readResponse(
-  { status, headers, body }: RawResponse,
+  { status, body }: Response,
+  headers: ResponseHeaders,
   request: ModelRequest,
   sent: WireRequest,
   reader: ReplyReader,
   watchdog: Watchdog,
 ): Promise<Ending> {
-  const failed = (error: unknown): Ending => ({
-    kind: 'failed',
-    failure: readFailure(status, headers, error),
-  });
-  if (status >= 300) return failed(await readErrorBody(body));
-
   const { draft } = reader;
   let whole: string | undefined;
   try {
-    whole = await readReply(body, reader, watchdog);
+    if (body) whole = await readReply(body, reader, watchdog);
   } catch (error) {
     const cause = quote(errorMessage(error), request.endpoint);
     if (!draft.closed) return broken(resend(watchdog.expired ?? `The reply broke off: ${cause}.`));

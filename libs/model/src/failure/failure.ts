@@ -1,5 +1,6 @@
-import type { ResponseHeaders } from '../http/transport.ts';
 import { isRecord, parseJson } from '../json.ts';
+
+export type ResponseHeaders = Record<string, string | undefined>;
 
 /** An endpoint's error, whatever its envelope. */
 export interface Failure {

@@ -1,6 +1,6 @@
 import type { ModelEndpoint } from '@crewline/contracts';
 import { stop, type AnnouncedLimits, type ModelOutcome } from '../attempt.ts';
-import type { ResponseHeaders } from '../http/transport.ts';
+import type { ResponseHeaders } from './failure.ts';
 import { isHostedBy } from '../profile.ts';
 import { numberIn, type Failure } from './failure.ts';
 

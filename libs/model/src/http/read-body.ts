@@ -34,18 +34,19 @@ export async function readErrorBody(body: Readable): Promise<string> {
  * tell which, as the content type often lies. Throws when the connection breaks or a limit is passed.
  */
 export async function readReply(
-  body: Readable,
+  body: ReadableStream<Uint8Array>,
   reader: ReplyReader,
   watchdog: Watchdog,
 ): Promise<string | undefined> {
   const { draft } = reader;
+  const chunks = body.getReader();
   const decoder = new StringDecoder();
   const events = eventParser(reader, watchdog);
   let form: 'events' | 'whole' | undefined;
   let held = '';
   let bytes = 0;
   try {
-    for await (const chunk of body.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    for (let chunk; (chunk = (await chunks.read()).value);) {
       bytes += chunk.length;
       held += decoder.write(chunk);
       if (!form) {
@@ -64,20 +65,25 @@ export async function readReply(
       if (draft.done || draft.error !== undefined) break;
     }
   } catch (error) {
-    body.destroy();
+    watchdog.abort();
     throw error;
   }
-  release(body);
+  void release(chunks, watchdog);
   if (form !== 'events') return held + decoder.end();
   // The last event may lack its blank line.
   events.feed('\n\n');
   return undefined;
 }
 
-function release(body: Readable): void {
-  if (body.destroyed) return;
-  const timer = setTimeout(() => body.destroy(), LINGER_MS).unref();
-  body.once('close', () => clearTimeout(timer)).resume();
+/** A response that is read to its end leaves its connection for the next request. */
+async function release(chunks: ReadableStreamDefaultReader, watchdog: Watchdog): Promise<void> {
+  const timer = setTimeout(watchdog.abort, LINGER_MS).unref();
+  try {
+    while (!(await chunks.read()).done);
+  } catch {
+    // The reply is whole already.
+  }
+  clearTimeout(timer);
 }
 
 function eventParser(reader: ReplyReader, watchdog: Watchdog) {

@@ -1,34 +1,22 @@
-import type { Readable } from 'node:stream';
+// The openai client that sends every request. Its parsers are not used, since few endpoints keep to the format.
 import type { ModelEndpoint } from '@crewline/contracts';
-import OpenAI from 'openai';
+import OpenAI, { APIError } from 'openai';
 import type { Dispatcher } from 'undici';
-
-export type ResponseHeaders = Record<string, string | undefined>;
-
-export interface RawResponse {
-  status: number;
-  headers: ResponseHeaders;
-  body: Readable;
-}
-
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+import { readErrorBody } from './read-body.ts';
+import { LONGEST_TIMER_MS } from './watchdog.ts';
 
 /** The SDK adds headers from the environment, which may be meant for another host; only these leave. */
 const SENT_HEADERS = ['accept', 'authorization', 'content-type'];
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/;
+
 // The timers are ours: undici's would end any wait at 300 s.
 const POOL = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 30_000 };
 
-let client: OpenAI | undefined;
 // undici is loaded at the first call, since it would slow every start.
 let direct: Promise<Dispatcher> | undefined;
 let proxied: Promise<Dispatcher> | undefined;
-const rawResponses = new WeakMap<Response, RawResponse>();
 
-/**
- * A fetch without web streams, which were most of a call's CPU time. The SDK gets an empty success
- * that stands for the real response, because it would discard most shapes of error body.
- */
+/** One POST on a kept-alive connection, for far less CPU than the platform's fetch. A redirect is not followed. */
 async function leanFetch(input: string | URL | Request, init: RequestInit = {}): Promise<Response> {
   const url = new URL(input instanceof Request ? input.url : input);
   const given = init.headers instanceof Headers ? init.headers : new Headers(init.headers);
@@ -46,20 +34,46 @@ async function leanFetch(input: string | URL | Request, init: RequestInit = {}):
   });
   // A reader sees errors through iteration; one that comes after it has left must not end the process.
   body.on('error', () => {});
-  const standIn = new Response(null);
-  const firstValues = Object.entries(headers).map(([name, value]) => [name, [value].flat()[0]]);
-  rawResponses.set(standIn, { status: statusCode, headers: Object.fromEntries(firstValues), body });
-  return standIn;
+  const firstValues = Object.entries(headers).map(([name, value]) => [name, [value].flat()[0] ?? '']);
+  const head = { status: Math.min(statusCode, 599), headers: Object.fromEntries(firstValues) };
+  const isEmptyOrError = statusCode === 204 || statusCode >= 300;
+  // The SDK would read an error of any length.
+  return new Response(isEmptyOrError ? (await readErrorBody(body)) || null : body, head);
 }
 
-/** One POST on a kept-alive connection. Any status resolves; a redirect is not followed. */
-export async function post(
-  { baseUrl, apiKey }: ModelEndpoint,
-  path: string,
-  body: object,
-  signal: AbortSignal,
-): Promise<RawResponse> {
-  client ??= new OpenAI({
+/** An answer with a status of 300 or more. */
+export class EndpointError extends APIError<number, Headers> {
+  constructor(
+    status: number,
+    headers: Headers,
+    readonly body: unknown,
+  ) {
+    super(status, undefined, undefined, headers);
+  }
+}
+
+class Client extends OpenAI {
+  /** The SDK's own errors keep only a body's `error` field, and most servers put the cause elsewhere. */
+  protected override makeStatusError(
+    status: number,
+    json: object,
+    text: string | undefined,
+    headers: Headers,
+  ) {
+    return new EndpointError(status, headers, text ?? json);
+  }
+}
+
+/** By base URL, of which an operator names only a few. */
+const clients = new Map<string, Client>();
+
+export function clientFor({ baseUrl }: ModelEndpoint): OpenAI {
+  const known = clients.get(baseUrl);
+  if (known) return known;
+  const { origin, pathname, searchParams } = new URL(baseUrl);
+  const client = new Client({
+    baseURL: origin + pathname,
+    defaultQuery: Object.fromEntries(searchParams),
     apiKey: 'given with each request',
     organization: null,
     project: null,
@@ -68,13 +82,11 @@ export async function post(
     logLevel: 'off',
     fetch: leanFetch,
   });
-  const url = new URL(baseUrl);
-  url.pathname = url.pathname.replace(/\/$/, '') + path;
-  const headers = {
-    accept: 'application/json, text/event-stream',
-    authorization: apiKey ? `Bearer ${apiKey}` : null,
-  };
-  const response = rawResponses.get(await client.post(url.href, { body, headers, signal }).asResponse());
-  if (!response) throw new Error('The openai package did not use the fetch that it was given');
-  return response;
+  clients.set(baseUrl, client);
+  return client;
+}
+
+export function requestOptions({ apiKey }: ModelEndpoint, signal: AbortSignal): OpenAI.RequestOptions {
+  const authorization = apiKey ? `Bearer ${apiKey}` : null;
+  return { signal, headers: { accept: 'application/json, text/event-stream', authorization } };
 }

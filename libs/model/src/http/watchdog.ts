@@ -1,5 +1,6 @@
 import type { ModelEndpoint } from '@crewline/contracts';
-import { LONGEST_TIMER_MS } from './transport.ts';
+
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Aborts a call when the caller does, or when its first token, next chunk or end is overdue. */
 export class Watchdog {
@@ -7,7 +8,7 @@ export class Watchdog {
   expired: string | undefined;
   readonly #controller = new AbortController();
   readonly signal = this.#controller.signal;
-  readonly #abort = () => this.#controller.abort();
+  readonly abort = () => this.#controller.abort();
   readonly #caller: AbortSignal;
   readonly #gapMs: number;
   readonly #total: NodeJS.Timeout;
@@ -19,7 +20,7 @@ export class Watchdog {
     this.#gapMs = gapMs;
     this.#total = this.#timer(totalMs, 'The model did not finish within');
     this.#silence = this.#timer(firstTokenMs, 'The model sent no first token within');
-    caller.addEventListener('abort', this.#abort);
+    caller.addEventListener('abort', this.abort);
   }
 
   /** Call it for each chunk from the first token on. */
@@ -36,13 +37,13 @@ export class Watchdog {
   stop(): void {
     clearTimeout(this.#total);
     clearTimeout(this.#silence);
-    this.#caller.removeEventListener('abort', this.#abort);
+    this.#caller.removeEventListener('abort', this.abort);
   }
 
   #timer(ms: number, words: string): NodeJS.Timeout {
     const expire = () => {
       this.expired ??= `${words} ${ms / 1000} s.`;
-      this.#abort();
+      this.abort();
     };
     return setTimeout(expire, Math.min(ms, LONGEST_TIMER_MS));
   }

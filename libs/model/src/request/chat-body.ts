@@ -1,14 +1,16 @@
+import type OpenAI from 'openai';
 import type { EndpointProfile } from '../profile.ts';
 import type { Prompt } from './prompt.ts';
 import { hasCalls, type AssistantTurn } from './turns.ts';
 
-type Message = Record<string, unknown>;
+/** Some providers need fields of their own beside OpenAI's. */
+type Message = OpenAI.ChatCompletionMessageParam & { extra_content?: unknown };
 
 /** Google's stand-in for a call that it did not sign. */
 const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } };
 const EMPTY_CONTENT = { blank: '', words: 'Calling tools.' };
 
-export function chatBody(prompt: Prompt, profile: EndpointProfile): Record<string, unknown> {
+export function chatBody(prompt: Prompt, profile: EndpointProfile): OpenAI.ChatCompletionCreateParams {
   const messages: Message[] = prompt.system ? [{ role: 'system', content: prompt.system }] : [];
   for (const [index, turn] of prompt.turns.entries()) {
     if (turn.role === 'assistant') {
@@ -47,7 +49,7 @@ function assistantMessage({ text, calls, data }: AssistantTurn, profile: Endpoin
   const kept = (signature: unknown) => (profile.omitSignatures ? undefined : signature);
   const toolCalls = calls.map((call, index) => ({
     id: call.wireId,
-    type: 'function',
+    type: 'function' as const,
     function: { name: call.name, arguments: JSON.stringify(call.arguments) },
     // Of parallel calls, only the first is signed.
     extra_content:

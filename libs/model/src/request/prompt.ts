@@ -1,4 +1,5 @@
 import type { ToolSpec } from '@crewline/contracts';
+import type OpenAI from 'openai';
 import type { Turn } from './turns.ts';
 
 /** What a request says, in neither wire format. What is undefined or empty is not sent. */
@@ -9,5 +10,5 @@ export interface Prompt {
   tools: ToolSpec[];
   cap: number | undefined;
   temperature: number | undefined;
-  effort: string | undefined;
+  effort: OpenAI.ReasoningEffort | undefined;
 }

@@ -1,14 +1,20 @@
+import type OpenAI from 'openai';
 import type { EndpointProfile } from '../profile.ts';
 import type { Prompt } from './prompt.ts';
 import type { AssistantTurn } from './turns.ts';
 
+type Item = OpenAI.Responses.ResponseInputItem;
+
 /** Stateless: the provider stores nothing, and reasoning travels encrypted in the history. */
-export function responsesBody(prompt: Prompt, profile: EndpointProfile): Record<string, unknown> {
-  const tools = prompt.tools.map((tool) => ({ type: 'function', ...tool, strict: false }));
+export function responsesBody(
+  prompt: Prompt,
+  profile: EndpointProfile,
+): OpenAI.Responses.ResponseCreateParams {
+  const tools = prompt.tools.map((tool) => ({ type: 'function' as const, ...tool, strict: false }));
   return {
     model: prompt.model,
     instructions: prompt.system || undefined,
-    input: prompt.turns.flatMap((turn) =>
+    input: prompt.turns.flatMap((turn): Item[] =>
       turn.role === 'user' ? [{ role: 'user', content: turn.text }] : assistantItems(turn, profile),
     ),
     tools: tools.length > 0 ? tools : undefined,
@@ -21,24 +27,32 @@ export function responsesBody(prompt: Prompt, profile: EndpointProfile): Record<
   };
 }
 
-function assistantItems({ text, calls, data }: AssistantTurn, profile: EndpointProfile): object[] {
-  const reasoning = profile.omitReasoning ? [] : (data?.reasoningItems ?? []);
+function assistantItems({ text, calls, data }: AssistantTurn, profile: EndpointProfile): Item[] {
+  // These, and the phase, go back as they came.
+  const reasoning = (profile.omitReasoning ? [] : (data?.reasoningItems ?? [])) as object[] as Item[];
+  const phase = data?.phase as OpenAI.Responses.EasyInputMessage['phase'];
   // An item's id ties it to the reasoning before it: the provider wants both or neither.
   const withIds = reasoning.length > 0;
-  const content =
+  const message = { type: 'message', role: 'assistant', phase } as const;
+  const part = { type: 'output_text' as const, text, annotations: [] };
+  const said: Item =
     withIds && data?.messageId
-      ? { id: data.messageId, status: 'completed', content: [{ type: 'output_text', text, annotations: [] }] }
-      : { content: text };
+      ? { ...message, id: data.messageId, status: 'completed', content: [part] }
+      : { ...message, content: text };
   return [
     ...reasoning,
-    ...(text ? [{ type: 'message', role: 'assistant', phase: data?.phase, ...content }] : []),
-    ...calls.map((call) => ({
+    ...(text ? [said] : []),
+    ...calls.map((call): Item => ({
       type: 'function_call',
       id: withIds ? call.data?.itemId : undefined,
       call_id: call.wireId,
       name: call.name,
       arguments: JSON.stringify(call.arguments),
     })),
-    ...calls.map((call) => ({ type: 'function_call_output', call_id: call.wireId, output: call.result })),
+    ...calls.map((call): Item => ({
+      type: 'function_call_output',
+      call_id: call.wireId,
+      output: call.result,
+    })),
   ];
 }

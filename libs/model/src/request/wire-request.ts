@@ -1,16 +1,13 @@
 import type { ModelRequest } from '../attempt.ts';
 import { effectiveProfile, type EndpointProfile } from '../profile.ts';
 import { originOf } from '../provider-data.ts';
-import { chatBody } from './chat-body.ts';
+import { wireFormats, type Encoded } from '../wire-formats.ts';
 import type { Prompt } from './prompt.ts';
-import { responsesBody } from './responses-body.ts';
 import { describeTextProtocol, withCallsAsText } from './text-protocol.ts';
 import { wireSchema } from './tool-schema.ts';
 import { alternate, turnsOf, type Turn } from './turns.ts';
 
-export interface WireRequest {
-  path: '/chat/completions' | '/responses';
-  body: Record<string, unknown>;
+export interface WireRequest extends Encoded {
   /** The profile that shaped it, with the user's settings and the provider's known needs. */
   profile: EndpointProfile;
   /** The output cap that it carries. */
@@ -20,9 +17,7 @@ export interface WireRequest {
 export function wireRequest(request: ModelRequest): WireRequest {
   const profile = effectiveProfile(request.endpoint, request.profile);
   const prompt = promptOf(request, profile);
-  return profile.api === 'responses'
-    ? { path: '/responses', body: responsesBody(prompt, profile), profile, cap: prompt.cap }
-    : { path: '/chat/completions', body: chatBody(prompt, profile), profile, cap: prompt.cap };
+  return { ...wireFormats[profile.api ?? 'chat'](prompt, profile), profile, cap: prompt.cap };
 }
 
 function promptOf(request: ModelRequest, profile: EndpointProfile): Prompt {
@@ -50,7 +45,8 @@ function promptOf(request: ModelRequest, profile: EndpointProfile): Prompt {
     cap:
       cap === undefined || profile.capField === 'none' ? undefined : Math.min(cap, profile.largestCap ?? cap),
     temperature: profile.omitTemperature ? undefined : endpoint.temperature,
-    effort: profile.omitReasoningEffort ? undefined : effort,
+    // The setting is passed on as written, since other providers have levels of their own.
+    effort: profile.omitReasoningEffort ? undefined : (effort as Prompt['effort']),
   };
 }
 
