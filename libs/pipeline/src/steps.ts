@@ -1,6 +1,6 @@
 import { serviceOf, type ServiceName } from '@crewline/contracts';
-import { CHAT_LANE, JOB_LANE, taskLane } from './lookups.ts';
-import type { JobState, Notice, Run, Task } from './state.ts';
+import { CHAT_LANE, JOB_LANE, taskLane } from './job/lookups.ts';
+import type { JobState, Notice, Run, Task } from './job/state.ts';
 
 export type Work =
   | { kind: 'turn' | 'tools' }

@@ -1,8 +1,8 @@
 import { describeCost, describeCount, oneLine, plural, type Job, type Usage } from '@crewline/contracts';
-import { checkOwner } from '../checks.ts';
-import { viewJob } from '../job-view.ts';
-import { taskOf } from '../lookups.ts';
-import type { JobState } from '../state.ts';
+import { checkOwner } from '../gate/checks.ts';
+import { viewJob } from '../job/job-view.ts';
+import { taskOf } from '../job/lookups.ts';
+import type { JobState } from '../job/state.ts';
 import { bullets, code, fenced, page, plain, prose, section, shortCommit, table } from './markdown.ts';
 
 export function renderFinalReport(state: JobState): string {

@@ -1,5 +1,5 @@
 import { printable } from '@crewline/contracts';
-import type { JobState } from '../state.ts';
+import type { JobState } from '../job/state.ts';
 import { renderFinalReport } from './final-report.ts';
 import { renderTaskPlan } from './task-plan.ts';
 

@@ -1,5 +1,5 @@
-import { viewTask } from '../job-view.ts';
-import type { JobState } from '../state.ts';
+import { viewTask } from '../job/job-view.ts';
+import type { JobState } from '../job/state.ts';
 import { bullets, code, fenced, page, plain, section, shortCommit } from './markdown.ts';
 
 export function renderTaskPlan(state: JobState): string {

@@ -1,11 +1,11 @@
 import { FIRST_EARLIER_CHECK } from '@crewline/contracts';
+import { applyChatCommand } from '../conversation/conversation.ts';
+import { activeChecks } from '../gate/checks.ts';
+import { traceRequirements } from '../gate/requirements.ts';
+import { enterPhase } from '../phases/phases.ts';
+import { addRun } from '../runs/runs.ts';
 import { Change } from './change.ts';
-import { activeChecks } from './checks.ts';
-import { applyChatCommand } from './conversation.ts';
 import { beganFromCode, CHAT_LANE, currentPhase, documentBy } from './lookups.ts';
-import { enterPhase } from './phases.ts';
-import { traceRequirements } from './requirements.ts';
-import { addRun } from './runs.ts';
 import { settle } from './settle.ts';
 import type { Brief, Chat, EarlierCheck, JobState } from './state.ts';
 

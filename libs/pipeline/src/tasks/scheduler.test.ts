@@ -3,7 +3,7 @@ import { definitionsOf, loadSettings } from '@crewline/settings';
 import fc from 'fast-check';
 import { devNull } from 'node:os';
 import { expect, test } from 'vitest';
-import { applyCommand, createJob, dueSteps, endStep, wantedSteps } from './index.ts';
+import { applyCommand, createJob, dueSteps, endStep, wantedSteps } from '../index.ts';
 
 const plans = fc.array(
   fc.record({

@@ -1,6 +1,13 @@
 // A task goes: waiting, preparing, coding, checking, checked, merging. A failed check or a conflict
 // sends it back to coding.
 import { plural, type FailureCode } from '@crewline/contracts';
+import { logCheck } from '../gate/gate.ts';
+import { uncoveredRequirements } from '../gate/requirements.ts';
+import type { Change } from '../job/change.ts';
+import type { CheckedTask } from '../job/events.ts';
+import { recordLeftOut } from '../job/left-out.ts';
+import { isEnded, runOf, taskLane, taskOf } from '../job/lookups.ts';
+import type { EndedStage, JobState, Task } from '../job/state.ts';
 import {
   conflictNote,
   failedCheckNote,
@@ -8,16 +15,9 @@ import {
   taskBriefing,
   taskReport,
   uncoveredNote,
-} from './briefings.ts';
-import type { Change } from './change.ts';
-import type { CheckedTask } from './events.ts';
-import { logCheck } from './gate.ts';
-import { recordLeftOut } from './left-out.ts';
-import { isEnded, runOf, taskLane, taskOf } from './lookups.ts';
-import { ownTaskEnded } from './phases.ts';
-import { uncoveredRequirements } from './requirements.ts';
-import { addRun, giveResult, instruct } from './runs.ts';
-import type { EndedStage, JobState, Task } from './state.ts';
+} from '../phases/briefings.ts';
+import { ownTaskEnded } from '../phases/phases.ts';
+import { addRun, giveResult, instruct } from '../runs/runs.ts';
 
 const CHECK_ROUNDS = 3;
 const CONFLICT_ROUNDS = 5;

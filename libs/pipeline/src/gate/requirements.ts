@@ -1,7 +1,7 @@
 import type { RequirementVerdict } from '@crewline/contracts';
+import { documentBy } from '../job/lookups.ts';
+import type { JobState } from '../job/state.ts';
 import { activeChecks } from './checks.ts';
-import { documentBy } from './lookups.ts';
-import type { JobState } from './state.ts';
 
 export interface Requirement {
   id: string;

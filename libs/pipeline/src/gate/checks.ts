@@ -1,5 +1,5 @@
 import type { CheckResult } from '@crewline/contracts';
-import type { JobState } from './state.ts';
+import type { JobState } from '../job/state.ts';
 
 export type Check = Pick<CheckResult, 'source' | 'task' | 'command'>;
 

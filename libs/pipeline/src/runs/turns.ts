@@ -7,17 +7,17 @@ import {
   type AssistantEntry,
   type ToolCall,
 } from '@crewline/contracts';
-import { assignTasks, type AssignCall } from './assignments.ts';
-import { about, type Change } from './change.ts';
-import { answered, compactedOnRequest, leftUnanswered } from './conversation.ts';
-import { endJob } from './ending.ts';
-import type { TurnEvent } from './events.ts';
-import { askQuestions } from './inputs.ts';
-import { taskOf } from './lookups.ts';
-import { phaseRunEnded } from './phases.ts';
+import { answered, compactedOnRequest, leftUnanswered } from '../conversation/conversation.ts';
+import { about, type Change } from '../job/change.ts';
+import { endJob } from '../job/ending.ts';
+import type { TurnEvent } from '../job/events.ts';
+import { askQuestions } from '../job/inputs.ts';
+import { taskOf } from '../job/lookups.ts';
+import type { Run } from '../job/state.ts';
+import { phaseRunEnded } from '../phases/phases.ts';
+import { assignTasks, type AssignCall } from '../tasks/assignments.ts';
+import { failTask, takeUncoveredNote } from '../tasks/tasks.ts';
 import { giveResult, instruct, isOpen } from './runs.ts';
-import type { Run } from './state.ts';
-import { failTask, takeUncoveredNote } from './tasks.ts';
 
 export function applyTurn(change: Change, run: Run, event: TurnEvent): void {
   const waitedFor = run.wait?.reason.code;

@@ -1,10 +1,10 @@
 // What the pipeline says to agents. Their system prompts are in their services.
 import { clipText, fillTemplate, type CheckResult } from '@crewline/contracts';
-import { checkOwner } from './checks.ts';
-import type { CheckedTask } from './events.ts';
-import { currentPhase, documentBy, isEnded } from './lookups.ts';
-import type { Complaint } from './own-tasks.ts';
-import type { JobState, Task } from './state.ts';
+import { checkOwner } from '../gate/checks.ts';
+import type { CheckedTask } from '../job/events.ts';
+import { currentPhase, documentBy, isEnded } from '../job/lookups.ts';
+import type { JobState, Task } from '../job/state.ts';
+import type { Complaint } from '../tasks/own-tasks.ts';
 
 const OUTPUT_CHARACTERS = 3_000;
 

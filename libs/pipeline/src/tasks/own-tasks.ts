@@ -1,9 +1,9 @@
 // Files change only in tasks. So a phase whose agent writes files gets a task from the pipeline itself.
 import { noUsage, writesFiles } from '@crewline/contracts';
-import type { Change } from './change.ts';
-import { definitionOf, runOf } from './lookups.ts';
-import { instruct } from './runs.ts';
-import type { JobState, Task } from './state.ts';
+import type { Change } from '../job/change.ts';
+import { definitionOf, runOf } from '../job/lookups.ts';
+import type { JobState, Task } from '../job/state.ts';
+import { instruct } from '../runs/runs.ts';
 
 type Order = Pick<
   Task,

@@ -1,21 +1,21 @@
 import { addUsage, describeUsage, noUsage } from '@crewline/contracts';
+import { leftUnanswered, undone } from '../conversation/conversation.ts';
+import { judge } from '../gate/gate.ts';
+import { enterPhase, hooksRan } from '../phases/phases.ts';
+import { giveResult } from '../runs/runs.ts';
+import { applyTurn } from '../runs/turns.ts';
+import { wantedSteps, type Step } from '../steps.ts';
+import { taskChecked, taskConflicted, taskMerged, taskPrepared } from '../tasks/tasks.ts';
 import { overspending } from './budget.ts';
 import { about, Change } from './change.ts';
-import { leftUnanswered, undone } from './conversation.ts';
 import { endJob } from './ending.ts';
 import type { CallResult, ProgressEvent, Spend, StepEvent } from './events.ts';
-import { judge } from './gate.ts';
 import { openInput } from './inputs.ts';
 import { recordLeftOut } from './left-out.ts';
 import { isDeleted, JOB_LANE, runOf, taskOf } from './lookups.ts';
-import { noticeTried } from './notices.ts';
-import { enterPhase, hooksRan } from './phases.ts';
-import { giveResult } from './runs.ts';
 import { settle } from './settle.ts';
 import type { JobState } from './state.ts';
-import { wantedSteps, type Step } from './steps.ts';
-import { taskChecked, taskConflicted, taskMerged, taskPrepared } from './tasks.ts';
-import { applyTurn } from './turns.ts';
+import { noticeTried } from './webhooks.ts';
 
 export interface StepOutcome {
   event: StepEvent;

@@ -1,15 +1,15 @@
 // A phase goes: hooks before, its agent's work, approval, the mending of its findings, hooks after. After the
 // last comes the gate.
 import { oneLine } from '@crewline/contracts';
+import { startVerifying } from '../gate/gate.ts';
+import { about, type Change } from '../job/change.ts';
+import { endJob } from '../job/ending.ts';
+import { openInput } from '../job/inputs.ts';
+import { currentPhase, phaseLane, runOf, taskLane } from '../job/lookups.ts';
+import type { Run, Task } from '../job/state.ts';
+import { addRun, instruct } from '../runs/runs.ts';
+import { addOwnTask, nextTaskNumber, sendBack, worksInTasks } from '../tasks/own-tasks.ts';
 import { findingsRequest, isClearReview, phaseBriefing, phaseRequest } from './briefings.ts';
-import { about, type Change } from './change.ts';
-import { endJob } from './ending.ts';
-import { startVerifying } from './gate.ts';
-import { openInput } from './inputs.ts';
-import { currentPhase, phaseLane, runOf, taskLane } from './lookups.ts';
-import { addOwnTask, nextTaskNumber, sendBack, worksInTasks } from './own-tasks.ts';
-import { addRun, instruct } from './runs.ts';
-import type { Run, Task } from './state.ts';
 
 export function enterPhase(change: Change, index: number): void {
   change.state.phaseIndex = index;

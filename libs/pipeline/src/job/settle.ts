@@ -1,8 +1,8 @@
+import { closeTurn } from '../runs/turns.ts';
+import { scheduleTasks } from '../tasks/tasks.ts';
 import type { Change } from './change.ts';
-import { noticeChange } from './notices.ts';
 import type { JobState } from './state.ts';
-import { scheduleTasks } from './tasks.ts';
-import { closeTurn } from './turns.ts';
+import { noticeChange } from './webhooks.ts';
 
 /** Draws the consequences of an event: which tasks can move, whose turn is complete, and who is told. */
 export function settle(change: Change, before: JobState): Change {

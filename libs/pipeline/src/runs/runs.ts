@@ -1,8 +1,8 @@
 // The life of a run: it is given work, its calls get their results, and it comes to rest.
 import { noCompaction } from '@crewline/agent';
 import type { Message, ToolResult } from '@crewline/contracts';
-import { about, type Change } from './change.ts';
-import type { OpenCall, Run } from './state.ts';
+import { about, type Change } from '../job/change.ts';
+import type { OpenCall, Run } from '../job/state.ts';
 
 export function addRun(change: Change, id: string, agent: string, task: number | null): Run {
   const run: Run = {

@@ -1,10 +1,10 @@
 // Turns one reply's `assign_task_to_coder` calls into tasks, or into reasons why not.
-import { type Assignment } from '@crewline/contracts';
-import { about, type Change } from './change.ts';
+import type { Assignment } from '@crewline/contracts';
+import { requirementId, requirementsOf } from '../gate/requirements.ts';
+import { about, type Change } from '../job/change.ts';
+import type { JobState, Run, Task } from '../job/state.ts';
+import { giveResult } from '../runs/runs.ts';
 import { unstartedTask } from './own-tasks.ts';
-import { requirementId, requirementsOf } from './requirements.ts';
-import { giveResult } from './runs.ts';
-import type { JobState, Run, Task } from './state.ts';
 
 const MAX_TASKS = 200;
 

@@ -1,7 +1,7 @@
 import type { Conversation } from '@crewline/contracts';
-import { statusOf, viewCommon } from './job-view.ts';
-import { CHAT_LANE, runOf } from './lookups.ts';
-import type { JobState } from './state.ts';
+import { statusOf, viewCommon } from '../job/job-view.ts';
+import { CHAT_LANE, runOf } from '../job/lookups.ts';
+import type { JobState } from '../job/state.ts';
 
 /** The conversation as users see it. */
 export function viewConversation(state: JobState): Conversation {

@@ -1,7 +1,7 @@
 import type { Job, JobStatus, JobTask } from '@crewline/contracts';
+import { traceRequirements } from '../gate/requirements.ts';
 import { stillLeftOut } from './left-out.ts';
 import { currentPhase, isEnded, totalUsage } from './lookups.ts';
-import { traceRequirements } from './requirements.ts';
 import type { JobState, Task } from './state.ts';
 
 export function statusOf(state: JobState): JobStatus {

@@ -1,7 +1,7 @@
 import type { FailureCode, FinalStatus, Reason } from '@crewline/contracts';
+import { stopRun } from '../runs/runs.ts';
 import type { Change } from './change.ts';
 import { isEnded } from './lookups.ts';
-import { stopRun } from './runs.ts';
 
 /** Every open call gets its result and every open task ends, before the job's last message. */
 export function endJob(change: Change, status: FinalStatus, reason: Reason<FailureCode> | null = null): void {

@@ -1,6 +1,6 @@
 import type { InputRequest } from '@crewline/contracts';
+import { giveResult } from '../runs/runs.ts';
 import { about, type Change } from './change.ts';
-import { giveResult } from './runs.ts';
 import type { Run } from './state.ts';
 
 type Unnumbered<Request = InputRequest> = Request extends unknown ? Omit<Request, 'id'> : never;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { applyCommand, createConversation, dueSteps, endStep, Refusal, viewConversation } from './index.ts';
+import { applyCommand, createConversation, dueSteps, endStep, Refusal, viewConversation } from '../index.ts';
 
 const agent = {
   name: 'desktop',

@@ -1,13 +1,13 @@
 // The one place where a job can succeed.
 import { oneLine, withoutNoise, type CheckResult } from '@crewline/contracts';
-import { lateSteeringRequest, repairRequest } from './briefings.ts';
-import type { Change } from './change.ts';
+import type { Change } from '../job/change.ts';
+import { endJob } from '../job/ending.ts';
+import type { Verified } from '../job/events.ts';
+import { taskOf } from '../job/lookups.ts';
+import type { JobState, Task } from '../job/state.ts';
+import { lateSteeringRequest, repairRequest } from '../phases/briefings.ts';
+import { nextTaskNumber, sendBack } from '../tasks/own-tasks.ts';
 import { checkOwner } from './checks.ts';
-import { endJob } from './ending.ts';
-import type { Verified } from './events.ts';
-import { taskOf } from './lookups.ts';
-import { nextTaskNumber, sendBack } from './own-tasks.ts';
-import type { JobState, Task } from './state.ts';
 
 const REPAIR_ROUNDS = 3;
 

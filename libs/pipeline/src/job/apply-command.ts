@@ -1,14 +1,14 @@
 import { limits, plural, type BudgetRequest, type Reply } from '@crewline/contracts';
-import { revisionRequest, steeringNote } from './briefings.ts';
+import { applyChatCommand, stopOnRequest } from '../conversation/conversation.ts';
+import { revisionRequest, steeringNote } from '../phases/briefings.ts';
+import { leavePhase } from '../phases/phases.ts';
+import { wake } from '../runs/runs.ts';
+import { addOwnTask } from '../tasks/own-tasks.ts';
 import { about, Change } from './change.ts';
-import { applyChatCommand, stopOnRequest } from './conversation.ts';
 import { endJob } from './ending.ts';
 import { Refusal, type UserCommand } from './events.ts';
 import { answerQuestions } from './inputs.ts';
 import { isDeleted, isEnded, runOf, taskOf } from './lookups.ts';
-import { addOwnTask } from './own-tasks.ts';
-import { leavePhase } from './phases.ts';
-import { wake } from './runs.ts';
 import { settle } from './settle.ts';
 import type { JobState, OpenInput } from './state.ts';
 

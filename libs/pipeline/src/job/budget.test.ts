@@ -1,6 +1,6 @@
 import { noUsage } from '@crewline/contracts';
 import { expect, test } from 'vitest';
-import { applyCommand, createConversation, dueSteps, endStep } from './index.ts';
+import { applyCommand, createConversation, dueSteps, endStep } from '../index.ts';
 
 test('a step that read the old budget does not pause a job whose budget was raised', () => {
   const agent = { name: 'assistant', mcp: [] };

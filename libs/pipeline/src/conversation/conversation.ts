@@ -8,11 +8,11 @@ import {
   type Reason,
   type UndoSummary,
 } from '@crewline/contracts';
-import { about, type Change } from './change.ts';
-import { Refusal, type ChatCommand } from './events.ts';
-import { CHAT_LANE, JOB_LANE, runOf } from './lookups.ts';
-import { stopRun, wake } from './runs.ts';
-import type { Chat, Run } from './state.ts';
+import { about, type Change } from '../job/change.ts';
+import { Refusal, type ChatCommand } from '../job/events.ts';
+import { CHAT_LANE, JOB_LANE, runOf } from '../job/lookups.ts';
+import type { Chat, Run } from '../job/state.ts';
+import { stopRun, wake } from '../runs/runs.ts';
 
 function partsOf({ state }: Change): { chat: Chat; run: Run } {
   if (!state.chat) throw new Error(`${state.id} is not a conversation`);
