@@ -45,6 +45,7 @@ export async function select(reach: Reach, pattern: string): Promise<{ items: It
   const visited = new Set<string>();
   const segments = path.split('/');
   const matchers = segments.map(matcher);
+  const existingNames = new Set<number>();
 
   async function visit(folder: string, depth: number): Promise<void> {
     const [segment, matches] = [segments[depth], matchers[depth]];
@@ -53,6 +54,7 @@ export async function select(reach: Reach, pattern: string): Promise<{ items: It
     await reach.pause(reach.signal);
     const names = await reach.names(folder).catch((error: unknown) => void reasonFor(error));
     const exact = names?.filter((name) => asTyped(name) === asTyped(segment)) ?? [];
+    if (exact.length > 0 && /^[^*?]*[[{][^*?]*$/.test(segment)) existingNames.add(depth);
     const isDeep = segment === '**' && exact.length === 0;
     if (isDeep) await visit(folder, depth + 1);
     for (const name of exact.length > 0 ? exact : (names?.filter(matches) ?? [])) {
@@ -64,6 +66,13 @@ export async function select(reach: Reach, pattern: string): Promise<{ items: It
   }
 
   await visit('', 0);
+  // A name such as [id].txt that one folder has is no set of letters in the others.
+  if (existingNames.size > 0) {
+    for (const depth of existingNames) matchers[depth] = () => false;
+    found.clear();
+    visited.clear();
+    await visit('', 0);
+  }
   const items = [...found]
     .map(([match, held]) => ({ path: match, entry: held }))
     .filter((item) => !pattern.endsWith('/') || item.entry.kind === 'folder');

@@ -5,7 +5,7 @@ import { checksum, entryAt, isUnchanged, type Entry } from './entry.ts';
 import { flushFolder, type CallRecord, type Step } from './journal.ts';
 import { areTwins, clearPlaceholder, discard, putCopy, renameWithoutReplacing } from './put.ts';
 import { parentOf, pathIn, type Tree } from './tree.ts';
-import { CHANGED, GONE, Obstacle, reasonFor, show, TAKEN } from './wording.ts';
+import { CHANGED, GONE, Obstacle, ONLY_COPY, reasonFor, show, TAKEN } from './wording.ts';
 
 /** `already`: the disk was as the step would leave it. */
 export type Outcome = { kind: 'done' | 'already' } | { kind: 'blocked'; why: string };
@@ -67,7 +67,11 @@ function back(site: Site, step: Step): Promise<boolean> {
 async function clearLeftovers({ tree, draft, archive }: Site, { type, path, entry }: Step): Promise<void> {
   const draftAt = await tree.find(draft);
   if (draftAt !== null && entryAt(draftAt)) {
-    clearPlaceholder(await tree.at(path), entry);
+    const to = await tree.at(path);
+    clearPlaceholder(to, entry);
+    // A copy gets its time last. One that is whole may have outlived its original, so it takes its name.
+    const isWholeCopy = type === 'create' && entry.kind === 'file' && isUnchanged(entryAt(draftAt), entry);
+    if (isWholeCopy && !entryAt(to)) renameWithoutReplacing(draftAt, to, entry);
     discard(draftAt);
   }
   if (type !== 'remove') return;
@@ -111,8 +115,20 @@ async function create({ tree, draft, signal }: Site, step: Of<'create'>): Promis
 async function uncreate({ tree }: Site, step: Of<'create'>): Promise<boolean> {
   if (!(await tree.entry(step.path))) return false;
   if (!(await isAsCreated(tree, step))) throw new Obstacle(CHANGED);
-  discard(await tree.at(step.path));
+  const copy = await tree.at(step.path);
+  if (step.from !== undefined && !(await hasOriginal(tree, step.from, step))) throw new Obstacle(ONLY_COPY);
+  // Comparing large files takes long enough for someone to save this one meanwhile.
+  if (!isUnchanged(entryAt(copy), step.entry)) throw new Obstacle(CHANGED);
+  discard(copy);
   return true;
+}
+
+/** Bytes are compared, since an edit can keep a file's size and time. A link to the copy is no original. */
+async function hasOriginal(tree: Tree, from: string, step: Of<'create'>): Promise<boolean> {
+  const original = await tree.entry(from);
+  if (original?.kind !== 'file' || step.entry.kind !== 'file') return isUnchanged(original, step.entry);
+  const path = await tree.at(from);
+  return (await checksum(path)) === step.checksum && isUnchanged(entryAt(path), original);
 }
 
 /** A folder is empty by now, and the plan holds all there is to know about it. */

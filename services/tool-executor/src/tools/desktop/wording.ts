@@ -33,6 +33,7 @@ export function tally(entries: Pick<Entry, 'kind' | 'size'>[]): string {
 export const TAKEN = 'something else has that name, and nothing is ever overwritten';
 export const CHANGED = 'it has changed since';
 export const GONE = 'it is no longer there';
+export const ONLY_COPY = 'the original has gone or changed, so this may be the only copy';
 const FORBIDDEN = 'its permissions, or those of its folder, forbid it';
 const NO_FOLDER = 'a folder on the way has been replaced';
 
