@@ -36,6 +36,20 @@ function workspace(files = {}, signal = new AbortController().signal) {
 }
 
 describe('run_command', () => {
+  it.for([
+    "apply_patch <<'EOF'\n*** Begin Patch\nEOF",
+    'applypatch x',
+    'cd "my app" && apply_patch<<EOF\nEOF',
+    'echo x | bash -c apply_patch; true',
+  ])('points %j to edit_file', async (command) => {
+    const result = await workspace().call('run_command', { command });
+    expect(result).toEqual({ ok: false, content: expect.stringContaining('edit_file') });
+  });
+
+  it('runs a command that only mentions apply_patch', async () => {
+    expect((await workspace().call('run_command', { command: 'echo apply_patch' })).ok).toBe(true);
+  });
+
   it('changes files that the executor wrote, and reports the exit code', async () => {
     const { call } = workspace({ 'a.txt': 'one\n' });
     expect(await call('run_command', { command: 'echo two >>a.txt' })).toEqual({
