@@ -52,9 +52,9 @@ export async function withNewFolders(
 }
 
 /** A reader, or a crash, sees the old file or the new one. An existing file keeps its mode. */
-export async function writeAtomically(place: Place, text: string): Promise<void> {
+export async function writeAtomically(place: Place, bytes: Buffer): Promise<void> {
   assertWritable(place);
-  assertWritableSize(Buffer.byteLength(text));
+  assertWritableSize(bytes.length);
   const name = place.names.at(-1);
   if (place.kind === 'folder' || name === undefined || place.shown.endsWith('/')) {
     throw new ToolError(`${place.shown} names a folder. Give the path of a file in it.`);
@@ -68,7 +68,7 @@ export async function writeAtomically(place: Place, text: string): Promise<void>
       const draft = folder.entry(`.crewline-draft-${randomUUID()}`);
       const handle = await open(draft, 'wx', 0o600);
       try {
-        await handle.writeFile(text);
+        await handle.writeFile(bytes);
         await giveToOwner(handle, place);
         await handle.chmod(place.kind === 'file' ? place.stats.mode & 0o777 : 0o644);
         await handle.datasync();

@@ -2,8 +2,16 @@ import type { FileHandle } from 'node:fs/promises';
 import { implementTool } from '@crewline/agent';
 import { grepInFileTool, ToolError } from '@crewline/contracts';
 import { firstPage, limits } from './limits.ts';
+import { showHits, type Hits } from './matching-lines.ts';
 import { withPlace, type FileContext, type Place } from './place.ts';
-import { checkPattern, ripgrep, selectFiles, skippedFilesNote, unlessRefused } from './ripgrep.ts';
+import {
+  checkPattern,
+  ripgrep,
+  selectFiles,
+  skippedFilesNote,
+  unignoredFiles,
+  unlessRefused,
+} from './ripgrep.ts';
 import { openFile, withTextFile } from './text-file.ts';
 
 export const grepInFile = implementTool(grepInFileTool, ({ file_path, search_term }, context: FileContext) =>
@@ -15,7 +23,7 @@ export const grepInFile = implementTool(grepInFileTool, ({ file_path, search_ter
     const { complaint } = await ripgrep(['--crlf', asRegex, '/dev/null'], context);
     const query = ['--crlf', '--smart-case', asText, ...(complaint ? [] : [asRegex])];
 
-    const matches =
+    const { matches, hasEscapes } =
       place.kind === 'folder'
         ? await grepFolder(place, query, context)
         : await withTextFile(place, limits.readBytes, (handle) =>
@@ -32,6 +40,7 @@ export const grepInFile = implementTool(grepInFileTool, ({ file_path, search_ter
     }
     const lines = firstPage(matches.slice(0, limits.matches));
     if (lines.length < matches.length) lines.push('[More lines match. Narrow the search term or the path.]');
+    if (hasEscapes) lines.push('[\\xNN stands for a byte of a file whose encoding is not UTF-8 or UTF-16.]');
     return lines.join('\n');
   }),
 );
@@ -41,27 +50,34 @@ interface OpenFile {
   handle: FileHandle;
 }
 
+interface Found {
+  matches: string[];
+  hasEscapes: boolean;
+}
+
 /** The walk only proposes files. The lines that are shown come from files that we opened ourselves. */
-async function grepFolder(place: Place, query: string[], context: FileContext): Promise<string[]> {
-  const paths = await selectFiles(
-    place,
-    [...query, '--files-with-matches', `--max-filesize=${limits.readBytes}`],
-    context,
-  );
+async function grepFolder(place: Place, query: string[], context: FileContext): Promise<Found> {
+  const [matching, unignored] = await Promise.all([
+    selectFiles(place, [...query, '--files-with-matches', `--max-filesize=${limits.readBytes}`], context),
+    unignoredFiles(place, context),
+  ]);
+  const paths = matching.filter((path) => unignored.has(path));
   const files: OpenFile[] = [];
   try {
     for (const path of paths) {
       const handle = await unlessRefused(withPlace(context, path, openFile));
       if (handle && files.push({ label: `${path}:`, handle }) > limits.matches) break;
     }
-    return files.length === 0 ? [] : await grepFiles(files, query, context);
+    return await grepFiles(files, query, context);
   } finally {
     await Promise.all(files.map(({ handle }) => handle.close()));
   }
 }
 
-async function grepFiles(files: OpenFile[], query: string[], { signal }: FileContext): Promise<string[]> {
-  const labels = new Map(files.map(({ label }, index) => [`/dev/fd/${index + 3}`, label]));
+async function grepFiles(files: OpenFile[], query: string[], { signal }: FileContext): Promise<Found> {
+  const found: Found = { matches: [], hasEscapes: false };
+  if (files.length === 0) return found;
+  const hitsByPath = new Map(files.map((_, index): [string, Hits] => [`/dev/fd/${index + 3}`, new Map()]));
   const { output } = await ripgrep(
     [
       ...query,
@@ -69,13 +85,24 @@ async function grepFiles(files: OpenFile[], query: string[], { signal }: FileCon
       '--text',
       '--with-filename',
       '--line-number',
+      '--column',
       `--max-count=${limits.matches + 1}`,
-      `--max-columns=${limits.matchColumns}`,
-      '--max-columns-preview',
-      ...labels.keys(),
+      '--max-columns=1',
+      ...hitsByPath.keys(),
     ],
     { files: files.map(({ handle }) => handle), signal },
   );
-  const lines = output.split(/\r?\n/).slice(0, -1);
-  return lines.map((line) => line.replace(/^([^:]+):/, (_, path: string) => labels.get(path) ?? ''));
+  for (const row of output.split('\n')) {
+    const [path = '', line, column] = row.split(':');
+    hitsByPath.get(path)?.set(Number(line), Number(column) - 1);
+  }
+  const allHits = [...hitsByPath.values()];
+  for (const [index, { label, handle }] of files.entries()) {
+    const hits = allHits[index];
+    if (!hits?.size || found.matches.length > limits.matches) continue;
+    const { lines, hasEscapes } = await showHits(handle, hits, signal);
+    found.matches.push(...lines.map((line) => label + line));
+    found.hasEscapes ||= hasEscapes;
+  }
+  return found;
 }

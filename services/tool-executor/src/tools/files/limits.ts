@@ -20,3 +20,10 @@ export function firstPage(lines: string[]): string[] {
   let size = 0;
   return lines.filter((line) => (size += line.length + 1) <= limits.pageCharacters);
 }
+
+/** Whole lines if even one fits; else the start of the first, never half a surrogate pair. */
+export function cutToPage(text: string, room = limits.pageCharacters): string {
+  if (text.length <= room) return text;
+  const page = text.slice(0, room);
+  return page.slice(0, page.lastIndexOf('\n') + 1) || page.replace(/\p{Surrogate}$/u, '');
+}

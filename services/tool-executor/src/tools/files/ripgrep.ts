@@ -5,7 +5,7 @@ import { ToolError } from '@crewline/contracts';
 import { OUTPUT_PATH } from '@crewline/sandbox';
 import { rgPath } from '@vscode/ripgrep';
 import { limits } from './limits.ts';
-import { statsOf, type FileContext, type Place } from './place.ts';
+import type { FileContext, Place } from './place.ts';
 
 const MAX_OUTPUT_BYTES = 32 * 1024 * 1024;
 const neverSearched = ['.git', 'node_modules', '__pycache__', '.venv', 'venv'];
@@ -54,12 +54,25 @@ export async function ripgrep(
 }
 
 /**
- * The sorted paths of the files below a folder that ripgrep selects with `args`, ignore files honoured.
+ * The files below a folder that no ignore file rules out. A folder that is ignored as a whole was named on
+ * purpose, so then only the ignore files in it count.
+ */
+export async function unignoredFiles(place: Place, context: FileContext): Promise<Set<string>> {
+  // ripgrep reads all the ignore files above its start or none, and those above the workspace must not count.
+  if (place.area === 'workspace' && place.names.length > 0) {
+    const all = await selectFiles({ ...place, names: [] }, ['--files'], context);
+    const prefix = `${place.names.join('/')}/`;
+    const below = all.filter((path) => path.startsWith(prefix));
+    if (below.length > 0) return new Set(below);
+  }
+  return new Set(await selectFiles(place, ['--files'], context));
+}
+
+/**
+ * The sorted paths of the files below a folder that ripgrep selects with `args`. Some may be ignored ones.
  * ripgrep walks by name and could be led astray meanwhile, so resolve each path again before showing it.
  */
 export async function selectFiles(place: Place, args: string[], context: FileContext): Promise<string[]> {
-  // Ignore files above the workspace must not count, which also turns off the workspace's own for a subfolder.
-  const hasIgnoreFile = (await statsOf(place.root.entry('.gitignore')))?.isFile();
   const { output } = await ripgrep(
     [
       '--null',
@@ -68,7 +81,6 @@ export async function selectFiles(place: Place, args: string[], context: FileCon
       '--no-ignore-parent',
       '--no-ignore-global',
       '--no-ignore-exclude',
-      ...(hasIgnoreFile ? ['--ignore-file=.gitignore'] : []),
       ...args,
       ...neverSearched.map((name) => `--iglob=!${name}`),
       ['.', ...place.names].join('/'),

@@ -80,8 +80,58 @@ describe('grep_in_file', () => {
     const grep = async (search_term) =>
       (await workspace.call('grep_in_file', { file_path: '.', search_term })).content;
     expect(await grep('^(a+)+$')).toContain('No line');
-    expect(await grep('a!')).toMatch(/^a.txt:1:a{300} \[/);
+    expect(await grep('a!')).toMatch(/^a.txt:1:\.{3}a{101}! \[.*column=100000/);
   });
+});
+
+describe('a name that looks like a glob', () => {
+  const names = ['app/[id]/page.tsx', 'app/i/page.tsx', 'app/(shop)/[[...slug]]/a.ts', 'app/[...all]/b.ts'];
+  names.push('pages/[id].tsx', 'pages/d.tsx', '{a}/c.md', 'a/c.md', 'odd[.txt', 'dist/out.js');
+  const files = { ...Object.fromEntries(names.map((name) => [name, ''])), '.gitignore': 'dist\n' };
+
+  it.each([
+    ['app/[id]/page.tsx', 'app/[id]/page.tsx'],
+    ['./app/[id]/*.{ts,tsx}', 'app/[id]/page.tsx'],
+    ['/workspace/app/[id]/', 'app/[id]/page.tsx'],
+    ['app/[id]', 'app/[id]/page.tsx'],
+    ['app/(shop)/[[...slug]]/*', 'app/(shop)/[[...slug]]/a.ts'],
+    ['**/[...all]/b.ts', 'app/[...all]/b.ts'],
+    ['[id].tsx', 'pages/[id].tsx'],
+    ['[id].*', 'pages/[id].tsx'],
+    ['{a}/c.md', '{a}/c.md'],
+    ['odd[.txt', 'odd[.txt'],
+    ['dist/out.js', 'dist/out.js'],
+    ['pages/[a-d].tsx', 'pages/d.tsx'],
+  ])('%s finds %s', async (pattern, content) => {
+    using workspace = testWorkspace(files);
+    expect(await workspace.call('search_files', { pattern })).toEqual({ ok: true, content });
+  });
+});
+
+it('a search of a subfolder honours the ignore files in between', async () => {
+  using workspace = testWorkspace({
+    '.gitignore': '*.log\n',
+    'web/.gitignore': '/src/made.js\n!kept.log\n',
+    ...Object.fromEntries(['made.js', 'kept.log', 'other.log'].map((name) => [`web/src/${name}`, 'hit'])),
+  });
+  const named = await workspace.call('search_files', { directory: 'web/src', pattern: '*' });
+  expect(named.content).toBe('web/src/kept.log');
+  const found = await workspace.call('grep_in_file', { file_path: 'web/src', search_term: 'hit' });
+  expect(found.content).toBe('web/src/kept.log:1:hit');
+});
+
+it.each([
+  ['ASCII', `${'x'.repeat(144_000)}needle${'y'.repeat(500)}`],
+  ['wide characters', `\uFEFF${'é😀'.repeat(40_000)}needle`],
+  ['UTF-16', Buffer.from(`\uFEFF${'é😀'.repeat(40_000)}needle`, 'utf16le')],
+  ['bytes that are not text', Buffer.from(`${'éa'.repeat(40_000)}needle`, 'latin1')],
+])('a match deep in a line of %s is shown, with a column for read_file', async (_kind, text) => {
+  using workspace = testWorkspace({ a: text });
+  const { content } = await workspace.call('grep_in_file', { file_path: 'a', search_term: 'ne+dle' });
+  expect(content).toContain('needle');
+  expect(content).not.toMatch(/\p{Surrogate}/u);
+  const column = Number(/column=(\d+)/.exec(content)[1]);
+  expect((await workspace.call('read_file', { file_path: 'a', column })).content).toMatch(/^needle/m);
 });
 
 it('a long answer is cut, and says how to narrow it', async () => {

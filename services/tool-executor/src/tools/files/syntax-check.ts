@@ -1,4 +1,4 @@
-import { extname } from 'node:path';
+import { basename } from 'node:path';
 import type { ParserOptions } from '@babel/parser';
 import { errorMessage } from '@crewline/contracts';
 import { execa } from 'execa';
@@ -12,10 +12,10 @@ interface SyntaxFault {
 }
 
 /** Describes the first syntax error, without running the file. Null if there is none, or no way to tell. */
-export async function syntaxProblem(path: string, content: string): Promise<string | null> {
-  if (Buffer.byteLength(content) > limits.syntaxCheckBytes) return null;
-  const text = content.replace(/^\uFEFF/, '');
-  const fault = await checkers[extname(path).toLowerCase()]?.(text, path);
+export async function syntaxProblem(path: string, text: string): Promise<string | null> {
+  const name = basename(path).toLowerCase();
+  const checker = checkers.find(([names]) => names.test(name))?.[1];
+  const fault = await checker?.(text, path);
   if (!fault) return null;
   const message = fault.message.slice(0, 300);
   if (fault.line === null) return message;
@@ -25,15 +25,25 @@ export async function syntaxProblem(path: string, content: string): Promise<stri
 
 type Checker = (text: string, path: string) => SyntaxFault | null | Promise<SyntaxFault | null>;
 
-const checkers: Record<string, Checker> = {
-  '.json': (text, path) => checkJson(allowsComments.test(path) ? withoutComments(text) : text),
-  '.jsonc': (text) => checkJson(withoutComments(text)),
-  '.js': (text) => checkJavaScript(text, 'unambiguous'),
-  '.jsx': (text) => checkJavaScript(text, 'unambiguous'),
-  '.mjs': (text) => checkJavaScript(text, 'module'),
-  '.cjs': (text) => checkJavaScript(text, 'script'),
-  '.py': checkPython,
-};
+/** JSON is parsed quickly at any size, and a notebook with pictures is large. Code is not. */
+function ifSmall(checker: Checker): Checker {
+  return (text, path) => (Buffer.byteLength(text) > limits.syntaxCheckBytes ? null : checker(text, path));
+}
+
+const checkers: [names: RegExp, Checker][] = [
+  [/\.json$/, (text, path) => checkJson(allowsComments.test(path) ? withoutComments(text) : text)],
+  [/\.(ipynb|webmanifest|geojson|topojson|jsonld|har|sarif|gltf|avsc|arb|xcstrings|tfstate)$/, checkJson],
+  [/\.(js|css)\.map$|^(composer|pipfile|flake|deno)\.lock$/, checkJson],
+  [
+    /\.(jsonc|code-workspace|code-snippets|babelrc|swcrc|jshintrc)$/,
+    (text) => checkJson(withoutComments(text)),
+  ],
+  [/\.(jsonl|ndjson)$/, checkJsonLines],
+  [/\.jsx?$/, ifSmall((text) => checkJavaScript(text, 'unambiguous'))],
+  [/\.mjs$/, ifSmall((text) => checkJavaScript(text, 'module'))],
+  [/\.cjs$/, ifSmall((text) => checkJavaScript(text, 'script'))],
+  [/\.py$/, ifSmall(checkPython)],
+];
 
 const allowsComments =
   /(^|\/)(\.(vscode|devcontainer|zed)\/.*|([jt]sconfig|appsettings|\.\w+rc)[^/]*|\.?devcontainer|deno|turbo|nx|tslint|typedoc|api-extractor|cspell|launchSettings)\.json$/;
@@ -50,6 +60,14 @@ function checkJson(text: string): SyntaxFault | null {
     const [message = '', position] = errorMessage(error).split(/ at position (\d+)/);
     return { message, line: position ? text.slice(0, Number(position)).split('\n').length : null };
   }
+}
+
+function checkJsonLines(text: string): SyntaxFault | null {
+  for (const [index, line] of text.split('\n').entries()) {
+    const fault = line.trim() === '' ? null : checkJson(line);
+    if (fault) return { ...fault, line: index + 1 };
+  }
+  return null;
 }
 
 const babelError = z.object({ loc: z.object({ line: z.number() }) });

@@ -1,11 +1,11 @@
-import { isUtf8 } from 'node:buffer';
 import { constants, fstatSync } from 'node:fs';
 import { open, type FileHandle } from 'node:fs/promises';
-import { describeSize, ToolError } from '@crewline/contracts';
+import { decodeText, describeSize, encodingOf, NOT_TEXT, ToolError } from '@crewline/contracts';
 import { limits } from './limits.ts';
 import { notFound, type Place } from './place.ts';
 
-const FIRST_READ_BYTES = 64 * 1024;
+const HEAD_BYTES = 8000;
+const BOM = '\uFEFF';
 
 export function notRegular({ shown }: Place): ToolError {
   return new ToolError(`${shown} is a pipe, socket or device, not a file. Use another path.`);
@@ -24,23 +24,20 @@ export async function openFile(place: Place): Promise<FileHandle> {
   throw notRegular(place);
 }
 
-/**
- * As git does, this takes a NUL among the first 8,000 bytes to mean binary. Most files fit in the first read,
- * and `use` then gets them `whole`.
- */
+/** As git does, this takes a NUL among the first 8,000 bytes to mean binary. */
 export async function withTextFile<Result>(
   place: Place,
   maxBytes: number,
-  use: (handle: FileHandle, whole: Buffer | null) => Promise<Result>,
+  use: (handle: FileHandle) => Promise<Result>,
 ): Promise<Result> {
   const handle = await openFile(place);
   try {
     const { size } = fstatSync(handle.fd);
-    const buffer = Buffer.allocUnsafe(Math.min(size, FIRST_READ_BYTES));
-    const head = buffer.subarray(0, (await handle.read(buffer, 0, buffer.length, 0)).bytesRead);
-    if (head.subarray(0, 8000).includes(0)) {
+    const { buffer, bytesRead } = await handle.read(Buffer.alloc(HEAD_BYTES), 0, HEAD_BYTES, 0);
+    const head = buffer.subarray(0, bytesRead);
+    if (new TextDecoder(encodingOf(head)).decode(head).includes('\0')) {
       throw new ToolError(
-        `${place.shown} is a binary file (${describeSize(size)}), not UTF-8 text. Inspect it with a command.`,
+        `${place.shown} is a binary file (${describeSize(size)}), not text in an encoding that can be read. Inspect it with a command.`,
       );
     }
     if (size > maxBytes) {
@@ -48,19 +45,41 @@ export async function withTextFile<Result>(
         `${place.shown} has ${describeSize(size)}; this tool's limit is ${describeSize(maxBytes)}. Use a command, such as sed.`,
       );
     }
-    return await use(handle, head.length === size ? head : null);
+    return await use(handle);
   } finally {
     await handle.close();
   }
 }
 
-/** The whole text, with its BOM. Writing it back gives the same bytes. */
-export async function readWholeText(place: Place): Promise<string> {
-  const bytes = await withTextFile(
-    place,
-    limits.writeBytes,
-    async (handle, whole) => whole ?? handle.readFile(),
-  );
-  if (isUtf8(bytes)) return bytes.toString();
-  throw new ToolError(`${place.shown} is not UTF-8. Convert it with iconv, or change it with a command.`);
+export function notText({ shown }: Place): string {
+  return `${shown} ${NOT_TEXT} with iconv, if the programs that read it allow that. Otherwise change it with a command that keeps its other bytes, such as LC_ALL=C sed.`;
+}
+
+/** `bytesOf` gives back the very bytes that it was read from. */
+export interface TextFile {
+  /** Without the BOM, and with the file's own line endings. */
+  text: string;
+  encoding: ReturnType<typeof encodingOf>;
+  hasBom: boolean;
+}
+
+export function textFile(content: string, encoding: TextFile['encoding'] = 'utf-8'): TextFile {
+  const hasBom = content.startsWith(BOM);
+  return { text: hasBom ? content.slice(1) : content, encoding, hasBom };
+}
+
+export async function readWholeText(place: Place): Promise<TextFile> {
+  const bytes = await withTextFile(place, limits.writeBytes, (handle) => handle.readFile());
+  if (decodeText(bytes) === null) throw new ToolError(notText(place));
+  // What decodeText returns has lost its BOM and line endings, which must be written back.
+  const encoding = encodingOf(bytes);
+  return textFile(new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes), encoding);
+}
+
+export function bytesOf({ text, encoding, hasBom }: TextFile): Buffer {
+  if (/\p{Surrogate}/u.test(text)) {
+    throw new ToolError('Not written: the text holds half a character. Send all of it, or an escape.');
+  }
+  const bytes = Buffer.from(hasBom ? BOM + text : text, encoding === 'utf-8' ? 'utf8' : 'utf16le');
+  return encoding === 'utf-16be' ? bytes.swap16() : bytes;
 }

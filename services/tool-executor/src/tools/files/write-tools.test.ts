@@ -51,7 +51,7 @@ describe('writing', () => {
     ['write_file', { file_path: 'new/', content: '' }, 'names a folder'],
     ['write_file', { file_path: 'big', content: 'é'.repeat(6_000_000) }, 'limit is 10 MB'],
     ['edit_file', { file_path: 'gone', old_text: 'a', new_text: 'b' }, 'does not exist'],
-    ['edit_file', { file_path: 'src/latin1.txt', old_text: 'caf', new_text: 'b' }, 'not UTF-8'],
+    ['edit_file', { file_path: 'src/latin1.txt', old_text: 'caf', new_text: 'b' }, 'UTF-8 encoding'],
     ['create_directory', { directory_path: 'src/latin1.txt' }, 'is a file'],
   ])('%s refuses case %#', async (tool, input, reason) => {
     using workspace = testWorkspace({ 'src/latin1.txt': Buffer.from('café', 'latin1') });
@@ -108,6 +108,12 @@ describe('the syntax check', () => {
     ['package.json', '{\n  "a": 1,\n}', 'line 3'],
     ['data.json', '// note\n{}', 'Unexpected token'],
     ['tsconfig.json', '{\n// note\n"a": 1 "b": 2}', 'line 3'],
+    ['a.ipynb', '{\n"source": ["say "hi""]}', 'line 2'],
+    ['site.webmanifest', '{\n"a" 1}', 'line 2'],
+    ['php/composer.lock', '{\n"a" 1}', 'line 2'],
+    ['.babelrc', '// note\n{"a" 1}', 'line 2'],
+    ['a.jsonl', '{}\n\n{"a" 1}\n', 'line 3'],
+    ['large.ipynb', `["${'a'.repeat(2 ** 21)}"\n1]`, 'line 2'],
     ['a.js', 'let a;\nlet a;', 'line 2'],
     ['a.js', 'import a from "a";\nfunction f( {', 'line 2'],
     ['a.cjs', 'import a from "a";', 'line 1'],
@@ -122,6 +128,7 @@ describe('the syntax check', () => {
   it.each([
     ['tsconfig.app.json', '\uFEFF{ /* note */ "a": ["//", 1,], }'],
     ['.vscode/settings.json', '// note\n{}'],
+    ['a.jsonl', '{}\r\n[]\r\n'],
     ['module.js', 'import a from "./a.json" with { type: "json" };\nawait a;'],
     ['script.js', '#!/usr/bin/env node\nwith (Math) x = 010;\nreturn;'],
     ['view.js', 'export default () => <><p a={1}>it’s</p></>;'],
