@@ -5,7 +5,7 @@ import { configDefaults, defineConfig } from 'vitest/config';
 const slow = [
   'tests/e2e/{cli-stack,confirmation,dashboard,desktop,mcp-server,rate-limit,telemetry,toolchains}.test.ts',
   'libs/sandbox/src/{toolchains,drivers/drivers,machine/registries}.test.ts',
-  'services/tool-executor/src/{check-page/check,mcp/mcp,tools/command/command-tools,tools/desktop/kills}.test.ts',
+  'libs/{page-check/src/check,tools/src/{mcp/mcp,command/command-tools,desktop/kills}}.test.ts',
 ];
 
 export default defineConfig(({ mode }) => ({

@@ -18,7 +18,7 @@ const config = readFileSync(join(ROOT, 'examples/extra-phase/crewline.yaml'), 'u
   tinkered:
     phases: [{ agent: tinkerer }]
 mcpServers:
-  test: { command: node, args: [${JSON.stringify(join(ROOT, 'services/tool-executor/src/mcp/test-server.js'))}] }
+  test: { command: node, args: [${JSON.stringify(join(ROOT, 'libs/tools/src/mcp/test-server.js'))}] }
 `);
 
 let stack;
@@ -120,7 +120,7 @@ test('a quick follow-up passes the PRD on to the next one', async () => {
   const more = (name) =>
     crew({ coder: [[write(name, 'more'), complete()]], planner: [[assign(1), complete()]] });
   const second = await stack.build(more('b.txt'), { parent: first.id, pipeline: 'quick' });
-  const third = await stack.build(more('c.txt'), { parent: second.id });
+  const third = await stack.build(more('c.txt'), { parent: second.id, pipeline: 'default' });
   expect(stack.model.callsFor(third.idea, 'prd')[0].opening).toContain('FR-1: It prints hello.');
 });
 

@@ -58,7 +58,7 @@ export async function takeTurn(
   );
   const room = inputRoom(windowTokens, model.settings.endpoint.maxOutputTokens);
   const fit =
-    state.chat?.errand === 'compact'
+    state.kind === 'conversation' && state.pendingAction === 'compact'
       ? summariseBefore(stored.length, stored, run.compaction, room)
       : fitHistory([...stored, ...heard.map(said)], run.compaction, room, (history) =>
           estimateRequestTokens({ ...prompt, history }),

@@ -1,4 +1,5 @@
 import {
+  assignTaskTool,
   builtInTools,
   mcpToolsOf,
   taskCompleteTool,
@@ -29,7 +30,11 @@ export interface Equipment {
 
 /** Adds what configuration gives and `task_complete`, which every agent has, and names the tools in the prompt. */
 export function equip(agent: Agent, definition: AgentDefinition | undefined, offered: McpTool[]): Equipment {
-  const added = definition?.tools.flatMap((name) => builtInTools.get(name) ?? []) ?? [];
+  const added =
+    definition?.tools.flatMap(
+      (name): ToolDeclaration | [] =>
+        (name === assignTaskTool.name ? assignTaskTool : builtInTools.get(name)) ?? [],
+    ) ?? [];
   const declarations = [...new Set([...agent.tools, ...added, taskCompleteTool])];
   const remote = definition ? mcpToolsOf(definition, offered) : [];
   const specs = [

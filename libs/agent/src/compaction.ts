@@ -1,17 +1,19 @@
 import { clipText, type HistoryEntry } from '@crewline/contracts';
+import * as z from 'zod';
 
 /**
  * How much of a history the model is spared. The stored history never changes, and these marks move
  * rarely, so that providers' prefix caches keep hitting. Both marks sit at the start of a turn, so no call
  * is parted from its result.
  */
-export interface Compaction {
+export const compactionSchema = z.object({
   /** Where a conversation's latest message is, which is sent whole. Null in a job, where the first entry is. */
-  request: number | null;
-  maskedBefore: number;
+  request: z.number().nullable(),
+  maskedBefore: z.number(),
   /** With no text, what came before is simply forgotten. */
-  summary: { text: string; before: number } | null;
-}
+  summary: z.object({ text: z.string(), before: z.number() }).nullable(),
+});
+export type Compaction = z.infer<typeof compactionSchema>;
 
 export const noCompaction: Compaction = Object.freeze({ request: null, maskedBefore: 0, summary: null });
 

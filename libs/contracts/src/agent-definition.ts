@@ -1,25 +1,27 @@
+import * as z from 'zod';
 import { checkPageTool } from './command-tools.ts';
 import { askUserTool } from './control-tools.ts';
 import { desktopTools } from './desktop-tools.ts';
 import { calculateTool, searchKnowledgeTool } from './general-tools.ts';
-import type { McpTool } from './mcp-tool.ts';
-import type { ToolDeclaration } from './tool.ts';
+import type { McpTool, ToolDeclaration } from './tool.ts';
 import { editFileTool, readFileTool, workspaceTools, writeFileTool } from './workspace-tools.ts';
 
 /** An agent as configuration gives it. A builder's holds only what is added to its own prompt and tools. */
-export interface AgentDefinition {
-  name: string;
-  prompt: string;
+export const agentDefinitionSchema = z.object({
+  name: z.string(),
+  prompt: z.string(),
   /** Names of built-in tools. */
-  tools: string[];
+  tools: z.array(z.string()),
   /** Each is SERVER, for all of its tools, or SERVER__TOOL. */
-  mcp: string[];
+  mcp: z.array(z.string()),
   /** The folder that `search_knowledge` reads. */
-  knowledge: string | null;
+  knowledge: z.string().nullable(),
   /** Null leaves the choice to the settings of the service that runs it. */
-  model: string | null;
-  maxTurns: number | null;
-}
+  model: z.string().nullable(),
+  maxTurns: z.number().nullable(),
+});
+
+export type AgentDefinition = z.infer<typeof agentDefinitionSchema>;
 
 const declarations = [
   ...workspaceTools,

@@ -5,6 +5,9 @@ import { declareTool, type Impact } from './tool.ts';
 // These tools change only the job's state, so the pipeline handles them, not the executor.
 const impact: Impact = { kind: 'command', reversible: true, bounded: true, idempotent: true };
 
+/** The pipeline's own tasks are numbered from here while a planner is still to come, which counts from 1. */
+export const FIRST_EARLY_TASK = 901;
+
 /** A follow-up numbers its parent's checks from here, so that `replaces` can name them. */
 export const FIRST_EARLIER_CHECK = 1001;
 

@@ -9,7 +9,7 @@ export function isConversationId(id: string): boolean {
   return /^conv_[0-9a-z]{26}$/.test(id);
 }
 
-const undoSummarySchema = z.object({
+export const undoSummarySchema = z.object({
   /** How many changes were taken back, and how many could not be. */
   restored: z.int(),
   notRestored: z.int(),

@@ -11,7 +11,7 @@ export * from './history.ts';
 export * from './job.ts';
 export * from './left-out.ts';
 export * from './limits.ts';
-export * from './mcp-tool.ts';
+export type * from './log-event.ts';
 export * from './message.ts';
 export * from './pipeline-definition.ts';
 export * from './policy.ts';

@@ -17,7 +17,7 @@ export function isJobId(text: string): boolean {
 }
 
 const questionSchema = z.object({ question: z.string(), default: z.string() });
-const shownCallSchema = z.object({
+export const shownCallSchema = z.object({
   name: z.string(),
   arguments: z.record(z.string(), z.unknown()),
   /** What the call would do, where its arguments do not say it all. */
@@ -54,7 +54,7 @@ const requirementSchema = z.object({
 });
 export type RequirementVerdict = z.infer<typeof requirementSchema>;
 
-const checkResultSchema = z.object({
+export const checkResultSchema = z.object({
   /** `earlier` is a check of the parent job; `install` appears only when installing did not work. */
   source: z.enum(['user', 'task', 'earlier', 'project', 'install']),
   task: z.int().nullable(),
@@ -65,6 +65,9 @@ const checkResultSchema = z.object({
   output: z.string(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
+export type Check = Pick<CheckResult, 'source' | 'task' | 'command'>;
+
+export const verificationStatusSchema = z.enum(['pending', 'passed', 'failed', 'none']);
 
 export const budgetStateSchema = z.object({ tokens: z.number(), usd: z.number().nullable() });
 
@@ -80,7 +83,7 @@ export const jobSchema = z.object({
   reason: reasonSchema.nullable(),
   tasks: z.array(taskSchema),
   verification: z.object({
-    status: z.enum(['pending', 'passed', 'failed', 'none']),
+    status: verificationStatusSchema,
     requirements: z.array(requirementSchema),
     checks: z.array(checkResultSchema),
   }),

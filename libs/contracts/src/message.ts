@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Metadata } from './log-event.ts';
 
 export const messageTypes = [
   'input',
@@ -24,8 +25,8 @@ export const messageSchema = z.object({
   metadata: z.record(z.string(), z.unknown()),
   timestamp: z.iso.datetime(),
 });
-export type Message = z.infer<typeof messageSchema>;
-export type NewMessage = Omit<Message, 'id'>;
+export type Message = z.infer<typeof messageSchema> & { metadata: Metadata };
+export type NewMessage = Omit<Message, 'id' | 'metadata'> & { metadata: Metadata };
 
 export const messageIdSchema = z.string().regex(/^\d{1,16}(-\d{1,16})?$/, 'must be the id of a message');
 

@@ -1,7 +1,7 @@
 import { SetupError } from './errors.ts';
 
 /** The layout of Redis and of the data folder. Raise it with any change that an older Crewline would misread. */
-export const STORED_FORMAT = 1;
+export const STORED_FORMAT = 2;
 
 /** `mark` is the text that a store carries, and `where` names the store. */
 export function checkStoredFormat(mark: string, where: string): void {

@@ -1,13 +1,22 @@
-import type * as z from 'zod';
+import * as z from 'zod';
 
 /**
  * What a call does to the world. Ordering, repeatability and confirmation follow from it.
  * A command is bounded when its arguments state its whole effect, as a file's path and content do.
  * One that `asksFirst` waits for a person under every policy, unless the operator names the tool.
  */
-export type Impact =
-  | { kind: 'query' }
-  | { kind: 'command'; reversible: boolean; bounded: boolean; idempotent: boolean; asksFirst?: true };
+const impactSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('query') }),
+  z.object({
+    kind: z.literal('command'),
+    reversible: z.boolean(),
+    bounded: z.boolean(),
+    idempotent: z.boolean(),
+    asksFirst: z.literal(true).optional(),
+  }),
+]);
+
+export type Impact = z.infer<typeof impactSchema>;
 
 export interface ToolDeclaration<Arguments extends z.ZodObject = z.ZodObject> {
   name: string;
@@ -34,11 +43,16 @@ export interface ToolResult {
 }
 
 /** A tool as a model is shown it; `parameters` is a JSON Schema. */
-export interface ToolSpec {
-  name: string;
-  description: string;
-  parameters: Record<string, unknown>;
-}
+const toolSpecSchema = z.object({
+  name: z.string(),
+  description: z.string(),
+  parameters: z.record(z.string(), z.unknown()),
+});
+export type ToolSpec = z.infer<typeof toolSpecSchema>;
+
+/** A tool of an MCP server. Its name is SERVER__TOOL, made safe for model providers and unique. */
+export const mcpToolSchema = toolSpecSchema.extend({ server: z.string(), impact: impactSchema });
+export type McpTool = z.infer<typeof mcpToolSchema>;
 
 /** A failure that the model caused and can mend. Any other error in a tool is an infrastructure failure. */
 export class ToolError extends Error {}

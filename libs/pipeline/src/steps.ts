@@ -1,16 +1,52 @@
+// The catalogue of steps, and which of them a state calls for.
 import { serviceOf, type ServiceName } from '@crewline/contracts';
-import { CHAT_LANE, JOB_LANE, taskLane } from './job/lookups.ts';
-import type { JobState, Notice, Run, Task } from './job/state.ts';
+import type { StepResults } from './job/events.ts';
+import { CONVERSATION_LANE, JOB_LANE, runOf, taskLane } from './job/lookups.ts';
+import type { BuildState, JobState, Run, Task } from './job/state.ts';
 
-export type Work =
-  | { kind: 'turn' | 'tools' }
-  | { kind: 'prepare-task' | 'check' | 'merge'; task: number }
-  | { kind: 'hooks'; when: 'before' | 'after' }
-  | { kind: 'discover' | 'undo' | 'prepare' | 'verify' | 'finalise' | 'delete' | 'notify' };
+interface Entry {
+  /** `agent` is the queue of the service that runs the lane's agent. */
+  queue: ServiceName | 'agent';
+  /** Whether its work may simply be done again. Where not, it records each part before it starts that. */
+  mayRepeat: boolean;
+  /** Whether it waits for a model or for a project's commands. */
+  isLong: boolean;
+}
 
-export type Step = Work & { id: string; lane: string; queue: ServiceName; notBefore: number };
+/** What each step reports is in `StepResults`. */
+export const stepCatalogue = {
+  turn: { queue: 'agent', mayRepeat: true, isLong: true },
+  tools: { queue: 'tool-executor', mayRepeat: false, isLong: true },
+  discover: { queue: 'tool-executor', mayRepeat: true, isLong: false },
+  undo: { queue: 'tool-executor', mayRepeat: true, isLong: false },
+  prepare: { queue: 'tool-executor', mayRepeat: true, isLong: false },
+  hooks: { queue: 'tool-executor', mayRepeat: true, isLong: true },
+  'prepare-task': { queue: 'tool-executor', mayRepeat: true, isLong: false },
+  check: { queue: 'tool-executor', mayRepeat: true, isLong: true },
+  merge: { queue: 'tool-executor', mayRepeat: true, isLong: false },
+  verify: { queue: 'tool-executor', mayRepeat: true, isLong: true },
+  finalise: { queue: 'tool-executor', mayRepeat: true, isLong: false },
+  delete: { queue: 'tool-executor', mayRepeat: true, isLong: false },
+  webhook: { queue: 'gateway', mayRepeat: true, isLong: false },
+} as const satisfies Record<keyof StepResults, Entry>;
 
-type Unnumbered = Work & { lane: string; queue?: ServiceName; notBefore?: number };
+export type StepKind = keyof typeof stepCatalogue;
+
+/** The kinds of step that come on this queue. */
+export type StepKindOn<Queue> = {
+  [Kind in StepKind]: (typeof stepCatalogue)[Kind]['queue'] extends Queue ? Kind : never;
+}[StepKind];
+
+interface Work {
+  kind: StepKind;
+  lane: string;
+  notBefore?: number;
+}
+
+export interface Step extends Required<Work> {
+  id: string;
+  queue: ServiceName;
+}
 
 /**
  * The steps that a state calls for, paused or not. An id is wanted until the commit that ends its step and
@@ -18,52 +54,60 @@ type Unnumbered = Work & { lane: string; queue?: ServiceName; notBefore?: number
  */
 export function wantedSteps(state: JobState): Step[] {
   const confirming = state.inputs.filter(({ request }) => request.type === 'confirmation');
-  return [...workOf(state), ...state.notices.map(noticeWork)]
+  const webhooks = state.kind === 'build' ? state.webhooks : [];
+  return [
+    ...workOf(state),
+    ...webhooks.map(({ lane, notBefore }): Work => ({ kind: 'webhook', lane, notBefore })),
+  ]
     .filter(({ lane }) => !confirming.some((input) => input.lane === lane))
-    .map((work) => ({
-      queue: 'tool-executor',
-      notBefore: 0,
-      ...work,
-      id: `${state.id}-${work.lane}-${work.kind}-${state.epochs[work.lane] ?? 0}`,
-    }));
+    .map(({ kind, lane, notBefore = 0 }) => {
+      const { queue } = stepCatalogue[kind];
+      const id = `${state.id}-${lane}-${kind}-${state.epochs[lane] ?? 0}`;
+      return {
+        id,
+        kind,
+        lane,
+        notBefore,
+        queue: queue === 'agent' ? serviceOf(runOf(state, lane).agent) : queue,
+      };
+    });
 }
 
 /** The steps to enqueue. */
 export function dueSteps(state: JobState): Step[] {
-  return wantedSteps(state).filter(({ kind }) => !state.pause || kind === 'notify');
+  return wantedSteps(state).filter(({ kind }) => !state.pause || kind === 'webhook');
 }
 
-function workOf(state: JobState): Unnumbered[] {
+function workOf(state: JobState): Work[] {
   if (state.archive === 'deleting') return [{ kind: 'delete', lane: JOB_LANE }];
   if (state.ending) return state.archive === 'due' ? [{ kind: 'finalise', lane: JOB_LANE }] : [];
   if (state.mcpTools === null) return [{ kind: 'discover', lane: JOB_LANE }];
-  if (state.chat?.errand === 'undo') return [{ kind: 'undo', lane: CHAT_LANE }];
-  return [...jobWork(state), ...Object.values(state.runs).flatMap(runWork), ...state.tasks.flatMap(taskWork)];
+  const runs = Object.values(state.runs).flatMap(runWork);
+  if (state.kind === 'conversation')
+    return state.pendingAction === 'undo' ? [{ kind: 'undo', lane: CONVERSATION_LANE }] : runs;
+  const kind = JOB_STEPS[state.stage.kind];
+  return [...(kind ? [{ kind, lane: JOB_LANE }] : []), ...runs, ...state.tasks.flatMap(taskWork)];
 }
 
-function jobWork({ stage }: JobState): Unnumbered[] {
-  if (stage.kind === 'preparing') return [{ kind: 'prepare', lane: JOB_LANE }];
-  if (stage.kind === 'hooks') return [{ kind: 'hooks', lane: JOB_LANE, when: stage.when }];
-  if (stage.kind === 'verifying') return [{ kind: 'verify', lane: JOB_LANE }];
-  return [];
+const JOB_STEPS: Partial<Record<BuildState['stage']['kind'], StepKind>> = {
+  preparing: 'prepare',
+  hooks: 'hooks',
+  verifying: 'verify',
+};
+const TASK_STEPS: Partial<Record<Task['stage'], StepKind>> = {
+  preparing: 'prepare-task',
+  checking: 'check',
+  merging: 'merge',
+};
+
+function runWork({ id: lane, stage, wait, calls }: Run): Work[] {
+  if (stage === 'thinking') return [{ kind: 'turn', lane, notBefore: wait?.until }];
+  return calls.some(({ status }) => status === 'pending' || status === 'started')
+    ? [{ kind: 'tools', lane }]
+    : [];
 }
 
-function runWork(run: Run): Unnumbered[] {
-  if (run.stage === 'thinking') {
-    return [{ kind: 'turn', lane: run.id, queue: serviceOf(run.agent), notBefore: run.wait?.until ?? 0 }];
-  }
-  const isExecutors = run.calls.some(({ status }) => status === 'pending' || status === 'started');
-  return isExecutors ? [{ kind: 'tools', lane: run.id }] : [];
-}
-
-function taskWork({ stage, number }: Task): Unnumbered[] {
-  const where = { lane: taskLane(number), task: number };
-  if (stage === 'preparing') return [{ kind: 'prepare-task', ...where }];
-  if (stage === 'checking') return [{ kind: 'check', ...where }];
-  if (stage === 'merging') return [{ kind: 'merge', ...where }];
-  return [];
-}
-
-function noticeWork({ lane, notBefore }: Notice): Unnumbered {
-  return { kind: 'notify', lane, queue: 'gateway', notBefore };
+function taskWork({ stage, number }: Task): Work[] {
+  const kind = TASK_STEPS[stage];
+  return kind ? [{ kind, lane: taskLane(number) }] : [];
 }

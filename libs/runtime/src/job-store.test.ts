@@ -14,9 +14,11 @@ afterAll(async () => {
 });
 
 const pipeline = definitionsOf(loadSettings({ CREWLINE_CONFIG: devNull })).pipelines.get('default');
-const brief = { idea: 'x', pipeline, protect: [], parent: null, uploadId: null, inlineFilesId: null };
+const brief = { idea: 'x', approval: 'auto', check: null, pipeline, protect: [], sources: [], webhook: null };
 const newJob = (id: string) =>
-  new JobStore(redis).create(createJob({ id, owner: 'o', brief, budget: {}, queueRank: null }, 0));
+  new JobStore(redis).create(
+    createJob({ id, owner: 'o', brief, budget: { tokens: 1, usd: null }, queueRank: null }, 0),
+  );
 const steer = (text: string) => (state) => applyCommand(state, { type: 'steer', text }, 0);
 const texts = ['a', 'b', 'c', 'd', 'e', 'f'];
 

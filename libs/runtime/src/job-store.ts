@@ -35,7 +35,7 @@ export class JobStore {
     if (!revision) return null;
     const properties = Object.entries(fields).map(([name, json]) => [name, JSON.parse(json) as unknown]);
     return {
-      state: readStoredState(Object.fromEntries(properties) as object),
+      state: readStoredState(Object.fromEntries(properties)),
       revision: Number(revision),
       fields,
     };
@@ -115,8 +115,12 @@ export class JobStore {
 
   async #commit(before: StoredJob | null, change: Change): Promise<StoredJob | null> {
     const { state } = change;
-    const changed = changedFields(before, state);
+    // State that was migrated as it was read is written whole, in place of its old fields.
+    const isMigrated = before !== null && before.fields.format !== String(state.format);
+    const kept = isMigrated ? null : before;
+    const changed = changedFields(kept, state);
     const writes: Write[] = [
+      ...(isMigrated ? [['HDEL', keys.job(state.id), ...Object.keys(before.fields)] satisfies Write] : []),
       ...(changed.length > 0 ? [['HSET', keys.job(state.id), ...changed.flat()] satisfies Write] : []),
       ...change.entries.map(({ runId, entry }): Write => [
         'RPUSH',
@@ -134,15 +138,16 @@ export class JobStore {
     const isCommitted = await commit(this.redis, state.id, revision, change.messages, writes);
     if (!isCommitted) return null;
     observeCommit(before?.state, state);
-    return { state, revision: revision + 1, fields: { ...before?.fields, ...Object.fromEntries(changed) } };
+    return { state, revision: revision + 1, fields: { ...kept?.fields, ...Object.fromEntries(changed) } };
   }
 }
 
 function changedFields(before: StoredJob | null, state: JobState): [name: string, json: string][] {
   const changed: [string, string][] = [];
-  for (const name of Object.keys(state) as (keyof JobState)[]) {
-    if (state[name] === before?.state[name]) continue;
-    const json = JSON.stringify(state[name]);
+  const earlier: Record<string, unknown> = before?.state ?? {};
+  for (const [name, value] of Object.entries(state)) {
+    if (value === earlier[name]) continue;
+    const json = JSON.stringify(value);
     if (json !== before?.fields[name]) changed.push([name, json]);
   }
   return changed;

@@ -38,11 +38,12 @@ export function observed(handle: StepHandler, logger: Logger): StepHandler {
 }
 
 export function observeCommit(before: JobState | undefined, after: JobState): void {
-  const { id, brief, createdAt, pause, ending, verification, chat } = after;
+  const { id, createdAt, pause, ending } = after;
   if (pause && !before?.pause) metrics.pauses.inc({ reason: pause.code });
-  if (chat && !before)
+  if (after.kind === 'conversation' && !before)
     traceJob(id, 'conversation', createdAt, { attributes: { 'gen_ai.conversation.id': id } });
-  if (chat || !ending || !before || before.ending) return;
+  if (after.kind !== 'build' || !ending || !before || before.ending) return;
+  const { brief, verification } = after;
   const reason = ending.reason?.code;
   metrics.jobOutcomes.inc({
     status: ending.status,

@@ -1,5 +1,5 @@
 // The writes that go with a commit to keep the lists of jobs, and the life of a job's keys, in step with its state.
-import { isDeleted, statusOf, type JobState } from '@crewline/pipeline';
+import { isDeleted, owesWebhook, statusOf, type JobState } from '@crewline/pipeline';
 import type { Write } from './commit.ts';
 import { keys, type Shelf } from './keys.ts';
 
@@ -7,7 +7,7 @@ import { keys, type Shelf } from './keys.ts';
 const ARCHIVED_SECONDS = 300;
 
 function listingsOf(state: JobState): string[] {
-  const shelves: Shelf[] = state.chat ? ['conversations'] : [null, statusOf(state)];
+  const shelves: Shelf[] = state.kind === 'conversation' ? ['conversations'] : [null, statusOf(state)];
   return shelves.flatMap((shelf) => [keys.index(null, shelf), keys.index(state.owner, shelf)]);
 }
 
@@ -23,7 +23,7 @@ export function indexWrites(before: JobState | undefined, after: JobState): Writ
 }
 
 export function expiryWrites(before: JobState | undefined, after: JobState): Write[] {
-  const isDone = (state?: JobState) => state?.archive === 'written' && state.notices.length === 0;
+  const isDone = (state?: JobState) => state?.archive === 'written' && !owesWebhook(state);
   const own = [keys.job(after.id), keys.log(after.id)];
   const histories = Object.keys(after.runs).map((runId) => keys.history(after.id, runId));
   const unlink = (key: string): Write => ['UNLINK', key];

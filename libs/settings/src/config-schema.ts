@@ -4,8 +4,10 @@ import {
   isBuilder,
   mcpServerOf,
   policySchema,
+  TASK_AGENT,
   usesDesktop,
   usesProject,
+  writesFiles,
 } from '@crewline/contracts';
 import * as z from 'zod';
 import { mcpServersSchema } from './mcp-servers.ts';
@@ -121,12 +123,14 @@ function* agentMistakes(config: Config): Iterable<Mistake> {
 
 function* pipelineMistakes(config: Config): Iterable<Mistake> {
   for (const [name, { phases }] of Object.entries(config.pipelines)) {
-    for (const [index, { agent }] of phases.entries()) {
+    for (const [index, { agent, role }] of phases.entries()) {
       const path = ['pipelines', name, 'phases', index, 'agent'];
       if (!isShipped(agent) && !Object.hasOwn(config.agents, agent))
         yield [path, `there is no agent "${agent}"; declare it under agents`];
       else if (usesDesktop(toolNames(config, agent)))
         yield [path, "has the desktop organiser's tools, which work only in a conversation"];
+      else if (role === 'builds' && agent !== TASK_AGENT && !writesFiles(toolNames(config, agent)))
+        yield [path, 'builds, so it needs write_file or edit_file among its tools'];
     }
   }
 }

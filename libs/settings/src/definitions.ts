@@ -1,9 +1,11 @@
 // The agents and pipelines that a job or a conversation can start with, each whole in itself.
 import {
   askUserTool,
+  assignTaskTool,
   builtInTools,
   isBuilder,
   searchKnowledgeTool,
+  TASK_AGENT,
   taskCompleteTool,
   type AgentDefinition,
   type Phase,
@@ -11,9 +13,9 @@ import {
 } from '@crewline/contracts';
 import { resolve } from 'node:path';
 import { toolNames } from './config-schema.ts';
-import { phaseName, type PhaseConfig } from './phases-schema.ts';
+import { phaseName, phaseRole, type PhaseConfig } from './phases-schema.ts';
 import type { Settings } from './settings.ts';
-import { IDEA_TEMPLATE, shippedAgents, shippedPipelines } from './shipped.ts';
+import { IDEA_TEMPLATE, roleDuties, shippedAgents, shippedPipelines } from './shipped.ts';
 
 export interface Definitions {
   /** Those that can be talked to. */
@@ -26,16 +28,30 @@ export function definitionsOf(settings: Settings): Definitions {
   const names = new Set([...shippedAgents.keys(), ...Object.keys(config.agents)]);
   const agents = [...names].map((name) => defineAgent(settings, name));
   const pipelines = Object.entries({ ...shippedPipelines, ...config.pipelines }).map(([name, { phases }]) => {
-    const used = phases.flatMap(({ agent }) => (agent === 'planner' ? [agent, 'coder'] : [agent]));
-    // With no clarifier before it, a coder could only guess what a vague idea means.
-    const asking = used[0] === 'coder' ? [defineAgent(settings, 'coder', [askUserTool.name])] : [];
-    const others = agents.filter((agent) => used.includes(agent.name) && agent.name !== asking[0]?.name);
-    return { name, phases: phases.map(definePhase), agents: [...asking, ...others] };
+    const used = phases.flatMap((phase) => [
+      phase.agent,
+      ...(phaseRole(phase) === 'plans' ? [TASK_AGENT] : []),
+    ]);
+    const defined = [...new Set(used)].flatMap((agent) => {
+      const added = addedTools(agent, phases);
+      return names.has(agent) || added.length > 0 ? [defineAgent(settings, agent, added)] : [];
+    });
+    return { name, phases: phases.map(definePhase), agents: defined };
   });
   return {
     agents: new Map(agents.filter(({ name }) => !isBuilder(name)).map((agent) => [agent.name, agent])),
     pipelines: new Map(pipelines.map((pipeline) => [pipeline.name, pipeline])),
   };
+}
+
+/** The tools that an agent needs for its roles in this pipeline. */
+function addedTools(agent: string, phases: PhaseConfig[]): string[] {
+  return phases.flatMap((phase, index) => {
+    if (phase.agent !== agent) return [];
+    if (phase.role === 'plans') return [assignTaskTool.name];
+    // With no phase before it, a builder could only guess what a vague idea means.
+    return index === 0 && phaseRole(phase) === 'builds' ? [askUserTool.name] : [];
+  });
 }
 
 function defineAgent(
@@ -44,12 +60,12 @@ function defineAgent(
   added: string[] = [],
 ): AgentDefinition {
   const { prompt, knowledge, model, maxTurns } = config.agents[name] ?? {};
-  const named = [...toolNames(config, name), ...added, ...(knowledge ? [searchKnowledgeTool.name] : [])];
+  const named = [...toolNames(config, name), ...(knowledge ? [searchKnowledgeTool.name] : [])];
   const tools = [...new Set(named)].filter((tool) => tool !== taskCompleteTool.name);
   return {
     name,
     prompt: [shippedAgents.get(name)?.prompt, prompt].flatMap((part) => part?.trim() ?? []).join('\n\n'),
-    tools: tools.filter((tool) => builtInTools.has(tool)),
+    tools: [...new Set([...tools.filter((tool) => builtInTools.has(tool)), ...added])],
     mcp: tools.filter((tool) => !builtInTools.has(tool)),
     knowledge: knowledge ? resolve(configFolder, knowledge) : null,
     // An agent with a service of its own name also has a variable, which wins over the file.
@@ -63,7 +79,10 @@ function definePhase(phase: PhaseConfig, index: number, phases: PhaseConfig[]): 
   return {
     name: phaseName(phase),
     agent,
-    prompt: prompt ?? usualTemplate(phases.slice(0, index)),
+    role: phaseRole(phase),
+    prompt: [prompt ?? usualTemplate(phases.slice(0, index)), phase.role && roleDuties[phase.role]]
+      .filter(Boolean)
+      .join('\n\n'),
     report,
     approval,
     repair,
@@ -75,8 +94,8 @@ function definePhase(phase: PhaseConfig, index: number, phases: PhaseConfig[]): 
 function usualTemplate(earlier: PhaseConfig[]): string {
   const quote = (phase: PhaseConfig, lead: string, tag: string) =>
     `${lead}:\n<${tag}>\n{${phaseName(phase)}}\n</${tag}>`;
-  const prd = earlier.findLast(({ agent }) => agent === 'prd');
-  const specification = prd ? undefined : earlier.findLast(({ agent }) => agent === 'clarifier');
+  const prd = earlier.findLast((phase) => phaseRole(phase) === 'lists-requirements');
+  const specification = prd ? undefined : earlier.findLast((phase) => phaseRole(phase) === 'specifies');
   const previous = earlier.at(-1);
   return [
     IDEA_TEMPLATE,

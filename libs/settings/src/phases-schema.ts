@@ -1,4 +1,4 @@
-import { templateVariables } from '@crewline/contracts';
+import { impliedRoles, roleSchema, templateVariables } from '@crewline/contracts';
 import * as z from 'zod';
 
 const GENERAL_VARIABLES = ['user_input', 'previous_output'];
@@ -12,6 +12,7 @@ const phaseSchema = z.strictObject({
     .refine((name) => !GENERAL_VARIABLES.includes(name), 'is the name of a variable')
     .optional()
     .describe("Default: its agent's name"),
+  role: roleSchema.optional().describe("What the phase is for. Default: what a shipped agent's name implies"),
   prompt: z
     .string()
     .refine(
@@ -39,6 +40,8 @@ export type PhaseConfig = z.infer<typeof phaseSchema>;
 
 export const phaseName = ({ name, agent }: PhaseConfig) => name ?? agent;
 
+export const phaseRole = ({ role, agent }: PhaseConfig) => role ?? impliedRoles.get(agent) ?? null;
+
 export const phasesSchema = z
   .array(phaseSchema)
   .min(1)
@@ -55,7 +58,10 @@ export const phasesSchema = z
         refuse('report', 'is taken by an earlier phase');
       if (templateVariables(phase.prompt ?? '').some((name) => !variables.includes(name)))
         refuse('prompt', `may use only ${variables.map((name) => `{${name}}`).join(', ')}`);
-      if (phase.repair && !earlier.some(({ agent }) => agent === 'planner' || agent === 'coder'))
-        refuse('repair', 'needs an earlier phase of the planner or the coder');
+      if (
+        phase.repair &&
+        !earlier.some((other) => phaseRole(other) === 'plans' || phaseRole(other) === 'builds')
+      )
+        refuse('repair', 'needs an earlier phase that plans or builds');
     });
   });

@@ -1,4 +1,5 @@
 // The agents and pipelines that need no configuration, written as crewline.yaml would give them.
+import type { Role } from '@crewline/contracts';
 import type { PhaseConfig } from './phases-schema.ts';
 
 const assistant = `
@@ -33,6 +34,13 @@ export const shippedAgents = new Map([
 ]);
 
 export const IDEA_TEMPLATE = "The user's idea:\n<idea>\n{user_input}\n</idea>";
+
+/** What the pipeline relies on from a role, which an agent of the user's own could not know. */
+export const roleDuties: Partial<Record<Role, string>> = {
+  'lists-requirements':
+    'Give each requirement a line of its own that begins with its id: FR-1, FR-2 and so on.',
+  plans: 'Have all work done through assign_task_to_coder, each task with its requirements and a check.',
+};
 
 const building: PhaseConfig[] = [
   { agent: 'clarifier', report: '01_specification.md', approval: true },

@@ -1,4 +1,5 @@
 import type { LeftOut } from '@crewline/contracts';
+import { ecosystems } from '@crewline/ecosystems';
 import { existsSync, realpathSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
@@ -22,7 +23,7 @@ export interface LeftOutFile extends LeftOut {
 }
 
 /** What installing dependencies leaves, and what may therefore outlive a restore. */
-const INSTALLED = ['node_modules', '.venv', '*.egg-info', 'target'];
+const INSTALLED = ecosystems.flatMap(({ installed = [] }) => installed);
 
 /**
  * A working folder. It holds no git files: its index lies beside it, where no command can see it.
@@ -36,7 +37,7 @@ export class Checkout {
   readonly #rules: string;
 
   constructor(
-    private readonly repository: Repository,
+    readonly repository: Repository,
     readonly folder: string,
   ) {
     this.told = new PathList(`${folder}.told`);

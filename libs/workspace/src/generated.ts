@@ -1,23 +1,17 @@
 // Which of a working folder's new files are made by tools, and so are not committed.
+import { ecosystems } from '@crewline/ecosystems';
 import { posix } from 'node:path';
 import { isTestData } from './file-kinds.ts';
 
 /** Never source, wherever they lie. A project's own .gitignore can still let them in. */
-export const CACHES = `
-  node_modules .venv/ __pycache__/ *.egg-info/ .pytest_cache/ .mypy_cache/ .ruff_cache/ .tox/ .gradle/
-  .next/ .nuxt/ .svelte-kit/ .vite/ .turbo/ .parcel-cache/
-  *.pyc *.o *.class *.tsbuildinfo .coverage .DS_Store npm-debug.log* .crewline-draft-*
-`
-  .trim()
-  .split(/\s+/);
+export const CACHES = [...ecosystems.flatMap(({ caches = [] }) => caches), '.DS_Store', '.crewline-draft-*'];
 
 /** Build output beside a manifest, but good names for source anywhere else, as in src/build. */
 const OUTPUT_NAMES = ['dist', 'build', 'target', 'coverage', '.cache'];
-const MANIFEST =
-  /^(package\.json|pyproject\.toml|setup\.py|Cargo\.toml|go\.mod|pom\.xml|build\.gradle(\.kts)?|CMakeLists\.txt|Makefile)$/;
+const isManifest = (name: string) => ecosystems.some(({ manifest }) => manifest?.test(name));
 
 /** Tools leave these in a folder that is all theirs, whatever its name. */
-const OUTPUT_MARKS = ['CACHEDIR.TAG', 'pyvenv.cfg', 'CMakeCache.txt'];
+const OUTPUT_MARKS = ecosystems.flatMap(({ outputMarks = [] }) => outputMarks);
 
 export interface Listing {
   tracked: string[];
@@ -37,10 +31,7 @@ const parentOf = (path: string) => foldersAbove(path.replace(/\/$/, '')).at(-1) 
 export function outputFolders({ tracked, untracked, written }: Listing): string[] {
   const named = (paths: string[], isWanted: (name: string) => boolean) =>
     paths.filter((path) => isWanted(posix.basename(path)));
-  const parts = new Set([
-    '',
-    ...named([...tracked, ...untracked], (name) => MANIFEST.test(name)).map(parentOf),
-  ]);
+  const parts = new Set(['', ...named([...tracked, ...untracked], isManifest).map(parentOf)]);
   const [ofProject, ofAgent] = [
     new Set(tracked.flatMap(foldersAbove)),
     new Set(written.flatMap(foldersAbove)),

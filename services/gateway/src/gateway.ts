@@ -1,4 +1,4 @@
-import type { Conversation, Job } from '@crewline/contracts';
+import type { BuildState, ConversationState } from '@crewline/pipeline';
 import type { DeltaFeed, LiveLog, Redis, StepQueues } from '@crewline/runtime';
 import type { Definitions, Settings } from '@crewline/settings';
 import type { Uploads } from '@crewline/workspace';
@@ -11,8 +11,8 @@ export interface Gateway {
   redis: Redis;
   queues: StepQueues;
   definitions: Definitions;
-  jobs: Jobs<Job>;
-  conversations: Jobs<Conversation>;
+  jobs: Jobs<BuildState>;
+  conversations: Jobs<ConversationState>;
   live: LiveLog;
   deltas: DeltaFeed;
   uploads: Uploads;

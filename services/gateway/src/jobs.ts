@@ -27,12 +27,12 @@ import { shortageFor } from './shortage.ts';
 const CONDITIONS_FRESH_MS = 250;
 
 /** Jobs or conversations as the gateway serves them: from Redis while they live, and from their folders once archived. */
-export class Jobs<View extends Job | Conversation = Job | Conversation> {
+export class Jobs<State extends JobState = JobState> {
   readonly store: JobStore;
   #conditions: { at: number; found: Promise<[Fleet['items'], string | null]> } | undefined;
 
   constructor(
-    readonly resource: Resource<View>,
+    readonly resource: Resource<State>,
     private readonly redis: Redis,
     private readonly queues: StepQueues,
     private readonly dataFolder: string,
@@ -45,13 +45,16 @@ export class Jobs<View extends Job | Conversation = Job | Conversation> {
   }
 
   /** Null for an unknown job and for another key's alike. */
-  async lookUp(id: string, caller: Caller): Promise<JobState | null> {
+  async lookUp(id: string, caller: Caller): Promise<State | null> {
     if (!this.resource.isId(id)) return null;
+    // An id says which kind of state it has.
     const state = (await this.store.load(id))?.state ?? (await this.#archived(id));
-    return state && !isDeleted(state) && (caller.seesAll || state.owner === caller.name) ? state : null;
+    return state && !isDeleted(state) && (caller.seesAll || state.owner === caller.name)
+      ? (state as State)
+      : null;
   }
 
-  async find(id: string, caller: Caller): Promise<JobState> {
+  async find(id: string, caller: Caller): Promise<State> {
     const state = await this.lookUp(id, caller);
     if (state) return state;
     const { noun } = this.resource;
@@ -86,8 +89,8 @@ export class Jobs<View extends Job | Conversation = Job | Conversation> {
   }
 
   /** The job, with the reasons that its state cannot know: there is no room for its next step, or no worker. */
-  async view(state: JobState): Promise<View> {
-    const job = this.resource.view(state);
+  async view(state: JobState): Promise<Job | Conversation> {
+    const job = this.resource.view(state as State);
     if (!isMoving(job)) return job;
     const [workers, shortage] = await this.#workersAndShortage();
     if (shortage) return { ...job, reason: { code: 'storage_full', message: shortage } };
@@ -113,7 +116,7 @@ export class Jobs<View extends Job | Conversation = Job | Conversation> {
 
   async #archived(id: string): Promise<JobState | null> {
     try {
-      return readStoredState(JSON.parse(await readFile(this.folder(id).archivedState, 'utf8')) as object);
+      return readStoredState(JSON.parse(await readFile(this.folder(id).archivedState, 'utf8')));
     } catch (error) {
       if (errorCode(error) === 'ENOENT') return null;
       throw error;

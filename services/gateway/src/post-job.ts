@@ -1,5 +1,5 @@
 import { isFinal, jobStatuses, type BudgetRequest, type ParsedJobRequest } from '@crewline/contracts';
-import { createJob, followUp, type Brief, type JobState } from '@crewline/pipeline';
+import { createJob, followUp, type Brief, type BuildState } from '@crewline/pipeline';
 import { claimIdempotencyKey } from '@crewline/runtime';
 import { typeidUnboxed } from 'typeid-js';
 import * as z from 'zod';
@@ -10,7 +10,7 @@ import { webhookFor } from './webhooks.ts';
 
 export const postHeaders = z.object({ 'idempotency-key': z.string().max(255).optional() });
 
-export async function postJob(exchange: Exchange, request: ParsedJobRequest): Promise<JobState> {
+export async function postJob(exchange: Exchange, request: ParsedJobRequest): Promise<BuildState> {
   const { gateway, caller } = exchange;
   const { jobs } = gateway;
   const { id, isRepeatable } = await idFor(exchange, request);
@@ -56,7 +56,10 @@ async function admit({ gateway, caller }: Exchange): Promise<number> {
   return counts[open.indexOf('queued')] ?? 0;
 }
 
-async function parentOf({ gateway, caller }: Exchange, request: ParsedJobRequest): Promise<JobState | null> {
+async function parentOf(
+  { gateway, caller }: Exchange,
+  request: ParsedJobRequest,
+): Promise<BuildState | null> {
   const parent = request.parent === undefined ? null : await gateway.jobs.find(request.parent, caller);
   if (!parent || parent.ending) return parent;
   throw new HttpProblem(
@@ -69,7 +72,7 @@ async function parentOf({ gateway, caller }: Exchange, request: ParsedJobRequest
 async function briefFor(
   exchange: Exchange,
   request: ParsedJobRequest,
-  parent: JobState | null,
+  parent: BuildState | null,
 ): Promise<Brief> {
   const { gateway, caller } = exchange;
   const { idea, approval, check = null, protect, files = {}, upload = null } = request;
@@ -79,19 +82,10 @@ async function briefFor(
   if (upload !== null && !gateway.uploads.hasArchive(caller.name, upload)) {
     throw badField('upload', 'names no upload; post one to /v1/uploads first');
   }
-  const inlineFilesId =
-    Object.keys(files).length > 0 ? await gateway.uploads.saveFiles(caller.name, files) : null;
-  const brief = {
-    idea,
-    approval,
-    check,
-    protect,
-    pipeline,
-    parent: null,
-    uploadId: upload,
-    inlineFilesId,
-    webhook,
-  };
+  const sources: Brief['sources'] = upload === null ? [] : [{ kind: 'archive', id: upload }];
+  if (Object.keys(files).length > 0)
+    sources.push({ kind: 'files', id: await gateway.uploads.saveFiles(caller.name, files) });
+  const brief = { idea, approval, check, protect, pipeline, sources, webhook };
   return parent ? followUp(brief, parent) : brief;
 }
 
@@ -105,7 +99,7 @@ export function named<Value>(field: string, choices: Map<string, Value>, name: s
 export function budgetFor(
   { gateway }: Exchange,
   { tokens, usd }: BudgetRequest = {},
-  inherited: JobState['budget'] = { tokens: gateway.settings.CREWLINE_BUDGET_TOKENS, usd: null },
-): JobState['budget'] {
+  inherited: BuildState['budget'] = { tokens: gateway.settings.CREWLINE_BUDGET_TOKENS, usd: null },
+): BuildState['budget'] {
   return { tokens: tokens ?? inherited.tokens, usd: usd ?? inherited.usd };
 }

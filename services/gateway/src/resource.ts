@@ -6,19 +6,25 @@ import {
   type Conversation,
   type Job,
 } from '@crewline/contracts';
-import { viewConversation, viewJob, type JobState } from '@crewline/pipeline';
+import {
+  viewConversation,
+  viewJob,
+  type BuildState,
+  type ConversationState,
+  type JobState,
+} from '@crewline/pipeline';
 import type * as z from 'zod';
 
 /** Jobs and conversations are stored alike and share most routes. This is all that tells them apart. */
-export interface Resource<View extends Job | Conversation = Job | Conversation> {
+export interface Resource<State extends JobState = JobState> {
   noun: string;
   path: string;
   isId: (text: string) => boolean;
-  view: (state: JobState) => View;
+  view(state: State): Job | Conversation;
   schema: z.ZodType;
 }
 
-export const jobResource: Resource<Job> = {
+export const jobResource: Resource<BuildState> = {
   noun: 'job',
   path: '/v1/jobs',
   isId: isJobId,
@@ -26,7 +32,7 @@ export const jobResource: Resource<Job> = {
   schema: jobSchema,
 };
 
-export const conversationResource: Resource<Conversation> = {
+export const conversationResource: Resource<ConversationState> = {
   noun: 'conversation',
   path: '/v1/conversations',
   isId: isConversationId,

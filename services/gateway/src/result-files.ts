@@ -1,10 +1,4 @@
-import {
-  beganFromCode,
-  MESSAGE_LOG_PATH,
-  renderMessageLog,
-  renderReports,
-  type JobState,
-} from '@crewline/pipeline';
+import { MESSAGE_LOG_PATH, renderMessageLog, renderReports, type BuildState } from '@crewline/pipeline';
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join, relative } from 'node:path';
@@ -19,7 +13,7 @@ export interface ResultEntry {
 }
 
 /** The project's files come from git, never from a working folder, so no link can lead out. */
-export async function codeFiles(jobs: Jobs, state: JobState): Promise<ResultEntry[]> {
+export async function codeFiles(jobs: Jobs, state: BuildState): Promise<ResultEntry[]> {
   const { repository } = jobs.folder(state.id);
   const files = await repository.files(state.project.head);
   return files.map(({ path, size, blob }) => ({
@@ -30,7 +24,7 @@ export async function codeFiles(jobs: Jobs, state: JobState): Promise<ResultEntr
 }
 
 /** All in a result beside the code. Until the job is archived, its reports and log are rendered on demand. */
-export async function paperwork(jobs: Jobs, state: JobState): Promise<ResultEntry[]> {
+export async function paperwork(jobs: Jobs, state: BuildState): Promise<ResultEntry[]> {
   const { result, screenshots, repository } = jobs.folder(state.id);
   const isArchived = state.archive === 'written';
   const entries = await filesUnder(isArchived ? result : screenshots, result);
@@ -43,7 +37,7 @@ export async function paperwork(jobs: Jobs, state: JobState): Promise<ResultEntr
     });
   }
   const { base, head } = state.project;
-  if (beganFromCode(state) && head)
+  if (state.brief.sources.length > 0 && head)
     entries.push({ path: 'changes.patch', open: () => repository.patch(base, head) });
   return entries.sort((a, b) => (a.path < b.path ? -1 : 1));
 }

@@ -1,5 +1,5 @@
 import { errorMessage, type ParsedJobRequest } from '@crewline/contracts';
-import type { Brief } from '@crewline/pipeline';
+import { buildOf, type Brief } from '@crewline/pipeline';
 import type { Logger, StepHandler } from '@crewline/runtime';
 import type { Settings } from '@crewline/settings';
 import { randomBytes } from 'node:crypto';
@@ -49,11 +49,16 @@ export function webhookFor(settings: Settings, request: ParsedJobRequest['webhoo
 /** Makes one attempt at a webhook, signed as Standard Webhooks. Redirects are not followed. */
 export function webhookSender(settings: Settings, logger: Logger): StepHandler {
   return async ({ state, step, signal }) => {
-    const { webhook } = state.brief;
-    const body = state.notices.find(({ lane }) => lane === step.lane)?.body;
+    const {
+      brief: { webhook },
+      webhooks,
+    } = buildOf(state);
+    const body = webhooks.find(({ lane }) => lane === step.lane)?.body;
     const secret = webhook?.secret ?? settings.CREWLINE_WEBHOOK_SECRET;
     if (!webhook || !body || !secret) {
-      return { event: { type: 'notified', error: 'CREWLINE_WEBHOOK_SECRET is not set', mayRetry: true } };
+      return {
+        event: { type: 'webhook_tried', error: 'CREWLINE_WEBHOOK_SECRET is not set', mayRetry: true },
+      };
     }
     const id = `${state.id}-${step.lane}`;
     const now = new Date();
@@ -70,6 +75,6 @@ export function webhookSender(settings: Settings, logger: Logger): StepHandler {
     const error =
       typeof answer === 'string' ? answer : answer >= 200 && answer < 300 ? null : `HTTP ${answer}`;
     if (error) logger.warn({ jobId: state.id }, `A webhook was not delivered: ${error}`);
-    return { event: { type: 'notified', error, mayRetry: answer !== 410 } };
+    return { event: { type: 'webhook_tried', error, mayRetry: answer !== 410 } };
   };
 }

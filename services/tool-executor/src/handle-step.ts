@@ -1,9 +1,9 @@
 import { SetupError } from '@crewline/contracts';
-import { taskOf, type StepEvent, type StepOutcome } from '@crewline/pipeline';
+import { buildOf, type StepEvent, type StepKindOn, type StepOutcome } from '@crewline/pipeline';
 import type { StepContext } from '@crewline/runtime';
-import { JobFolder, lock } from '@crewline/workspace';
-import type { Chore, Executor } from './chore.ts';
-import { secretMaskFor } from './job-secrets.ts';
+import { JobFolder, lock, secretMaskFor } from '@crewline/workspace';
+import { ConfirmationNeeded } from './permission.ts';
+import type { BuildInput, Services, StepInput } from './step-input.ts';
 import { checkTask } from './steps/check-task.ts';
 import { deleteJob } from './steps/delete-job.ts';
 import { discoverTools } from './steps/discover-tools.ts';
@@ -14,52 +14,53 @@ import { runHooks } from './steps/run-hooks.ts';
 import { runTools } from './steps/run-tools.ts';
 import { undoChanges } from './steps/undo-changes.ts';
 import { verify } from './steps/verify.ts';
-import { ConfirmationNeeded, sandboxPause } from './permission.ts';
 
-export async function handleStep(executor: Executor, context: StepContext): Promise<StepOutcome> {
-  const folder = new JobFolder(executor.dataFolder, context.state.id);
+type Kind = StepKindOn<'tool-executor'>;
+type Input = StepInput<keyof Services>;
+
+const ofBuild =
+  <Result>(handler: (input: BuildInput<keyof Services>) => Result) =>
+  (input: Input) =>
+    handler({ ...input, state: buildOf(input.state) });
+
+const handlers: { [Each in Kind]: (input: Input) => Promise<StepEvent<Each>> } = {
+  tools: runTools,
+  discover: discoverTools,
+  undo: undoChanges,
+  prepare: ofBuild(prepareJob),
+  hooks: ofBuild(runHooks),
+  'prepare-task': ofBuild(prepareTask),
+  check: ofBuild(checkTask),
+  merge: ofBuild(mergeTask),
+  verify: ofBuild(verify),
+  finalise: ofBuild(finalise),
+  delete: deleteJob,
+};
+
+export async function handleStep(services: Services, context: StepContext): Promise<StepOutcome> {
+  const folder = new JobFolder(services.dataFolder, context.state.id);
   // Redis cannot fence a disk: a worker that was frozen past its lock may still be at work here.
   using _ = await lock(folder.lockFile(context.step.lane), context.signal);
   const state = await context.reload();
   if (!state) return { event: { type: 'yielded' } };
-  const secrets = await secretMaskFor(folder, state.ending ? null : state.project.base);
+  const secrets = await secretMaskFor(
+    folder,
+    state.kind === 'build' && !state.ending ? state.project.base : null,
+  );
   try {
-    return { event: await perform({ ...executor, ...context, state, folder, secrets }) };
+    return {
+      event: await handlers[context.step.kind as Kind]({ ...services, ...context, state, folder, secrets }),
+    };
   } catch (error) {
     if (error instanceof ConfirmationNeeded)
       return { event: { type: 'confirmation_needed', calls: error.calls } };
-    if (error instanceof SetupError) return { event: sandboxPause(error.message) };
+    if (error instanceof SetupError)
+      return {
+        event: {
+          type: 'paused',
+          reason: { code: 'sandbox_unavailable', message: `${error.message} Then resume.` },
+        },
+      };
     throw error;
-  }
-}
-
-function perform(chore: Chore): Promise<StepEvent> {
-  const { step, state } = chore;
-  switch (step.kind) {
-    case 'tools':
-      return runTools(chore);
-    case 'discover':
-      return discoverTools(chore);
-    case 'undo':
-      return undoChanges(chore);
-    case 'prepare':
-      return prepareJob(chore);
-    case 'hooks':
-      return runHooks(chore, step.when);
-    case 'prepare-task':
-      return prepareTask(chore, step.task);
-    case 'check':
-      return checkTask(chore, taskOf(state, step.task));
-    case 'merge':
-      return mergeTask(chore, taskOf(state, step.task));
-    case 'verify':
-      return verify(chore);
-    case 'finalise':
-      return finalise(chore);
-    case 'delete':
-      return deleteJob(chore);
-    case 'turn':
-    case 'notify':
-      throw new Error(`A ${step.kind} step reached the tool executor's queue`);
   }
 }

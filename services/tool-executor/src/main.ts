@@ -1,10 +1,11 @@
 import { connectRedis, hostWorker, JobStore, runService } from '@crewline/runtime';
-import { modelKeyNames } from '@crewline/settings';
+import { modelKeyNames, mountedPath } from '@crewline/settings';
+import { McpServers } from '@crewline/tools';
 import { checkDataFormat } from '@crewline/workspace';
 import { handleStep } from './handle-step.ts';
-import { McpServers } from './mcp/servers.ts';
 import { mindingTheDisk } from './mind-the-disk.ts';
 import { openSandbox } from './open-sandbox.ts';
+import type { Services } from './step-input.ts';
 
 await runService('tool-executor', async (settings, logger) => {
   for (const name of modelKeyNames(settings)) {
@@ -21,13 +22,21 @@ await runService('tool-executor', async (settings, logger) => {
   void sandbox.problem().then((problem) => problem && logger.warn(problem));
 
   const mcp = new McpServers(settings.config.mcpServers, settings.environment, (line) => logger.warn(line));
-  const executor = { settings, dataFolder, mcp, sandbox, redis, store: new JobStore(redis) };
+  const services: Services = {
+    dataFolder,
+    jobs: new JobStore(redis),
+    redis,
+    sandbox,
+    policy: settings.config.policy,
+    mcp,
+    mountedPath: (owner, name) => mountedPath(settings, owner, name),
+  };
   const stopWorker = await hostWorker({
     queue: 'tool-executor',
     redis,
     concurrency: settings.CREWLINE_CONCURRENCY,
     logger,
-    handle: mindingTheDisk(dataFolder, (context) => handleStep(executor, context)),
+    handle: mindingTheDisk(dataFolder, (context) => handleStep(services, context)),
   });
   return async (hurry) => {
     await stopWorker(hurry);

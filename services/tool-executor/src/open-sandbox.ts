@@ -1,7 +1,7 @@
 import { createSandbox, type Sandbox } from '@crewline/sandbox';
 import type { Settings } from '@crewline/settings';
+import { pageCheckerOptions } from '@crewline/tools';
 import { resolve } from 'node:path';
-import { pageCheckerOptions } from './tools/command/index.ts';
 
 export function openSandbox(settings: Settings): Sandbox {
   return createSandbox({

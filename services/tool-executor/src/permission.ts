@@ -1,7 +1,11 @@
-import { ruleFor, type Impact, type ShownCall } from '@crewline/contracts';
-import type { StepEvent } from '@crewline/pipeline';
+import { ruleFor, SetupError, type Impact, type ShownCall } from '@crewline/contracts';
+import type { Sandbox } from '@crewline/sandbox';
 import { isDeepStrictEqual } from 'node:util';
-import type { Chore } from './chore.ts';
+import type { StepInput } from './step-input.ts';
+
+type Input = StepInput<'policy' | 'sandbox'>;
+
+export type Permission = { kind: 'allow' } | { kind: 'deny'; reason: string } | { kind: 'ask' };
 
 /** Ends the step, which is done again once a person has answered. */
 export class ConfirmationNeeded extends Error {
@@ -10,25 +14,25 @@ export class ConfirmationNeeded extends Error {
   }
 }
 
-export function ruleOn({ settings, sandbox }: Chore, tool: string, impact: Impact) {
-  return ruleFor(settings.config.policy, tool, impact, sandbox.isolated);
+export function ruleOn({ policy, sandbox }: Input, tool: string, impact: Impact) {
+  return ruleFor(policy, tool, impact, sandbox.isolated);
 }
 
-/**
- * Why a call must not run, or null if it may, or undefined if a person must be asked. A yes holds only for a
- * call as it was shown; a no holds even if the call would now do something else.
- */
-export function refusalOf(chore: Chore, call: ShownCall, impact: Impact): string | null | undefined {
-  const rule = ruleOn(chore, call.name, impact);
-  if (rule !== 'ask') return rule === 'deny' ? `the operator's policy forbids ${call.name}` : null;
-  const { approved, calls = [] } = chore.state.decisions[chore.step.lane] ?? {};
+/** A yes holds only for a call as it was shown; a no holds even if the call would now do something else. */
+export function permissionFor(input: Input, call: ShownCall, impact: Impact): Permission {
+  const rule = ruleOn(input, call.name, impact);
+  if (rule === 'allow') return { kind: 'allow' };
+  if (rule === 'deny') return { kind: 'deny', reason: `the operator's policy forbids ${call.name}` };
+  const { approved, calls = [] } = input.state.decisions[input.step.lane] ?? {};
   const shown = calls.filter(
     ({ name, arguments: given }) => name === call.name && isDeepStrictEqual(given, call.arguments),
   );
-  if (!approved) return shown.length > 0 ? 'the user denied it' : undefined;
-  return shown.some(({ preview }) => preview === call.preview) ? null : undefined;
+  if (!approved && shown.length > 0) return { kind: 'deny', reason: 'the user denied it' };
+  return { kind: approved && shown.some(({ preview }) => preview === call.preview) ? 'allow' : 'ask' };
 }
 
-export function sandboxPause(problem: string): StepEvent {
-  return { type: 'paused', reason: { code: 'sandbox_unavailable', message: `${problem} Then resume.` } };
+/** Its error pauses the job. */
+export async function requireSandbox(sandbox: Sandbox): Promise<void> {
+  const problem = await sandbox.problem();
+  if (problem) throw new SetupError(problem);
 }

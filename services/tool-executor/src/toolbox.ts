@@ -1,5 +1,4 @@
 // The tools of one run, each bound to the place where it works.
-import { ToolRegistry } from '@crewline/agent';
 import {
   searchKnowledgeTool,
   ToolError,
@@ -8,20 +7,10 @@ import {
   type ToolResult,
 } from '@crewline/contracts';
 import { definitionOf, runOf } from '@crewline/pipeline';
-import { mountedPath } from '@crewline/settings';
+import { desktopTools, previewCall, projectTools, type CallContext } from '@crewline/tools';
 import { mkdir } from 'node:fs/promises';
-import type { Chore } from './chore.ts';
 import { hideFoundSecrets, revealArguments } from './guard-secrets.ts';
-import { calculate } from './tools/calculate.ts';
-import { commandTools } from './tools/command/index.ts';
-import { desktopHandlers, previewCall, type DesktopContext } from './tools/desktop/handlers.ts';
-import { fileTools } from './tools/files/index.ts';
-import { searchKnowledge, type KnowledgeContext } from './tools/knowledge/search-knowledge.ts';
-
-type Context = DesktopContext & KnowledgeContext;
-
-const projectTools = new ToolRegistry<Context>([...fileTools, ...commandTools, calculate, searchKnowledge]);
-const desktopTools = new ToolRegistry<Context>([...desktopHandlers, calculate, searchKnowledge]);
+import type { StepInput } from './step-input.ts';
 
 export const UNMOUNTED = 'the operator has not mounted this folder on the tool executor';
 
@@ -32,12 +21,12 @@ export interface Toolbox {
   preview: (call: ToolCall) => Promise<string | undefined>;
 }
 
-export async function openToolbox(chore: Chore): Promise<Toolbox> {
-  const { state, step, folder, sandbox, signal, mcp, secrets } = chore;
-  const isDesktop = typeof state.chat?.folder === 'string';
+export async function openToolbox(input: StepInput<'sandbox' | 'mcp' | 'mountedPath'>): Promise<Toolbox> {
+  const { state, step, folder, sandbox, signal, mcp, secrets } = input;
+  const isDesktop = state.kind === 'conversation' && state.folder !== null;
   const registry = isDesktop ? desktopTools : projectTools;
-  const place = isDesktop ? personalFolder(chore) : await projectFolder(chore);
-  const contextFor = ({ id }: ToolCall, where: string): Context => ({
+  const place = isDesktop ? personalFolder(input) : await projectFolder(input);
+  const contextFor = ({ id }: ToolCall, where: string): CallContext => ({
     folder: where,
     cacheFolder: folder.cache,
     outputFolder: folder.longOutput(step.lane),
@@ -73,15 +62,14 @@ export async function openToolbox(chore: Chore): Promise<Toolbox> {
   };
 }
 
-/** Looked up at every step, so that a folder which the operator takes away is out of reach at once. */
-export function personalFolder({ settings, state }: Chore): string | undefined {
-  return state.chat?.folder ? mountedPath(settings, state.owner, state.chat.folder) : undefined;
+export function personalFolder({ mountedPath, state }: StepInput<'mountedPath'>): string | undefined {
+  return state.kind === 'conversation' && state.folder ? mountedPath(state.owner, state.folder) : undefined;
 }
 
 /** A task works in its own folder, and so does a conversation. Any other run sees the project as it is merged. */
-async function projectFolder({ state, step, folder }: Chore): Promise<string> {
+async function projectFolder({ state, step, folder }: StepInput): Promise<string> {
   const checkout = folder.checkout(step.lane);
-  if (state.chat) {
+  if (state.kind === 'conversation') {
     await mkdir(checkout.folder, { recursive: true });
   } else if (runOf(state, step.lane).task === null) {
     await folder.repository.ensure();

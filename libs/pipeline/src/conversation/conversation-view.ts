@@ -1,14 +1,13 @@
 import type { Conversation } from '@crewline/contracts';
 import { statusOf, viewCommon } from '../job/job-view.ts';
-import { CHAT_LANE, runOf } from '../job/lookups.ts';
-import type { JobState } from '../job/state.ts';
+import { CONVERSATION_LANE, runOf } from '../job/lookups.ts';
+import type { ConversationState } from '../job/state.ts';
 
 /** The conversation as users see it. */
-export function viewConversation(state: JobState): Conversation {
-  if (!state.chat) throw new Error(`${state.id} is not a conversation`);
-  const { title, agent, folder, errand, answer, failure, undo } = state.chat;
+export function viewConversation(state: ConversationState): Conversation {
+  const { title, agent, folder, pendingAction, answer, failure, undo } = state;
   const status = statusOf(state);
-  const isBusy = errand !== null || runOf(state, CHAT_LANE).stage !== 'idle';
+  const isBusy = pendingAction !== null || runOf(state, CONVERSATION_LANE).stage !== 'idle';
   const common = viewCommon(state);
   return {
     id: state.id,

@@ -49,7 +49,7 @@ function play(chosen) {
     if (kind === 'tools' && move === 'call') return { type: 'confirmation_needed', calls: [] };
     if (kind === 'tools')
       return { type: 'calls_ran', results: calls.map(({ id }) => ({ callId: id, ok: true, content: '' })) };
-    if (state.chat.errand === 'compact')
+    if (state.pendingAction === 'compact')
       return {
         type: 'compacted',
         compaction: { ...compaction, summary: { text: 'So far', before: historyLength } },

@@ -1,7 +1,6 @@
-import type { CheckResult } from '@crewline/contracts';
-import type { JobState } from '../job/state.ts';
-
-export type Check = Pick<CheckResult, 'source' | 'task' | 'command'>;
+import type { Check } from '@crewline/contracts';
+import { parentOf } from '../job/lookups.ts';
+import type { BuildState } from '../job/state.ts';
 
 export interface TracedCheck extends Check {
   requirements: string[];
@@ -9,7 +8,8 @@ export interface TracedCheck extends Check {
 }
 
 /** The checks that the job must pass, beside those that the project itself shows. */
-export function activeChecks({ brief, tasks }: JobState): TracedCheck[] {
+export function activeChecks(state: BuildState): TracedCheck[] {
+  const { brief, tasks } = state;
   const retired = tasks.flatMap(({ replaces }) => replaces ?? []);
   const checks: TracedCheck[] = [];
   if (brief.check) {
@@ -19,7 +19,7 @@ export function activeChecks({ brief, tasks }: JobState): TracedCheck[] {
   for (const { number, check, requirements, proven } of tasks.filter(({ assignedBy }) => assignedBy)) {
     if (check) checks.push({ source: 'task', task: number, command: check, requirements, proven: !!proven });
   }
-  for (const { number, command, proves } of brief.parent?.checks ?? []) {
+  for (const { number, command, proves } of parentOf(state)?.checks ?? []) {
     checks.push({ source: 'earlier', task: number, command, requirements: proves, proven: true });
   }
   return checks.filter(({ task }) => task === null || !retired.includes(task));

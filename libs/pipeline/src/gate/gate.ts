@@ -1,29 +1,29 @@
 // The one place where a job can succeed.
 import { oneLine, withoutNoise, type CheckResult } from '@crewline/contracts';
-import type { Change } from '../job/change.ts';
+import type { BuildChange } from '../job/change.ts';
 import { endJob } from '../job/ending.ts';
 import type { Verified } from '../job/events.ts';
 import { taskOf } from '../job/lookups.ts';
-import type { JobState, Task } from '../job/state.ts';
+import type { BuildState, Task } from '../job/state.ts';
 import { lateSteeringRequest, repairRequest } from '../phases/briefings.ts';
 import { nextTaskNumber, sendBack } from '../tasks/own-tasks.ts';
 import { checkOwner } from './checks.ts';
 
 const REPAIR_ROUNDS = 3;
 
-export function startVerifying(change: Change): void {
+export function startVerifying(change: BuildChange): void {
   change.state.stage = { kind: 'verifying' };
-  change.announce('verifying', 'Running the checks in a clean checkout.');
+  change.announce('Running the checks in a clean checkout.', { event: 'verifying' });
 }
 
-export function logCheck(change: Change, result: CheckResult): void {
+export function logCheck(change: BuildChange, result: CheckResult): void {
   const { output, ...metadata } = result;
   const verdict = `${result.status.replace('_', ' ')}: ${result.command}${result.note && ` (${result.note})`}`;
   const content = `Check ${verdict}\n${output}`.trim();
   change.say('tool-executor', 'pipeline', 'result', content, { event: 'check_ran', ...metadata });
 }
 
-export function judge(change: Change, verified: Verified): void {
+export function decideOutcome(change: BuildChange, verified: Verified): void {
   const { state } = change;
   const { commit, results, howToRun } = verified;
   const failedBefore = failures(state.verification.results);
@@ -42,7 +42,7 @@ export function judge(change: Change, verified: Verified): void {
     const message = `Task ${unmended.number} failed. ${unmended.problem.message}`;
     endJob(change, 'failed', { code: unmended.problem.code, message });
   } else if (!verified.hasOutput) {
-    const said = oneLine(state.documents.at(-1) ?? '', 400);
+    const said = oneLine(state.phaseResults.at(-1)?.document ?? '', 400);
     endJob(change, 'failed', {
       code: 'no_output',
       message: `No file was made or changed. The last agent said: ${said}`,
@@ -54,18 +54,18 @@ export function judge(change: Change, verified: Verified): void {
   }
 }
 
-/** A correction that came after the builders' last turn gets a round of its own, and the checks run again. */
-function actOnLateSteering(change: Change): void {
+/** Steering that came after the builders' last turn gets a round of its own, and the checks run again. */
+function actOnLateSteering(change: BuildChange): void {
   const { state } = change;
   const unheard = state.steering.slice(state.steeringHeard);
   state.steeringHeard = state.steering.length;
-  state.stage = { kind: 'repairing' };
+  state.stage = { kind: 'repairing', after: 'checks' };
   state.verification = { ...state.verification, status: 'pending', results: [] };
-  change.announce('steering_returned', 'Your correction came after the work, so the work goes on.');
+  change.announce('Your steering came after the work, so the work goes on.', { event: 'steering_returned' });
   sendBack(change, lateSteeringRequest(unheard, nextTaskNumber(state)));
 }
 
-function repairOrFail(change: Change, failed: CheckResult[], isRepeat: boolean): void {
+function repairOrFail(change: BuildChange, failed: CheckResult[], isRepeat: boolean): void {
   const { state } = change;
   if (state.tasks.length === 0 || isRepeat || state.verification.repairs >= REPAIR_ROUNDS) {
     const list = failed.map((result) => `${checkOwner(result)} (${oneLine(result.command, 120)})`).join('; ');
@@ -73,10 +73,10 @@ function repairOrFail(change: Change, failed: CheckResult[], isRepeat: boolean):
     endJob(change, 'failed', { code: 'checks_failed', message });
     return;
   }
-  state.stage = { kind: 'repairing' };
+  state.stage = { kind: 'repairing', after: 'checks' };
   state.verification.status = 'pending';
   const round = ++state.verification.repairs;
-  change.announce('repair_started', `Repair round ${round} of ${REPAIR_ROUNDS} started.`, { round });
+  change.announce(`Repair round ${round} of ${REPAIR_ROUNDS} started.`, { event: 'repair_started', round });
   sendBack(change, repairRequest(failed, round, REPAIR_ROUNDS, nextTaskNumber(state)));
 }
 
@@ -88,7 +88,7 @@ function statusOf(results: CheckResult[]): 'passed' | 'failed' | 'none' {
 }
 
 /** A failed task that the planner heard of and followed with nothing that worked. */
-function unmendedTask({ tasks }: JobState): Task | undefined {
+function unmendedTask({ tasks }: BuildState): Task | undefined {
   const isLater = (task: Task, failed: Task) =>
     task.assignedBy && task.assignedBy.runId === failed.assignedBy?.runId
       ? task.assignedBy.replyIndex > failed.assignedBy.replyIndex

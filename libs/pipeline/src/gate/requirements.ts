@@ -1,6 +1,6 @@
 import type { RequirementVerdict } from '@crewline/contracts';
-import { documentBy } from '../job/lookups.ts';
-import type { JobState } from '../job/state.ts';
+import { documentOf, parentOf } from '../job/lookups.ts';
+import type { BuildState } from '../job/state.ts';
 import { activeChecks } from './checks.ts';
 
 export interface Requirement {
@@ -28,19 +28,19 @@ export function requirementId(written: string): string {
   return written.trim().replace(/^(?:FR[\s\p{Pd}_]?)?0*(\d)/iu, 'FR-$1');
 }
 
-export function requirementsOf(state: JobState): Requirement[] {
-  return parseRequirements(documentBy(state, 'prd') ?? '');
+export function requirementsOf(state: BuildState): Requirement[] {
+  return parseRequirements(documentOf(state, 'lists-requirements') ?? '');
 }
 
 /** Requirements that a follow-up has taken over from its parent word for word. */
-function inheritedIds(state: JobState): string[] {
-  const earlier = parseRequirements(state.brief.parent?.prd ?? '');
+function inheritedIds(state: BuildState): string[] {
+  const earlier = parseRequirements(parentOf(state)?.prd ?? '');
   return requirementsOf(state)
     .filter(({ id, text }) => earlier.some((old) => old.id === id && old.text === text))
     .map(({ id }) => id);
 }
 
-export function uncoveredRequirements(state: JobState): string[] {
+export function uncoveredRequirements(state: BuildState): string[] {
   const covered = new Set([...inheritedIds(state), ...state.tasks.flatMap((task) => task.requirements)]);
   return requirementsOf(state)
     .map(({ id }) => id)
@@ -48,7 +48,7 @@ export function uncoveredRequirements(state: JobState): string[] {
 }
 
 /** A requirement is checked only by a check that passes on the result and fails without its task's code. */
-export function traceRequirements(state: JobState): RequirementVerdict[] {
+export function traceRequirements(state: BuildState): RequirementVerdict[] {
   const inherited = inheritedIds(state);
   const checks = activeChecks(state);
   const statusOf = (command: string) =>

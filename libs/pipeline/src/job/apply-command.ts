@@ -1,16 +1,14 @@
 import { limits, plural, type BudgetRequest, type Reply } from '@crewline/contracts';
-import { applyChatCommand, stopOnRequest } from '../conversation/conversation.ts';
-import { revisionRequest, steeringNote } from '../phases/briefings.ts';
-import { leavePhase } from '../phases/phases.ts';
-import { wake } from '../runs/runs.ts';
-import { addOwnTask } from '../tasks/own-tasks.ts';
-import { about, Change } from './change.ts';
+import { applyConversationCommand, stopOnRequest } from '../conversation/conversation.ts';
+import { steeringNote } from '../phases/briefings.ts';
+import { leavePhase, revisePhase } from '../phases/phases.ts';
+import { about, asBuild, Change, type BuildChange } from './change.ts';
 import { endJob } from './ending.ts';
 import { Refusal, type UserCommand } from './events.ts';
 import { answerQuestions } from './inputs.ts';
 import { isDeleted, isEnded, runOf, taskOf } from './lookups.ts';
 import { settle } from './settle.ts';
-import type { JobState, OpenInput } from './state.ts';
+import type { JobState } from './state.ts';
 
 /** Null means that the job is already as the command would leave it. Throws a Refusal if it cannot be. */
 export function applyCommand(state: JobState, command: UserCommand, now: number): Change | null {
@@ -25,12 +23,12 @@ export function applyCommand(state: JobState, command: UserCommand, now: number)
       takeReply(change, command.reply);
       break;
     case 'steer':
-      steer(change, command.text);
+      steer(asBuild(change), command.text);
       break;
     case 'say':
     case 'change':
     case 'undo':
-      applyChatCommand(change, command);
+      if (change.isConversation()) applyConversationCommand(change, command);
       break;
     case 'pause':
       if (state.pause) return null;
@@ -42,7 +40,7 @@ export function applyCommand(state: JobState, command: UserCommand, now: number)
       resume(change, command.budget);
       break;
     case 'cancel':
-      change.say('user', 'pipeline', 'input', state.chat ? 'Stop.' : 'Cancel the job.');
+      change.say('user', 'pipeline', 'input', change.isConversation() ? 'Stop.' : 'Cancel the job.');
       cancel(change);
       break;
   }
@@ -50,18 +48,18 @@ export function applyCommand(state: JobState, command: UserCommand, now: number)
 }
 
 function cancel(change: Change): void {
-  if (change.state.chat) stopOnRequest(change);
+  if (change.isConversation()) stopOnRequest(change);
   else endJob(change, 'cancelled');
 }
 
 function deleteJob(state: JobState, now: number): Change | null {
-  if (!state.ending && !state.chat)
+  if (!state.ending && state.kind === 'build')
     throw new Refusal('job_not_finished', 'Only a finished job can be deleted. Cancel it first.');
   if (isDeleted(state)) return null;
   const change = new Change(state, now);
   if (!state.ending) endJob(change, 'cancelled');
   change.state.archive = 'deleting';
-  change.state.notices = [];
+  if (change.isBuild()) change.state.webhooks = [];
   return change;
 }
 
@@ -74,10 +72,10 @@ function resume(change: Change, budget: BudgetRequest = {}): void {
 }
 
 /** Live runs hear it on their next turn; later ones get it in their first message. */
-function steer(change: Change, text: string): void {
+function steer(change: BuildChange, text: string): void {
   const { state } = change;
   if (state.steering.length >= limits.steersPerJob) {
-    throw new Refusal('limit_reached', `A job takes at most ${limits.steersPerJob} corrections.`);
+    throw new Refusal('limit_reached', `A job takes at most ${limits.steersPerJob} steering notes.`);
   }
   if (state.stage.kind === 'verifying' && state.tasks.length === 0)
     throw new Refusal(
@@ -113,13 +111,11 @@ function takeReply(change: Change, reply: Reply): void {
     change.say('user', 'tool-executor', 'feedback', approved ? 'Allowed.' : 'Denied.', metadata);
   } else if (request.type === 'approval' && reply.type === 'approve') {
     change.say('user', runOf(state, lane).agent, 'feedback', 'Approved.', metadata);
-    leavePhase(change);
+    leavePhase(asBuild(change));
   } else if (request.type === 'approval' && reply.type === 'revise') {
     const run = runOf(state, lane);
     change.say('user', run.agent, 'feedback', reply.feedback, { ...metadata, ...about(run) });
-    state.stage = { kind: 'running' };
-    if (run.task === null) wake(change, run, revisionRequest(reply.feedback));
-    else addOwnTask(change, run.agent, "Act on the user's feedback", steeringNote(reply.feedback));
+    revisePhase(asBuild(change), run, reply.feedback);
   } else if (reply.type === 'deny') {
     change.say('user', runOf(state, lane).agent, 'feedback', 'Denied.', metadata);
     cancel(change);
@@ -134,7 +130,7 @@ function takeReply(change: Change, reply: Reply): void {
   }
 }
 
-function inputFor({ inputs }: JobState, { inputId }: Reply): OpenInput {
+function inputFor({ inputs }: JobState, { inputId }: Reply): JobState['inputs'][number] {
   const [oldest] = inputs;
   if (!oldest) throw new Refusal('nothing_waiting', 'The job is not waiting for a reply.');
   const input = inputId === undefined ? oldest : inputs.find(({ request }) => request.id === inputId);

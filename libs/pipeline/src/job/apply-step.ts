@@ -1,21 +1,21 @@
 import { addUsage, describeUsage, noUsage } from '@crewline/contracts';
 import { leftUnanswered, undone } from '../conversation/conversation.ts';
-import { judge } from '../gate/gate.ts';
+import { decideOutcome } from '../gate/gate.ts';
 import { enterPhase, hooksRan } from '../phases/phases.ts';
 import { giveResult } from '../runs/runs.ts';
 import { applyTurn } from '../runs/turns.ts';
 import { wantedSteps, type Step } from '../steps.ts';
 import { taskChecked, taskConflicted, taskMerged, taskPrepared } from '../tasks/tasks.ts';
 import { overspending } from './budget.ts';
-import { about, Change } from './change.ts';
+import { about, asBuild, Change, type BuildChange } from './change.ts';
 import { endJob } from './ending.ts';
-import type { CallResult, ProgressEvent, Spend, StepEvent } from './events.ts';
+import type { CallResult, ProgressEvent, Spend, StepEvent, StepResults } from './events.ts';
 import { openInput } from './inputs.ts';
 import { recordLeftOut } from './left-out.ts';
-import { isDeleted, JOB_LANE, runOf, taskOf } from './lookups.ts';
+import { buildOf, isDeleted, JOB_LANE, runOf, taskIn, taskOf } from './lookups.ts';
 import { settle } from './settle.ts';
 import type { JobState } from './state.ts';
-import { noticeTried } from './webhooks.ts';
+import { webhookTried } from './webhooks.ts';
 
 export interface StepOutcome {
   event: StepEvent;
@@ -67,7 +67,8 @@ function applyEvent(change: Change, step: Step, event: StepEvent): void {
       // A step may have read the budget before the user raised it.
       if (state.pause || (event.reason.code === 'budget_exhausted' && !overspending(state))) return;
       state.pause = event.reason;
-      return change.announce('paused', `Paused (${event.reason.code}): ${event.reason.message}`, {
+      return change.announce(`Paused (${event.reason.code}): ${event.reason.message}`, {
+        event: 'paused',
         reason: event.reason,
       });
     case 'confirmation_needed': {
@@ -80,47 +81,70 @@ function applyEvent(change: Change, step: Step, event: StepEvent): void {
       return change.say('tool-executor', 'user', 'question', `Allow this?\n${content}`, { inputId, calls });
     }
     case 'crashed':
-      if (step.kind === 'notify') noticeTried(change, step.lane, event.message, false);
+      if (step.kind === 'webhook') webhookTried(asBuild(change), step.lane, event.message, false);
       else if (step.kind === 'delete') state.archive = 'deleted';
       else if (step.kind === 'finalise') state.archive = 'failed';
-      else if (state.chat) leftUnanswered(change, { code: 'step_crashed', message: event.message });
+      else if (change.isConversation())
+        leftUnanswered(change, { code: 'step_crashed', message: event.message });
       else endJob(change, 'failed', { code: 'step_crashed', message: event.message });
       return;
     case 'discovered':
       state.mcpTools = event.tools;
-      for (const problem of event.problems) change.announce('warning', problem);
+      for (const problem of event.problems) change.announce(problem, { event: 'warning' });
       return;
     case 'undone':
-      return undone(change, event.summary);
+      if (change.isConversation()) undone(change, event.summary);
+      return;
     case 'calls_ran':
       return recordResults(change, step, event.results);
-    case 'prepared':
-      state.project = { base: event.base, head: event.base, overview: event.overview };
-      for (const warning of event.warnings) change.announce('warning', warning);
-      recordLeftOut(change, null, event.leftOut);
-      return enterPhase(change, 0);
-    case 'hooks_ran':
-      return hooksRan(change, event.head, event.failure);
-    case 'task_prepared':
-      return taskPrepared(change, taskOf(state, event.task), event.base);
-    case 'task_checked':
-      return taskChecked(change, taskOf(state, event.task), event);
-    case 'task_merged':
-      return taskMerged(change, taskOf(state, event.task), event);
-    case 'task_conflicted':
-      return taskConflicted(change, taskOf(state, event.task), event.base, event.files, event.details);
-    case 'verified':
-      return judge(change, event);
     case 'finalised':
       state.archive = 'written';
       return;
     case 'deleted':
       state.archive = 'deleted';
       return;
-    case 'notified':
-      return noticeTried(change, step.lane, event.error, event.mayRetry);
-    default:
+    case 'replied':
+    case 'compacted':
+    case 'held':
+    case 'setback':
+    case 'run_failed':
       return applyTurn(change, runOf(state, step.lane), event);
+    default:
+      return applyBuildEvent(asBuild(change), step.lane, event);
+  }
+}
+
+type BuildEvent = StepResults[
+  | 'prepare'
+  | 'hooks'
+  | 'prepare-task'
+  | 'check'
+  | 'merge'
+  | 'verify'
+  | 'webhook'];
+
+function applyBuildEvent(change: BuildChange, lane: string, event: BuildEvent): void {
+  const { state } = change;
+  switch (event.type) {
+    case 'prepared':
+      state.project = { base: event.base, head: event.base, overview: event.overview };
+      for (const warning of event.warnings) change.announce(warning, { event: 'warning' });
+      recordLeftOut(change, null, event.leftOut);
+      return enterPhase(change, 0);
+    case 'hooks_ran':
+      return hooksRan(change, event.head, event.failure);
+    case 'task_prepared':
+      return taskPrepared(change, taskIn(state, lane), event.base);
+    case 'task_checked':
+      return taskChecked(change, taskIn(state, lane), event);
+    case 'task_merged':
+      return taskMerged(change, taskIn(state, lane), event);
+    case 'task_conflicted':
+      return taskConflicted(change, taskIn(state, lane), event.base, event.files, event.details);
+    case 'verified':
+      return decideOutcome(change, event);
+    case 'webhook_tried':
+      return webhookTried(change, lane, event.error, event.mayRetry);
   }
 }
 
@@ -135,7 +159,8 @@ function recordSpend(change: Change, { runId, model, usage, durationMs, warning 
   const { agent, task } = run;
   const before = state.spend[agent] ?? { usage: noUsage, modelMs: 0 };
   state.spend[agent] = { usage: addUsage(before.usage, usage), modelMs: before.modelMs + durationMs };
-  for (const owner of state.tasks) if (owner.number === task) owner.usage = addUsage(owner.usage, usage);
+  const owner = task === null ? null : taskOf(buildOf(state), task);
+  if (owner) owner.usage = addUsage(owner.usage, usage);
   if (state.ending) {
     // The log is closed, but the archive must show what was paid.
     if (isDeleted(state)) return;
@@ -144,7 +169,7 @@ function recordSpend(change: Change, { runId, model, usage, durationMs, warning 
     return;
   }
   const where = about(run);
-  const metadata = { event: 'model_called', ...where, model, usage, durationMs };
+  const metadata = { event: 'model_called', ...where, model, usage, durationMs } as const;
   change.say(agent, 'pipeline', 'status', `${model}: ${describeUsage(usage)}`, metadata);
-  if (warning) change.announce('warning', warning, where);
+  if (warning) change.announce(warning, { event: 'warning', ...where });
 }

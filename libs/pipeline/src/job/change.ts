@@ -1,19 +1,28 @@
-import type { HistoryEntry, Message, NewMessage } from '@crewline/contracts';
-import type { JobState, Run } from './state.ts';
-
-type Metadata = Message['metadata'];
+import type { HistoryEntry, LogEvent, Message, Metadata, NewMessage, Subject } from '@crewline/contracts';
+import { buildOf } from './lookups.ts';
+import type { BuildState, ConversationState, JobState, Run } from './state.ts';
 
 /** The next state of a job, with all that must be committed together with it. */
-export class Change {
-  readonly state: JobState;
+export class Change<State extends JobState = JobState> {
+  readonly state: State;
   readonly messages: NewMessage[] = [];
   readonly entries: { runId: string; entry: HistoryEntry }[] = [];
 
   constructor(
-    before: JobState,
+    before: State,
     readonly now: number,
   ) {
-    this.state = { ...copyOf({ ...before, brief: null }), brief: before.brief, updatedAt: now };
+    this.state = { ...before, updatedAt: now };
+    // The brief never changes, and a commit knows that by its identity.
+    for (const key in before) if (key !== 'brief') this.state[key] = copyOf(this.state[key]);
+  }
+
+  isBuild(): this is BuildChange {
+    return this.state.kind === 'build';
+  }
+
+  isConversation(): this is Change<ConversationState> {
+    return this.state.kind === 'conversation';
   }
 
   say(
@@ -29,14 +38,22 @@ export class Change {
   }
 
   /** Tells the user what the pipeline did. */
-  announce(event: string, content: string, metadata: Metadata = {}): void {
-    this.say('pipeline', 'user', 'status', content, { event, ...metadata });
+  announce(content: string, event: LogEvent & Subject): void {
+    this.say('pipeline', 'user', 'status', content, event);
   }
 
   remember(run: Run, entry: HistoryEntry): void {
     run.historyLength++;
     this.entries.push({ runId: run.id, entry });
   }
+}
+
+export type BuildChange = Change<BuildState>;
+
+/** For what only a build's steps and agents can bring about. */
+export function asBuild(change: Change): BuildChange {
+  buildOf(change.state);
+  return change as BuildChange;
 }
 
 /** State is plain JSON, which this copies several times faster than structuredClone, and its texts not at all. */
@@ -49,6 +66,6 @@ function copyOf<Value>(value: Value): Value {
 }
 
 /** The metadata that ties a message to its run. */
-export function about(run: Run): Metadata {
+export function about(run: Run): Subject {
   return run.task === null ? { run: run.id } : { run: run.id, task: run.task };
 }

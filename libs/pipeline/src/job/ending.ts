@@ -8,17 +8,18 @@ export function endJob(change: Change, status: FinalStatus, reason: Reason<Failu
   const { state } = change;
   const why = `The job ${status === 'cancelled' ? 'was cancelled' : 'ended'} first.`;
   for (const run of Object.values(state.runs)) stopRun(change, run, why);
-  for (const task of state.tasks) if (!isEnded(task.stage)) task.stage = 'cancelled';
+  const build = state.kind === 'build' ? state : null;
+  for (const task of build?.tasks ?? []) if (!isEnded(task.stage)) task.stage = 'cancelled';
   state.cancels++;
   state.inputs = [];
   state.pause = null;
   state.ending = { status, reason, at: change.now };
 
-  const verification = state.verification.status;
+  const verification = build?.verification.status ?? 'pending';
   const words = {
     succeeded: verification === 'passed' ? 'Succeeded: the checks passed.' : 'Built but not verified.',
     failed: `Failed (${reason?.code}): ${reason?.message}`,
     cancelled: 'Cancelled.',
   };
-  change.announce('job_ended', words[status], { status, reason, verification });
+  change.announce(words[status], { event: 'job_ended', status, reason, verification });
 }

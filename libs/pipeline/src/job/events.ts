@@ -18,10 +18,34 @@ import type {
 } from '@crewline/contracts';
 import type { OpenCall, Remedy } from './state.ts';
 
-/** What a step reports when it ends. */
-export type StepEvent = TurnEvent | ToolsEvent | ChoreEvent | AnyStepEvent;
+/** What each kind of step reports when it has done its work. */
+export interface StepResults {
+  turn: TurnEvent;
+  tools: { type: 'calls_ran'; results: CallResult[] };
+  discover: { type: 'discovered'; tools: McpTool[]; problems: string[] };
+  undo: { type: 'undone'; summary: UndoSummary };
+  prepare: {
+    type: 'prepared';
+    base: string | null;
+    overview: string;
+    warnings: string[];
+    leftOut: LeftOut[];
+  };
+  hooks: { type: 'hooks_ran'; head: string | null; failure: string | null };
+  'prepare-task': { type: 'task_prepared'; base: string | null };
+  check: { type: 'task_checked' } & CheckedTask;
+  merge:
+    | { type: 'task_merged'; commit: string | null; files: string[]; changedTests: string[] }
+    | { type: 'task_conflicted'; base: string | null; files: string[]; details: string };
+  verify: { type: 'verified' } & Verified;
+  finalise: { type: 'finalised' };
+  delete: { type: 'deleted' };
+  webhook: { type: 'webhook_tried'; error: string | null; mayRetry: boolean };
+}
 
-export type AnyStepEvent =
+export type StepEvent<Kind extends keyof StepResults = keyof StepResults> = StepResults[Kind] | AnyStepEvent;
+
+type AnyStepEvent =
   /** Nothing happened; the work is still wanted, under a new id. */
   | { type: 'yielded' }
   | { type: 'paused'; reason: Reason<PauseCode> }
@@ -38,8 +62,6 @@ export type TurnEvent =
   | { type: 'run_failed'; reason: Reason<FailureCode> };
 
 export type CallResult = ToolResult & { callId: string };
-export type ToolsEvent = { type: 'calls_ran'; results: CallResult[] };
-
 export interface CheckedTask {
   /** Null when the task has changed no file. */
   snapshot: string | null;
@@ -52,20 +74,6 @@ export interface CheckedTask {
   /** Files that still hold conflict markers. */
   unresolved: string[];
 }
-
-export type ChoreEvent =
-  | { type: 'discovered'; tools: McpTool[]; problems: string[] }
-  | { type: 'undone'; summary: UndoSummary }
-  | { type: 'prepared'; base: string | null; overview: string; warnings: string[]; leftOut: LeftOut[] }
-  | { type: 'hooks_ran'; head: string | null; failure: string | null }
-  | { type: 'task_prepared'; task: number; base: string | null }
-  | ({ type: 'task_checked'; task: number } & CheckedTask)
-  | { type: 'task_merged'; task: number; commit: string | null; files: string[]; changedTests: string[] }
-  | { type: 'task_conflicted'; task: number; base: string | null; files: string[]; details: string }
-  | ({ type: 'verified' } & Verified)
-  | { type: 'finalised' }
-  | { type: 'deleted' }
-  | { type: 'notified'; error: string | null; mayRetry: boolean };
 
 export interface Verified {
   commit: string | null;
@@ -91,7 +99,7 @@ export interface Spend {
   warning?: string;
 }
 
-export type ChatCommand =
+export type ConversationCommand =
   | { type: 'say'; text: string }
   | { type: 'change'; change: ConversationChange }
   | { type: 'undo' };
@@ -99,7 +107,7 @@ export type ChatCommand =
 export type UserCommand =
   | { type: 'reply'; reply: Reply }
   | { type: 'steer'; text: string }
-  | ChatCommand
+  | ConversationCommand
   | { type: 'pause' }
   | { type: 'resume'; budget?: BudgetRequest }
   | { type: 'cancel' }

@@ -19,7 +19,7 @@ export function openInput(
 }
 
 export function askQuestions(change: Change, run: Run, callId: string, questions: Questions): void {
-  const isAuto = change.state.brief.approval === 'auto';
+  const isAuto = change.isBuild() && change.state.brief.approval === 'auto';
   const inputId = isAuto ? undefined : openInput(change, { type: 'questions', questions }, run.id, callId);
   const content = questions.map((item) => `${item.question} (default: ${item.default})`).join('\n');
   change.say(run.agent, 'user', 'question', content, { ...about(run), inputId, questions });

@@ -1,8 +1,8 @@
 import type { Job, JobStatus, JobTask } from '@crewline/contracts';
 import { traceRequirements } from '../gate/requirements.ts';
 import { stillLeftOut } from './left-out.ts';
-import { currentPhase, isEnded, totalUsage } from './lookups.ts';
-import type { JobState, Task } from './state.ts';
+import { currentPhase, isEarlyTask, isEnded, parentOf, totalUsage } from './lookups.ts';
+import type { BuildState, JobState, Task } from './state.ts';
 
 export function statusOf(state: JobState): JobStatus {
   if (state.ending) return state.ending.status;
@@ -12,7 +12,7 @@ export function statusOf(state: JobState): JobStatus {
 }
 
 /** The job as users see it. */
-export function viewJob(state: JobState): Job {
+export function viewJob(state: BuildState): Job {
   const { brief, verification } = state;
   return {
     id: state.id,
@@ -20,10 +20,12 @@ export function viewJob(state: JobState): Job {
     pipeline: brief.pipeline.name,
     phases: brief.pipeline.phases.map(({ name }) => name),
     phase: currentPhase(state).name,
-    parent: brief.parent?.id ?? null,
+    parent: parentOf(state)?.id ?? null,
     status: statusOf(state),
     ...viewCommon(state),
-    tasks: state.tasks.map(viewTask).sort((a, b) => a.number - b.number),
+    tasks: state.tasks
+      .toSorted((a, b) => Number(isEarlyTask(b)) - Number(isEarlyTask(a)) || a.number - b.number)
+      .map(viewTask),
     verification: {
       status: verification.status,
       requirements: traceRequirements(state),
@@ -34,8 +36,8 @@ export function viewJob(state: JobState): Job {
     usageByAgent: Object.fromEntries(Object.entries(state.spend).map(([agent, { usage }]) => [agent, usage])),
     webhook: brief.webhook && {
       url: brief.webhook.url,
-      pending: state.notices.length,
-      lastError: state.noticeError,
+      pending: state.webhooks.length,
+      lastError: state.webhookError,
     },
   };
 }

@@ -1,9 +1,25 @@
-import { addUsage, noUsage, type AgentDefinition, type Phase, type Usage } from '@crewline/contracts';
-import { endedStages, type EndedStage, type JobState, type Run, type Task, type TaskStage } from './state.ts';
+import {
+  addUsage,
+  FIRST_EARLY_TASK,
+  noUsage,
+  type AgentDefinition,
+  type Phase,
+  type Role,
+  type Usage,
+} from '@crewline/contracts';
+import {
+  endedStages,
+  type BuildState,
+  type EndedStage,
+  type JobState,
+  type Parent,
+  type Run,
+  type Task,
+} from './state.ts';
 
 /** A lane is a line of steps that run one after another. Each run has one, named as the run is. */
 export const JOB_LANE = 'job';
-export const CHAT_LANE = 'chat';
+export const CONVERSATION_LANE = 'chat';
 export const taskLane = (number: number) => `task-${number}`;
 export const phaseLane = (index: number) => `phase-${index + 1}`;
 
@@ -16,34 +32,59 @@ export function runOf(state: JobState, id: string): Run {
   return found(state.runs[id], `run ${id}`, state);
 }
 
-export function taskOf(state: JobState, number: number): Task {
+export function buildOf(state: JobState): BuildState {
+  return found(state.kind === 'build' ? state : undefined, 'build', state);
+}
+
+export function taskOf(state: BuildState, number: number): Task {
   const task = state.tasks.find((candidate) => candidate.number === number);
   return found(task, `task ${number}`, state);
 }
 
-export function currentPhase(state: JobState): Phase {
+export function taskIn(state: BuildState, lane: string): Task {
+  return found(
+    state.tasks.find(({ number }) => taskLane(number) === lane),
+    `task in ${lane}`,
+    state,
+  );
+}
+
+export function currentPhase(state: BuildState): Phase {
   return found(state.brief.pipeline.phases[state.phaseIndex], `phase ${state.phaseIndex}`, state);
 }
 
-export function definitionsIn({ chat, brief }: JobState): AgentDefinition[] {
-  return chat ? [chat.agent] : brief.pipeline.agents;
+export function roleOf(state: BuildState, run: Run): Role | null {
+  if (run.task !== null) return taskOf(state, run.task).role;
+  return state.brief.pipeline.phases.find((_, index) => phaseLane(index) === run.id)?.role ?? null;
+}
+
+export function definitionsIn(state: JobState): AgentDefinition[] {
+  return state.kind === 'build' ? state.brief.pipeline.agents : [state.agent];
 }
 
 export function definitionOf(state: JobState, agent: string): AgentDefinition | undefined {
   return definitionsIn(state).find(({ name }) => name === agent);
 }
 
-export function isEnded(stage: TaskStage): stage is EndedStage {
+export function isEnded(stage: Task['stage']): stage is EndedStage {
   return endedStages.some((ended) => ended === stage);
 }
 
-export function beganFromCode({ brief }: JobState): boolean {
-  return brief.parent !== null || brief.uploadId !== null || brief.inlineFilesId !== null;
+export function isEarlyTask({ number, assignedBy }: Task): boolean {
+  return !assignedBy && number >= FIRST_EARLY_TASK;
 }
 
-/** The latest document that this agent wrote. */
-export function documentBy(state: JobState, agent: string): string | undefined {
-  return state.documents.findLast((_, index) => state.brief.pipeline.phases[index]?.agent === agent);
+export function parentOf({ brief }: BuildState): Parent | undefined {
+  return brief.sources.find((source) => source.kind === 'parent');
+}
+
+/** The latest document of a phase with this role. */
+export function documentOf({ phaseResults, brief }: BuildState, role: Role): string | undefined {
+  return phaseResults.findLast((_, index) => brief.pipeline.phases[index]?.role === role)?.document;
+}
+
+export function owesWebhook(state: JobState): boolean {
+  return state.kind === 'build' && state.webhooks.length > 0;
 }
 
 export function totalUsage(state: JobState): Usage {

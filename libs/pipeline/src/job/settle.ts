@@ -2,16 +2,16 @@ import { closeTurn } from '../runs/turns.ts';
 import { scheduleTasks } from '../tasks/tasks.ts';
 import type { Change } from './change.ts';
 import type { JobState } from './state.ts';
-import { noticeChange } from './webhooks.ts';
+import { queueWebhook } from './webhooks.ts';
 
 /** Draws the consequences of an event: which tasks can move, whose turn is complete, and who is told. */
 export function settle(change: Change, before: JobState): Change {
   if (!change.state.ending) {
-    scheduleTasks(change);
+    if (change.isBuild()) scheduleTasks(change);
     for (const run of Object.values(change.state.runs)) closeTurn(change, run);
     // A turn that ends its phase can start the next with a task.
-    scheduleTasks(change);
+    if (change.isBuild()) scheduleTasks(change);
   }
-  noticeChange(change, before);
+  if (change.isBuild()) queueWebhook(change, before);
   return change;
 }

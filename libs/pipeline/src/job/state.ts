@@ -1,225 +1,212 @@
-import type { Compaction } from '@crewline/agent';
-import type {
-  AgentDefinition,
-  CheckResult,
-  FailureCode,
-  FinalStatus,
-  InputRequest,
-  LeftOut,
-  McpTool,
-  PauseCode,
-  Pipeline,
-  Reason,
-  ShownCall,
-  UndoSummary,
-  Usage,
-  WaitCode,
+// All that is known about a job, apart from its runs' histories and its log. Times are epoch milliseconds.
+import { compactionSchema } from '@crewline/agent';
+import {
+  agentDefinitionSchema,
+  budgetStateSchema,
+  checkResultSchema,
+  failureCodes,
+  finalStatuses,
+  inputRequestSchema,
+  leftOutSchema,
+  mcpToolSchema,
+  pauseCodes,
+  pipelineSchema,
+  roleSchema,
+  shownCallSchema,
+  STORED_FORMAT,
+  undoSummarySchema,
+  usageSchema,
+  verificationStatusSchema,
+  waitCodes,
 } from '@crewline/contracts';
+import * as z from 'zod';
 
-/** All that is known about a job, apart from its runs' histories and its log. Times are epoch milliseconds. */
-export interface JobState {
-  id: string;
-  owner: string;
-  brief: Brief;
-  /** Set if this is a conversation: a job with no phases and one run, which ends only when it is deleted. */
-  chat: Chat | null;
-  /** The tools of the MCP servers that its agents use. Null until an executor has asked for them. */
-  mcpTools: McpTool[] | null;
-  createdAt: number;
-  updatedAt: number;
-  /** The `seq` of the last message. */
-  seq: number;
-  /** Null once a worker has taken the job up; until then, its place among its owner's queued jobs. */
-  queueRank: number | null;
-  /** How many steps each lane has finished. Part of a step's id, so that no id is wanted twice. */
-  epochs: Record<string, number>;
-  /** Raised to abort the steps that are in flight. */
-  cancels: number;
+const [text, count] = [z.string(), z.number()];
+const texts = z.array(text);
+/** Null stands for a project with no files. */
+const commit = text.nullable();
+const reasonOf = <Code extends string>(codes: readonly Code[]) =>
+  z.object({ code: z.enum(codes), message: text });
+const failure = reasonOf(failureCodes);
 
-  phaseIndex: number;
-  stage: JobStage;
-  /** Each finished phase's result, in the order of the phases. */
-  documents: string[];
-  runs: Record<string, Run>;
-  tasks: Task[];
-  project: Project;
-  verification: Verification;
+const remedySchema = z.enum(['wait', 'shrink', 'adapt', 'correct', 'resend']);
 
-  inputs: OpenInput[];
-  /** A person's answer to a confirmation, kept until its lane's step has used it. */
-  decisions: Record<string, Decision>;
-  steering: string[];
-  /** How many of those corrections an agent that can change the code has heard. */
-  steeringHeard: number;
-  /** What is not in the code: of the upload, with a null task, and of each task's work. */
-  leftOut: (LeftOut & { task: number | null })[];
-  toldOfUncovered: boolean;
-
-  budget: { tokens: number; usd: number | null };
-  spend: Record<string, { usage: Usage; modelMs: number }>;
-  pause: Reason<PauseCode> | null;
-  ending: { status: FinalStatus; reason: Reason<FailureCode> | null; at: number } | null;
-  /** An archived job's keys expire. One whose archive could not be written stays in Redis. */
-  archive: 'due' | 'written' | 'failed' | 'deleting' | 'deleted';
-  /** Webhooks that have not been delivered yet, and why the latest attempt failed. */
-  notices: Notice[];
-  noticeError: string | null;
-}
-
-/** What the user asked for. It never changes. */
-export interface Brief {
-  idea: string;
-  approval: 'required' | 'auto';
-  check: string | null;
-  protect: string[];
-  pipeline: Pipeline;
-  /** Existing code, laid down in this order: the parent's, an upload, inline files. */
-  parent: Parent | null;
-  uploadId: string | null;
-  inlineFilesId: string | null;
-  /** With a null secret, the operator's signs. */
-  webhook: { url: string; secret: string | null } | null;
-}
-
-export interface Chat {
-  title: string;
-  agent: AgentDefinition;
-  /** The name of a mounted folder. */
-  folder: string | null;
-  /** Work that the user asked for, other than an answer. */
-  errand: 'compact' | 'undo' | null;
-  /** What became of the latest message. */
-  answer: string | null;
-  failure: Reason<FailureCode> | null;
-  undo: UndoSummary | null;
-}
-
-export interface Notice {
-  lane: string;
-  /** The request's JSON. */
-  body: string;
-  attempts: number;
-  notBefore: number;
-}
-
-export interface Parent {
-  id: string;
-  commit: string | null;
-  idea: string;
-  prd: string;
-  checks: EarlierCheck[];
-}
-
-export interface EarlierCheck {
-  /** Null for a user's check, which no model can retire. */
-  number: number | null;
-  command: string;
-  /** The requirements that it proved in the parent. */
-  proves: string[];
-}
-
-export type JobStage =
-  | { kind: 'preparing' }
-  | { kind: 'hooks'; when: 'before' | 'after' }
-  | { kind: 'running' }
-  | { kind: 'approval' }
-  /** The code is being mended after a phase's findings, or after failed checks. */
-  | { kind: 'amending' }
-  | { kind: 'verifying' }
-  | { kind: 'repairing' };
-
-export interface Project {
-  /** The commit that the job began from, and the latest one on main. Null stands for no files. */
-  base: string | null;
-  head: string | null;
-  /** A compact map of the existing code, with its AGENTS.md. */
-  overview: string;
-}
-
-export interface Run {
-  id: string;
-  agent: string;
-  task: number | null;
+const runSchema = z.object({
+  id: text,
+  agent: text,
+  task: count.nullable(),
   /** `thinking` needs a model call, `calling` needs results, `idle` needs nothing until it is spoken to. */
-  stage: 'thinking' | 'calling' | 'idle';
+  stage: z.enum(['thinking', 'calling', 'idle']),
   /** Turns since the run was last given work; the turn limit applies to these. */
-  turns: number;
-  historyLength: number;
+  turns: count,
+  historyLength: count,
   /** Where the latest reply is in the history, and how its calls stand. */
-  replyIndex: number;
-  calls: OpenCall[];
-  /** The result that `task_complete` offers, while the calls beside it are open. */
-  offeredResult: string | null;
-  inbox: string[];
-  compaction: Compaction;
-  /** Set when the endpoint refused a request that should have fitted. */
-  windowTokens: number | null;
-  /** Failed model calls since the last good one, by remedy. */
-  setbacks: Partial<Record<Remedy, number>>;
-  wait: { reason: Reason<WaitCode>; until: number } | null;
-}
-
-export type Remedy = 'wait' | 'shrink' | 'adapt' | 'correct' | 'resend';
-
-export interface OpenCall {
-  id: string;
-  name: string;
+  replyIndex: count,
   /** `pending` and `started` are the executor's; `waiting` is for a person, a task or the other calls. */
-  status: 'pending' | 'started' | 'waiting' | 'succeeded' | 'failed';
-}
-
-export interface Task {
-  number: number;
-  title: string;
-  description: string;
-  dependsOn: number[];
-  requirements: string[];
-  check: string | null;
-  replaces: number | null;
-  agent: string;
-  /** Null for the task of a phase whose own agent writes files. */
-  assignedBy: { runId: string; replyIndex: number; callId: string } | null;
-  stage: TaskStage;
-  /** The commit on main that its folder started from, its branch's latest commit, and its commit on main. */
-  base: string | null;
-  snapshot: string | null;
-  commit: string | null;
-  /** The coder's last word. */
-  result: string;
-  checkResult: CheckResult | null;
-  failedChecks: number;
-  conflictRounds: number;
-  conflicts: string[];
-  /** Whether its check fails without its code. Null until that has been tried. */
-  proven: boolean | null;
-  files: string[];
-  changedTests: string[];
-  restored: string[];
-  problem: { code: FailureCode | null; message: string } | null;
-  usage: Usage;
-}
+  calls: z.array(
+    z.object({
+      id: text,
+      name: text,
+      status: z.enum(['pending', 'started', 'waiting', 'succeeded', 'failed']),
+    }),
+  ),
+  /** The result that `task_complete` offers, while the calls beside it are open. */
+  offeredResult: text.nullable(),
+  inbox: texts,
+  compaction: compactionSchema,
+  /** Set when the endpoint refused a request that should have fitted. */
+  windowTokens: count.nullable(),
+  /** Failed model calls since the last good one, by remedy. */
+  setbacks: z.partialRecord(remedySchema, count),
+  wait: z.object({ reason: reasonOf(waitCodes), until: count }).nullable(),
+});
 
 export const endedStages = ['succeeded', 'failed', 'skipped', 'cancelled'] as const;
+
+const taskSchema = z.object({
+  number: count,
+  title: text,
+  description: text,
+  dependsOn: z.array(count),
+  requirements: texts,
+  check: text.nullable(),
+  replaces: count.nullable(),
+  agent: text,
+  role: roleSchema.nullable(),
+  /** Null for the task of a phase whose own agent writes files. */
+  assignedBy: z.object({ runId: text, replyIndex: count, callId: text }).nullable(),
+  /** At most one task of a job is `merging`. */
+  stage: z.enum(['waiting', 'preparing', 'coding', 'checking', 'checked', 'merging', ...endedStages]),
+  /** The commit on main that its folder started from, its branch's latest commit, and its commit on main. */
+  base: commit,
+  snapshot: commit,
+  commit,
+  /** The coder's last word. */
+  result: text,
+  checkResult: checkResultSchema.nullable(),
+  failedChecks: count,
+  conflictRounds: count,
+  conflicts: texts,
+  /** Whether its check fails without its code. Null until that has been tried. */
+  proven: z.boolean().nullable(),
+  files: texts,
+  changedTests: texts,
+  restored: texts,
+  problem: z.object({ code: z.enum(failureCodes).nullable(), message: text }).nullable(),
+  usage: usageSchema,
+});
+
+const parentSchema = z.object({
+  kind: z.literal('parent'),
+  id: text,
+  commit,
+  idea: text,
+  prd: text,
+  /** A user's check has no number, so no model can retire it. `proves` has the requirements that one proved. */
+  checks: z.array(z.object({ number: count.nullable(), command: text, proves: texts })),
+});
+
+/** What the user asked for. It never changes. */
+const briefSchema = z.object({
+  idea: text,
+  approval: z.enum(['required', 'auto']),
+  check: text.nullable(),
+  protect: texts,
+  pipeline: pipelineSchema,
+  /** Existing code, each laid over the one before. */
+  sources: z.array(
+    z.discriminatedUnion('kind', [parentSchema, z.object({ kind: z.enum(['archive', 'files']), id: text })]),
+  ),
+  /** With a null secret, the operator's signs. */
+  webhook: z.object({ url: text, secret: text.nullable() }).nullable(),
+});
+
+const commonSchema = z.object({
+  format: z.literal(STORED_FORMAT),
+  id: text,
+  owner: text,
+  /** The tools of the MCP servers that its agents use. Null until an executor has asked for them. */
+  mcpTools: z.array(mcpToolSchema).nullable(),
+  createdAt: count,
+  updatedAt: count,
+  /** The `seq` of the last message. */
+  seq: count,
+  /** Null once a worker has taken the job up; until then, its place among its owner's queued jobs. */
+  queueRank: count.nullable(),
+  /** How many steps each lane has finished. Part of a step's id, so that no id is wanted twice. */
+  epochs: z.record(text, count),
+  /** Raised to abort the steps that are in flight. */
+  cancels: count,
+  runs: z.record(text, runSchema),
+  /** `callId` is the `ask_user` call that waits for the answers. */
+  inputs: z.array(z.object({ request: inputRequestSchema, lane: text, callId: text.nullable() })),
+  /** A person's answer to a confirmation, kept until its lane's step has used it. */
+  decisions: z.record(text, z.object({ approved: z.boolean(), calls: z.array(shownCallSchema) })),
+  budget: budgetStateSchema,
+  spend: z.record(text, z.object({ usage: usageSchema, modelMs: count })),
+  pause: reasonOf(pauseCodes).nullable(),
+  ending: z.object({ status: z.enum(finalStatuses), reason: failure.nullable(), at: count }).nullable(),
+  /** An archived job's keys expire. One whose archive could not be written stays in Redis. */
+  archive: z.enum(['due', 'written', 'failed', 'deleting', 'deleted']),
+});
+
+const buildSchema = commonSchema.extend({
+  kind: z.literal('build'),
+  brief: briefSchema,
+  phaseIndex: count,
+  stage: z.discriminatedUnion('kind', [
+    z.object({ kind: z.enum(['preparing', 'running', 'approval', 'verifying']) }),
+    z.object({ kind: z.literal('hooks'), when: z.enum(['before', 'after']) }),
+    /** The builders are at work again, after a phase's findings or after the final checks. */
+    z.object({ kind: z.literal('repairing'), after: z.enum(['findings', 'checks']) }),
+  ]),
+  /** Each finished phase's document, and the head of main when it was left. */
+  phaseResults: z.array(z.object({ document: text, commit })),
+  tasks: z.array(taskSchema),
+  /** The commit that the job began from, the latest one on main, and a compact map of the first. */
+  project: z.object({ base: commit, head: commit, overview: text }),
+  /** What is not in the code: of the upload, with a null task, and of each task's work. */
+  leftOut: z.array(leftOutSchema.extend({ task: count.nullable() })),
+  verification: z.object({
+    status: verificationStatusSchema,
+    commit,
+    results: z.array(checkResultSchema),
+    repairs: count,
+    howToRun: texts,
+  }),
+  steering: texts,
+  /** How much of the steering an agent that can change the code has heard. */
+  steeringHeard: count,
+  toldOfUncovered: z.boolean(),
+  /** Those not delivered yet, each with its request's JSON, and why the latest attempt failed. */
+  webhooks: z.array(z.object({ lane: text, body: text, attempts: count, notBefore: count })),
+  webhookError: text.nullable(),
+});
+
+/** It has one run, and ends only when it is deleted. */
+const conversationSchema = commonSchema.extend({
+  kind: z.literal('conversation'),
+  title: text,
+  agent: agentDefinitionSchema,
+  /** The name of a mounted folder. */
+  folder: text.nullable(),
+  /** Work that the user asked for, other than an answer. */
+  pendingAction: z.enum(['compact', 'undo']).nullable(),
+  /** What became of the latest message. */
+  answer: text.nullable(),
+  failure: failure.nullable(),
+  undo: undoSummarySchema.nullable(),
+});
+
+export const jobStateSchema = z.discriminatedUnion('kind', [buildSchema, conversationSchema]);
+
+export type JobState = z.infer<typeof jobStateSchema>;
+export type BuildState = z.infer<typeof buildSchema>;
+export type ConversationState = z.infer<typeof conversationSchema>;
+export type Brief = z.infer<typeof briefSchema>;
+export type Parent = z.infer<typeof parentSchema>;
+export type Run = z.infer<typeof runSchema>;
+export type OpenCall = Run['calls'][number];
+export type Remedy = z.infer<typeof remedySchema>;
+export type Task = z.infer<typeof taskSchema>;
 export type EndedStage = (typeof endedStages)[number];
-/** At most one task of a job is `merging`. */
-export type TaskStage = 'waiting' | 'preparing' | 'coding' | 'checking' | 'checked' | 'merging' | EndedStage;
-
-export interface Verification {
-  status: 'pending' | 'passed' | 'failed' | 'none';
-  commit: string | null;
-  results: CheckResult[];
-  repairs: number;
-  howToRun: string[];
-}
-
-export interface OpenInput {
-  request: InputRequest;
-  lane: string;
-  /** The `ask_user` call that waits for the answers. */
-  callId: string | null;
-}
-
-export interface Decision {
-  approved: boolean;
-  calls: ShownCall[];
-}

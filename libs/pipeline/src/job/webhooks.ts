@@ -1,4 +1,4 @@
-import type { Change } from './change.ts';
+import type { BuildChange } from './change.ts';
 import { statusOf, viewJob } from './job-view.ts';
 import type { JobState } from './state.ts';
 
@@ -6,8 +6,7 @@ import type { JobState } from './state.ts';
 const RETRY_SECONDS = [1, 2, 5, 15, 60, 300, 1_800, 7_200, 21_600];
 
 /** Adds a webhook, in the same commit, when the job has come to its end or to need a person. */
-export function noticeChange(change: Change, before: JobState): void {
-  const { state } = change;
+export function queueWebhook({ state, now }: BuildChange, before: JobState): void {
   if (!state.brief.webhook) return;
   const status = statusOf(state);
   const situation = (of: JobState) =>
@@ -15,17 +14,21 @@ export function noticeChange(change: Change, before: JobState): void {
   if (status === 'queued' || status === 'running' || situation(state) === situation(before)) return;
   const body = JSON.stringify({
     type: `job.${status}`,
-    timestamp: new Date(change.now).toISOString(),
+    timestamp: new Date(now).toISOString(),
     data: viewJob(state),
   });
-  state.notices.push({ lane: `notice-${state.seq}`, body, attempts: 0, notBefore: 0 });
+  state.webhooks.push({ lane: `webhook-${state.seq}`, body, attempts: 0, notBefore: 0 });
 }
 
-export function noticeTried(change: Change, lane: string, error: string | null, mayRetry: boolean): void {
-  const { state } = change;
-  const notice = state.notices.find((candidate) => candidate.lane === lane);
-  const seconds = error !== null && mayRetry && notice && RETRY_SECONDS[notice.attempts++];
-  state.noticeError = error;
-  if (notice && seconds) notice.notBefore = change.now + seconds * 1000;
-  else state.notices = state.notices.filter((other) => other !== notice);
+export function webhookTried(
+  { state, now }: BuildChange,
+  lane: string,
+  error: string | null,
+  mayRetry: boolean,
+): void {
+  const webhook = state.webhooks.find((candidate) => candidate.lane === lane);
+  const seconds = error !== null && mayRetry && webhook && RETRY_SECONDS[webhook.attempts++];
+  state.webhookError = error;
+  if (webhook && seconds) webhook.notBefore = now + seconds * 1000;
+  else state.webhooks = state.webhooks.filter((other) => other !== webhook);
 }

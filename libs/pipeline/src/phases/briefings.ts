@@ -2,8 +2,8 @@
 import { clipText, fillTemplate, type CheckResult } from '@crewline/contracts';
 import { checkOwner } from '../gate/checks.ts';
 import type { CheckedTask } from '../job/events.ts';
-import { currentPhase, documentBy, isEnded } from '../job/lookups.ts';
-import type { JobState, Task } from '../job/state.ts';
+import { currentPhase, documentOf, isEnded, parentOf } from '../job/lookups.ts';
+import type { BuildState, Task } from '../job/state.ts';
 import type { Complaint } from '../tasks/own-tasks.ts';
 
 const OUTPUT_CHARACTERS = 3_000;
@@ -18,15 +18,15 @@ function some(paths: string[], most = 40): string {
 }
 
 /** The current phase's template, filled in. */
-export function phaseRequest(state: JobState): string {
-  const { brief, documents, phaseIndex } = state;
+export function phaseRequest(state: BuildState): string {
+  const { brief, phaseResults, phaseIndex } = state;
   const { prompt, repair } = currentPhase(state);
   const values = new Map([
     ...brief.pipeline.phases
       .slice(0, phaseIndex)
-      .map(({ name }, index) => [name, documents[index] ?? ''] as const),
+      .map(({ name }, index) => [name, phaseResults[index]?.document ?? ''] as const),
     ['user_input', brief.idea],
-    ['previous_output', documents[phaseIndex - 1] ?? ''],
+    ['previous_output', phaseResults[phaseIndex - 1]?.document ?? ''],
   ]);
   return paragraphs(
     fillTemplate(prompt, values),
@@ -38,11 +38,12 @@ export function isClearReview(review: string): boolean {
   return /^[\s#*_>-]*no findings[.!*_ ]*$/im.test(review) && !/^\s*\d+[.)]\s/m.test(review);
 }
 
-export function phaseBriefing(state: JobState): string {
-  const { check, parent } = state.brief;
-  const { agent, repair } = currentPhase(state);
+export function phaseBriefing(state: BuildState): string {
+  const { check } = state.brief;
+  const parent = parentOf(state);
+  const { role, repair } = currentPhase(state);
   const earlierChecks = parent?.checks.map(({ number, command }) => `${number ?? 'user'}: ${command}`) ?? [];
-  const isPlanner = agent === 'planner';
+  const isPlanner = role === 'plans';
   return paragraphs(
     phaseRequest(state),
     existingCode(state),
@@ -50,7 +51,7 @@ export function phaseBriefing(state: JobState): string {
     repair && taskChecks(state),
     parent?.prd && !isPlanner && `The project's PRD so far:\n${tagged('earlier_prd', parent.prd)}`,
     parent?.prd &&
-      agent === 'prd' &&
+      role === 'lists-requirements' &&
       'Amend that PRD. Repeat each requirement that still holds word for word under its id, ' +
         'reword or drop only those that the change affects, and give new ones the next ids.',
     isPlanner &&
@@ -64,9 +65,9 @@ export function phaseBriefing(state: JobState): string {
   );
 }
 
-export function taskBriefing(state: JobState, task: Task): string {
+export function taskBriefing(state: BuildState, task: Task): string {
   const { idea } = state.brief;
-  const prd = documentBy(state, 'prd');
+  const prd = documentOf(state, 'lists-requirements');
   const others = state.tasks.some((other) => other !== task && !isEnded(other.stage));
   // A phase's template may have quoted these already.
   const isNews = (text: string) => task.assignedBy !== null || !task.description.includes(`\n${text}\n`);
@@ -93,7 +94,7 @@ export function taskBriefing(state: JobState, task: Task): string {
   );
 }
 
-function earlierFiles({ tasks }: JobState): Part {
+function earlierFiles({ tasks }: BuildState): Part {
   const made = tasks.filter(({ files }) => files.length > 0);
   return (
     made.length > 0 &&
@@ -104,7 +105,7 @@ function earlierFiles({ tasks }: JobState): Part {
   );
 }
 
-function taskChecks({ tasks }: JobState): Part {
+function taskChecks({ tasks }: BuildState): Part {
   const checks = tasks.flatMap(({ number, checkResult: result }) =>
     result
       ? [`- task ${number} (${result.status.replace('_', ' ')}): ${clipText(result.command, 1_000)}`]
@@ -113,19 +114,20 @@ function taskChecks({ tasks }: JobState): Part {
   return checks.length > 0 && lines("The tasks' checks:", ...checks);
 }
 
-function existingCode({ project, brief }: JobState): Part {
+function existingCode(state: BuildState): Part {
+  const [{ project }, parent] = [state, parentOf(state)];
   return (
     project.base &&
     lines(
       'The project folder already holds files. Keep their stack and style, and change no more than the idea needs.',
-      brief.parent &&
-        `It was built from this earlier idea:\n${tagged('earlier_idea', clipText(brief.parent.idea, 2_000))}`,
+      parent &&
+        `It was built from this earlier idea:\n${tagged('earlier_idea', clipText(parent.idea, 2_000))}`,
       tagged('existing_code', project.overview),
     )
   );
 }
 
-function protectedFiles({ brief }: JobState): Part {
+function protectedFiles({ brief }: BuildState): Part {
   return (
     brief.protect.length > 0 &&
     `The user protects these files; changes to them are undone: ${some(brief.protect)}`
@@ -218,10 +220,10 @@ export function findingsRequest(phase: string, findings: string, nextNumber: num
   };
 }
 
-export function lateSteeringRequest(corrections: string[], nextNumber: number): Complaint {
+export function lateSteeringRequest(notes: string[], nextNumber: number): Complaint {
   return {
     title: "Act on the user's correction",
-    facts: paragraphs('This came after the last task had ended.', ...corrections.map(steeringNote)),
+    facts: paragraphs('This came after the last task had ended.', ...notes.map(steeringNote)),
     toPlanner: `Assign a task that acts on it (the next free number is ${nextNumber}). Then call task_complete.`,
     toBuilder: 'Change the code to suit it, then call task_complete.',
   };

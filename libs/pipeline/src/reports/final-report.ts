@@ -1,11 +1,11 @@
 import { describeCost, describeCount, oneLine, plural, type Job, type Usage } from '@crewline/contracts';
 import { checkOwner } from '../gate/checks.ts';
 import { viewJob } from '../job/job-view.ts';
-import { taskOf } from '../job/lookups.ts';
-import type { JobState } from '../job/state.ts';
+import { parentOf, taskOf } from '../job/lookups.ts';
+import type { BuildState } from '../job/state.ts';
 import { bullets, code, fenced, page, plain, prose, section, shortCommit, table } from './markdown.ts';
 
-export function renderFinalReport(state: JobState): string {
+export function renderFinalReport(state: BuildState): string {
   const job = viewJob(state);
   const { checks } = job.verification;
   const outputs = (status: string) =>
@@ -56,7 +56,7 @@ function longChecks({ verification, tasks }: Job): string[] {
     .map((command) => fenced(command, 'sh'));
 }
 
-function verdict({ verification }: JobState, job: Job): string {
+function verdict({ verification }: BuildState, job: Job): string {
   if (job.status === 'cancelled') return '**Cancelled.** The code is as far as it got, and was not verified.';
   if (job.reason) return `**Failed** (${code(job.reason.code)}). ${plain(job.reason.message)}`;
   if (verification.status !== 'passed')
@@ -69,7 +69,7 @@ function verdict({ verification }: JobState, job: Job): string {
   );
 }
 
-function requirementsTable(state: JobState, job: Job): string | false {
+function requirementsTable(state: BuildState, job: Job): string | false {
   const rows = job.verification.requirements.map(({ id, text, tasks, checks, status }) => [
     id,
     prose(text),
@@ -81,7 +81,7 @@ function requirementsTable(state: JobState, job: Job): string | false {
   return rows.length > 0 && table(['Id', 'Requirement', 'Tasks', 'Commits', 'Checks', 'Verdict'], rows);
 }
 
-function notChecked(state: JobState, job: Job): string[] {
+function notChecked(state: BuildState, job: Job): string[] {
   const { requirements, checks } = job.verification;
   const why = (tasks: number[], commands: string[]) => {
     if (commands.length === 0) return tasks.length === 0 ? 'no task lists it' : 'its task has no check';
@@ -98,11 +98,12 @@ function notChecked(state: JobState, job: Job): string[] {
   ];
 }
 
-function changesToChecks({ tasks, brief }: JobState): string[] {
+function changesToChecks(state: BuildState): string[] {
+  const { tasks } = state;
   return tasks.flatMap(({ number, replaces, changedTests, restored }) => {
     const retired =
       tasks.find((task) => task.number === replaces)?.check ??
-      brief.parent?.checks.find((check) => check.number !== null && check.number === replaces)?.command;
+      parentOf(state)?.checks.find((check) => check.number !== null && check.number === replaces)?.command;
     return [
       retired && `Task ${number} retired check ${replaces}, ${code(retired)}.`,
       changedTests.length > 0 &&
@@ -125,7 +126,7 @@ function tasksTable({ tasks }: Job): string | false {
   return rows.length > 0 && table(['Task', 'Title', 'Status', 'Commit', 'Tokens', 'Cost'], rows);
 }
 
-function spendTable({ spend }: JobState, job: Job): string {
+function spendTable({ spend }: BuildState, job: Job): string {
   const row = (name: string, usage: Usage, modelMs: number) => [
     name,
     ...[usage.requests, usage.inputTokens, usage.outputTokens, usage.totalTokens].map(describeCount),
@@ -143,7 +144,7 @@ function spendTable({ spend }: JobState, job: Job): string {
   );
 }
 
-function spendNote({ ending, createdAt, updatedAt }: JobState, { usage }: Job): string {
+function spendNote({ ending, createdAt, updatedAt }: BuildState, { usage }: Job): string {
   const estimates = usage.estimated
     ? ' Some token counts are estimates, because the provider gave none.'
     : '';

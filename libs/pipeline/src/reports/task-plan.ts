@@ -1,8 +1,8 @@
 import { viewTask } from '../job/job-view.ts';
-import type { JobState } from '../job/state.ts';
+import type { BuildState } from '../job/state.ts';
 import { bullets, code, fenced, page, plain, section, shortCommit } from './markdown.ts';
 
-export function renderTaskPlan(state: JobState): string {
+export function renderTaskPlan(state: BuildState): string {
   const sections = state.tasks.map((task) => {
     const facts = [
       `Status: ${viewTask(task).status}${task.problem ? `. ${plain(task.problem.message)}` : ''}`,

@@ -8,11 +8,11 @@ import {
   type ToolCall,
 } from '@crewline/contracts';
 import { answered, compactedOnRequest, leftUnanswered } from '../conversation/conversation.ts';
-import { about, type Change } from '../job/change.ts';
+import { about, asBuild, type BuildChange, type Change } from '../job/change.ts';
 import { endJob } from '../job/ending.ts';
 import type { TurnEvent } from '../job/events.ts';
 import { askQuestions } from '../job/inputs.ts';
-import { taskOf } from '../job/lookups.ts';
+import { buildOf, roleOf, taskOf } from '../job/lookups.ts';
 import type { Run } from '../job/state.ts';
 import { phaseRunEnded } from '../phases/phases.ts';
 import { assignTasks, type AssignCall } from '../tasks/assignments.ts';
@@ -25,7 +25,11 @@ export function applyTurn(change: Change, run: Run, event: TurnEvent): void {
   switch (event.type) {
     case 'replied':
       run.inbox.splice(0, event.inboxTaken);
-      if (run.inbox.length === 0 && (run.task !== null || run.agent === 'planner'))
+      if (
+        change.isBuild() &&
+        run.inbox.length === 0 &&
+        (run.task !== null || roleOf(change.state, run) === 'plans')
+      )
         change.state.steeringHeard = change.state.steering.length;
       for (const content of event.heard) change.remember(run, { role: 'user', content });
       for (const note of event.heard.slice(event.inboxTaken)) {
@@ -36,25 +40,30 @@ export function applyTurn(change: Change, run: Run, event: TurnEvent): void {
       const how =
         event.compaction.summary?.before === run.compaction.summary?.before ? 'masked' : 'summarised';
       run.compaction = event.compaction;
-      if (change.state.chat?.errand === 'compact') return compactedOnRequest(change);
-      return change.announce(
-        'compacted',
-        `Older turns of ${run.agent} were ${how} to fit the window.`,
-        about(run),
-      );
+      if (change.isConversation() && change.state.pendingAction === 'compact')
+        return compactedOnRequest(change);
+      return change.announce(`Older turns of ${run.agent} were ${how} to fit the window.`, {
+        event: 'compacted',
+        ...about(run),
+      });
     }
     case 'held':
       run.wait = { reason: event.reason, until: change.now + event.waitMs };
       if (waitedFor !== event.reason.code)
-        change.announce(event.reason.code, event.reason.message, about(run));
+        change.announce(event.reason.message, { event: event.reason.code, ...about(run) });
       return;
     case 'setback':
       return takeSetback(change, run, event);
     case 'run_failed':
       run.stage = 'idle';
-      if (change.state.chat) return leftUnanswered(change, event.reason);
+      if (change.isConversation()) return leftUnanswered(change, event.reason);
       if (run.task === null) return endJob(change, 'failed', event.reason);
-      return failTask(change, taskOf(change.state, run.task), event.reason.code, event.reason.message);
+      return failTask(
+        asBuild(change),
+        taskOf(buildOf(change.state), run.task),
+        event.reason.code,
+        event.reason.message,
+      );
   }
 }
 
@@ -64,7 +73,7 @@ function takeSetback(change: Change, run: Run, event: Extract<TurnEvent, { type:
   run.setbacks[remedy] = (run.setbacks[remedy] ?? 0) + 1;
   run.windowTokens = event.windowTokens ?? run.windowTokens;
   if (waitMs > 0) run.wait = { reason: { code, message }, until: change.now + waitMs };
-  change.announce(code, message, { ...about(run), remedy, waitMs });
+  change.announce(message, { event: code, ...about(run), remedy, waitMs });
   if (note) {
     change.remember(run, { role: 'user', content: note });
     change.say('pipeline', run.agent, 'feedback', note, about(run));
@@ -98,7 +107,7 @@ function takeReply(change: Change, run: Run, reply: AssistantEntry): void {
       for (const open of run.calls) if (open.id === call.id) open.status = 'pending';
     }
   }
-  assignTasks(change, run, assignments);
+  if (change.isBuild()) assignTasks(change, run, assignments);
 }
 
 function logCall(change: Change, run: Run, call: ToolCall, receiver: string): void {
@@ -135,10 +144,14 @@ function objectionToEnding(run: Run): string | null {
 }
 
 function endRun(change: Change, run: Run, result: string): void {
-  if (change.state.chat) return answered(change, result);
+  if (change.isConversation()) answered(change, result);
+  else endBuildRun(asBuild(change), run, result);
+}
+
+function endBuildRun(change: BuildChange, run: Run, result: string): void {
   // Steering that came during the last turn still gets a turn of its own.
   if (run.inbox.length > 0) return;
-  const uncovered = run.agent === 'planner' && takeUncoveredNote(change.state);
+  const uncovered = roleOf(change.state, run) === 'plans' && takeUncoveredNote(change.state);
   if (uncovered) return instruct(change, run, 'feedback', uncovered);
 
   run.stage = 'idle';

@@ -1,10 +1,11 @@
 // Turns one reply's `assign_task_to_coder` calls into tasks, or into reasons why not.
-import type { Assignment } from '@crewline/contracts';
+import { TASK_AGENT, type Assignment } from '@crewline/contracts';
 import { requirementId, requirementsOf } from '../gate/requirements.ts';
-import { about, type Change } from '../job/change.ts';
-import type { JobState, Run, Task } from '../job/state.ts';
+import { about, type BuildChange } from '../job/change.ts';
+import { parentOf } from '../job/lookups.ts';
+import type { BuildState, Run, Task } from '../job/state.ts';
 import { giveResult } from '../runs/runs.ts';
-import { unstartedTask } from './own-tasks.ts';
+import { nextTaskNumber, unstartedTask } from './own-tasks.ts';
 
 const MAX_TASKS = 200;
 
@@ -13,20 +14,26 @@ export interface AssignCall {
   assignment: Assignment;
 }
 
-export function assignTasks(change: Change, run: Run, calls: AssignCall[]): void {
+export function assignTasks(change: BuildChange, run: Run, calls: AssignCall[]): void {
   const { state } = change;
   const refuse = (callId: string, why: string) =>
     giveResult(change, run, callId, { ok: false, content: `Not assigned. ${why}` }, 'pipeline');
 
   let candidates: Task[] = [];
+  // In this reply, such a number means the task that is about to be refused, and not the older one.
+  const refused = calls
+    .map(({ assignment }) => assignment.task_number)
+    .filter((number) => has(state.tasks, number));
   for (const { callId, assignment } of calls) {
     const known = [...state.tasks, ...candidates];
-    const problem = problemWith(state, assignment, known);
+    const needed = assignment.depends_on?.find((number) => refused.includes(number));
+    const problem =
+      problemWith(state, assignment, known) ??
+      (needed &&
+        `Task ${assignment.task_number} depends on ${needed}, which was not assigned. Assign them again together.`);
+    const assignedBy = { runId: run.id, replyIndex: run.replyIndex, callId };
     if (problem) refuse(callId, problem);
-    else
-      candidates.push(
-        newTask(state, assignment, known, { runId: run.id, replyIndex: run.replyIndex, callId }),
-      );
+    else candidates.push(newTask(state, assignment, known, assignedBy));
   }
 
   // A task is accepted once all that it depends on is; what remains has a missing or circular dependency.
@@ -36,20 +43,19 @@ export function assignTasks(change: Change, run: Run, calls: AssignCall[]): void
     state.tasks.push(task);
     const { number, title, dependsOn, requirements, check, replaces } = task;
     const metadata = { ...about(run), task: number, title, dependsOn, requirements, check, replaces };
-    change.say(run.agent, 'coder', 'task', `Task ${number}: ${title}\n\n${task.description}`, metadata);
+    change.say(run.agent, task.agent, 'task', `Task ${number}: ${title}\n\n${task.description}`, metadata);
   }
   for (const task of candidates) {
     if (task.assignedBy) refuse(task.assignedBy.callId, dependencyProblem(state, task, candidates));
   }
 }
 
-function problemWith(state: JobState, { task_number, replaces }: Assignment, known: Task[]): string | null {
-  const numbers = known.map(({ number }) => number);
+function problemWith(state: BuildState, { task_number, replaces }: Assignment, known: Task[]): string | null {
   if (known.length >= MAX_TASKS) return `A job has at most ${MAX_TASKS} tasks.`;
-  if (numbers.includes(task_number)) {
-    return `Task number ${task_number} is already used. The next free number is ${Math.max(...numbers) + 1}.`;
+  if (has(known, task_number)) {
+    return `Task number ${task_number} is already used. The next free number is ${nextTaskNumber({ ...state, tasks: known })}.`;
   }
-  const replaceable = [...state.tasks, ...(state.brief.parent?.checks ?? [])].map(({ number }) => number);
+  const replaceable = [...state.tasks, ...(parentOf(state)?.checks ?? [])].map(({ number }) => number);
   if (replaces && !replaceable.includes(replaces)) {
     return `"replaces" names ${replaces}, which is no earlier task. Leave it out unless a check was wrong.`;
   }
@@ -57,7 +63,7 @@ function problemWith(state: JobState, { task_number, replaces }: Assignment, kno
 }
 
 function newTask(
-  state: JobState,
+  state: BuildState,
   assignment: Assignment,
   known: Task[],
   assignedBy: Task['assignedBy'],
@@ -70,7 +76,8 @@ function newTask(
   const inPrd = requirementsOf(state).map(({ id }) => id);
   return unstartedTask({
     number: assignment.task_number,
-    agent: 'coder',
+    agent: TASK_AGENT,
+    role: 'builds',
     title: assignment.task_title,
     description: assignment.task_description,
     dependsOn: [...new Set(dependsOn)].filter((number) => !heardOf.includes(number)),
@@ -83,11 +90,11 @@ function newTask(
 
 const has = (tasks: Task[], number: number) => tasks.some((task) => task.number === number);
 
-function readyOf(state: JobState, candidates: Task[]): Task | undefined {
+function readyOf(state: BuildState, candidates: Task[]): Task | undefined {
   return candidates.find(({ dependsOn }) => dependsOn.every((number) => has(state.tasks, number)));
 }
 
-function dependencyProblem(state: JobState, task: Task, refused: Task[]): string {
+function dependencyProblem(state: BuildState, task: Task, refused: Task[]): string {
   const missing = task.dependsOn.filter((number) => !has(state.tasks, number));
   const unknown = missing.filter((number) => !has(refused, number));
   if (unknown.length > 0) {

@@ -1,22 +1,16 @@
 // Files change only in tasks. So a phase whose agent writes files gets a task from the pipeline itself.
-import { noUsage, writesFiles } from '@crewline/contracts';
-import type { Change } from '../job/change.ts';
-import { definitionOf, runOf } from '../job/lookups.ts';
-import type { JobState, Task } from '../job/state.ts';
+import { FIRST_EARLY_TASK, noUsage } from '@crewline/contracts';
+import type { BuildChange } from '../job/change.ts';
+import { isEarlyTask, runOf } from '../job/lookups.ts';
+import type { BuildState, Task } from '../job/state.ts';
 import { instruct } from '../runs/runs.ts';
 
-type Order = Pick<
-  Task,
-  | 'number'
-  | 'agent'
-  | 'title'
-  | 'description'
-  | 'dependsOn'
-  | 'requirements'
-  | 'check'
-  | 'replaces'
-  | 'assignedBy'
->;
+type Worker = Pick<Task, 'agent' | 'role'>;
+type Order = Worker &
+  Pick<
+    Task,
+    'number' | 'title' | 'description' | 'dependsOn' | 'requirements' | 'check' | 'replaces' | 'assignedBy'
+  >;
 
 export function unstartedTask(order: Order): Task {
   return {
@@ -39,20 +33,28 @@ export function unstartedTask(order: Order): Task {
   };
 }
 
-export function worksInTasks(state: JobState, agent: string): boolean {
-  return agent === 'coder' || writesFiles(definitionOf(state, agent)?.tools ?? []);
+export function nextTaskNumber({ tasks }: BuildState): number {
+  let number = Math.max(0, ...tasks.filter((task) => !isEarlyTask(task)).map((task) => task.number)) + 1;
+  while (tasks.some((task) => task.number === number)) number++;
+  return number;
 }
 
-export function nextTaskNumber({ tasks }: JobState): number {
-  return Math.max(0, ...tasks.map(({ number }) => number)) + 1;
-}
-
-export function addOwnTask(change: Change, agent: string, title: string, description: string): void {
+export function addOwnTask(
+  change: BuildChange,
+  { agent, role }: Worker,
+  title: string,
+  description: string,
+): void {
   const { state } = change;
-  const number = nextTaskNumber(state);
-  const check = agent === 'coder' ? state.brief.check : null;
+  const isEarly = state.brief.pipeline.phases
+    .slice(state.phaseIndex + 1)
+    .some((phase) => phase.role === 'plans');
+  const number = isEarly
+    ? Math.max(FIRST_EARLY_TASK, ...state.tasks.map((task) => task.number + 1))
+    : nextTaskNumber(state);
+  const check = role === 'builds' ? state.brief.check : null;
   const unplanned = { dependsOn: [], requirements: [], replaces: null, assignedBy: null };
-  state.tasks.push(unstartedTask({ number, agent, title, description, check, ...unplanned }));
+  state.tasks.push(unstartedTask({ number, agent, role, title, description, check, ...unplanned }));
   change.say('pipeline', agent, 'task', `Task ${number}: ${title}\n\n${description}`, {
     task: number,
     title,
@@ -69,11 +71,11 @@ export interface Complaint {
 }
 
 /** Sends a complaint to whoever built the code. The job must have a task. */
-export function sendBack(change: Change, { title, facts, toPlanner, toBuilder }: Complaint): void {
+export function sendBack(change: BuildChange, { title, facts, toPlanner, toBuilder }: Complaint): void {
   const { state } = change;
-  const task = state.tasks.findLast(({ agent }) => agent === 'coder') ?? state.tasks.at(-1);
+  const task = state.tasks.findLast(({ role }) => role === 'builds') ?? state.tasks.at(-1);
   if (!task) throw new Error(`${state.id} has no task`);
   if (task.assignedBy)
     instruct(change, runOf(state, task.assignedBy.runId), 'feedback', `${facts}\n\n${toPlanner}`);
-  else addOwnTask(change, task.agent, title, `${facts}\n\n${toBuilder}`);
+  else addOwnTask(change, task, title, `${facts}\n\n${toBuilder}`);
 }

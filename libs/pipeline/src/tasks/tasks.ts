@@ -3,11 +3,11 @@
 import { plural, type FailureCode } from '@crewline/contracts';
 import { logCheck } from '../gate/gate.ts';
 import { uncoveredRequirements } from '../gate/requirements.ts';
-import type { Change } from '../job/change.ts';
+import type { BuildChange } from '../job/change.ts';
 import type { CheckedTask } from '../job/events.ts';
 import { recordLeftOut } from '../job/left-out.ts';
 import { isEnded, runOf, taskLane, taskOf } from '../job/lookups.ts';
-import type { EndedStage, JobState, Task } from '../job/state.ts';
+import type { BuildState, EndedStage, Task } from '../job/state.ts';
 import {
   conflictNote,
   failedCheckNote,
@@ -23,7 +23,7 @@ const CHECK_ROUNDS = 3;
 const CONFLICT_ROUNDS = 5;
 
 /** Starts, skips and merges whatever can be. Tasks are stored after those that they depend on. */
-export function scheduleTasks(change: Change): void {
+export function scheduleTasks(change: BuildChange): void {
   const { state } = change;
   for (const task of state.tasks.filter(({ stage }) => stage === 'waiting')) {
     const dependencies = task.dependsOn.map((number) => taskOf(state, number));
@@ -41,23 +41,24 @@ export function scheduleTasks(change: Change): void {
   if (next && !state.tasks.some(({ stage }) => stage === 'merging')) next.stage = 'merging';
 }
 
-export function taskPrepared(change: Change, task: Task, base: string | null): void {
+export function taskPrepared(change: BuildChange, task: Task, base: string | null): void {
   task.base = base;
   task.stage = 'coding';
-  change.announce('task_started', `Task ${task.number} started: ${task.title}`, { task: task.number });
+  change.announce(`Task ${task.number} started: ${task.title}`, { event: 'task_started', task: task.number });
   const run = addRun(change, taskLane(task.number), task.agent, task.number);
   instruct(change, run, 'input', taskBriefing(change.state, task));
   change.state.steeringHeard = change.state.steering.length;
 }
 
-export function taskChecked(change: Change, task: Task, checked: CheckedTask): void {
+export function taskChecked(change: BuildChange, task: Task, checked: CheckedTask): void {
   const { result, restored, unresolved } = checked;
   const hasGivenUp = task.checkResult?.status === 'failed' && task.snapshot === checked.snapshot;
   task.snapshot = checked.snapshot;
   task.checkResult = result;
   task.restored = [...new Set([...task.restored, ...restored])];
   if (restored.length > 0) {
-    change.announce('files_restored', `Protected files restored: ${restored.join(', ')}`, {
+    change.announce(`Protected files restored: ${restored.join(', ')}`, {
+      event: 'files_restored',
       task: task.number,
     });
   }
@@ -75,7 +76,7 @@ export function taskChecked(change: Change, task: Task, checked: CheckedTask): v
 }
 
 export function taskConflicted(
-  change: Change,
+  change: BuildChange,
   task: Task,
   base: string | null,
   files: string[],
@@ -83,12 +84,12 @@ export function taskConflicted(
 ) {
   task.base = base;
   const content = `Task ${task.number} conflicts with merged work in ${files.join(', ')}.`;
-  change.announce('task_conflicted', content, { task: task.number });
+  change.announce(content, { event: 'task_conflicted', task: task.number });
   returnConflict(change, task, files, conflictNote(files, details));
 }
 
 export function taskMerged(
-  change: Change,
+  change: BuildChange,
   task: Task,
   merged: Pick<Task, 'commit' | 'files' | 'changedTests'>,
 ) {
@@ -101,26 +102,26 @@ export function taskMerged(
     failTask(change, task, 'checks_failed', `Its check fails after ${plural(task.failedChecks, 'round')}.`);
 }
 
-export function failTask(change: Change, task: Task, code: FailureCode, message: string): void {
+export function failTask(change: BuildChange, task: Task, code: FailureCode, message: string): void {
   task.problem = { code, message };
   endTask(change, task, 'failed');
 }
 
-function returnConflict(change: Change, task: Task, files: string[], note: string): void {
+function returnConflict(change: BuildChange, task: Task, files: string[], note: string): void {
   task.conflicts = files;
   if (task.conflictRounds++ < CONFLICT_ROUNDS) returnToCoder(change, task, note);
   else failTask(change, task, 'no_progress', `Its conflict in ${files.join(', ')} was not resolved.`);
 }
 
-function returnToCoder(change: Change, task: Task, note: string): void {
+function returnToCoder(change: BuildChange, task: Task, note: string): void {
   task.stage = 'coding';
   instruct(change, runOf(change.state, taskLane(task.number)), 'feedback', note);
 }
 
-function endTask(change: Change, task: Task, stage: EndedStage): void {
+function endTask(change: BuildChange, task: Task, stage: EndedStage): void {
   const { state } = change;
   task.stage = stage;
-  const metadata = { event: 'task_ended', task: task.number, status: stage, commit: task.commit };
+  const metadata = { event: 'task_ended', task: task.number, status: stage, commit: task.commit } as const;
   if (!task.assignedBy) {
     change.say(task.agent, 'pipeline', 'result', taskReport(task), metadata);
     return ownTaskEnded(change, task);
@@ -129,12 +130,12 @@ function endTask(change: Change, task: Task, stage: EndedStage): void {
   // Said with the last result, it costs no turn of its own.
   const isLastWord = planner.offeredResult === null && state.tasks.every((other) => isEnded(other.stage));
   const content = [taskReport(task), isLastWord && takeUncoveredNote(state)].filter(Boolean).join('\n\n');
-  change.say(stage === 'skipped' ? 'pipeline' : 'coder', planner.agent, 'result', content, metadata);
+  change.say(stage === 'skipped' ? 'pipeline' : task.agent, planner.agent, 'result', content, metadata);
   giveResult(change, planner, task.assignedBy.callId, { ok: stage === 'succeeded', content });
 }
 
 /** The planner is told once about requirements that no task covers. */
-export function takeUncoveredNote(state: JobState): string | null {
+export function takeUncoveredNote(state: BuildState): string | null {
   const uncovered = state.toldOfUncovered ? [] : uncoveredRequirements(state);
   if (uncovered.length === 0) return null;
   state.toldOfUncovered = true;

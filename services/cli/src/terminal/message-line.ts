@@ -1,4 +1,4 @@
-import { oneLine, type Message } from '@crewline/contracts';
+import { oneLine, type Message, type Metadata } from '@crewline/contracts';
 import { paint, safe } from './output.ts';
 
 const COLOURS: Record<string, (text: string) => string> = {
@@ -39,20 +39,26 @@ export function logLine(message: Message, { full = false, withJob = false }): st
   return `${head.trimEnd()}\n${safe(body).replace(/^/gm, '    ')}`;
 }
 
-const QUIET_EVENTS = ['model_called', 'job_posted', 'input_required', 'job_ended', 'paused'];
+const QUIET_EVENTS: Metadata['event'][] = [
+  'model_called',
+  'job_posted',
+  'input_required',
+  'job_ended',
+  'paused',
+];
 
-/** What `run` shows of a message: the agents' work, without the paperwork. Null for nothing. */
+/** What `run` shows of a message: the agents' work, without the bookkeeping. Null for nothing. */
 export function progressLine(message: Message): string | null {
   const { sender, type, content, metadata } = message;
   const line = (text: string) => `  ${party(sender, message, 13)} ${text}`;
-  if (metadata.event === 'phase_started') return paint.bold(`▸ ${safe(String(metadata.phase))}`);
+  if (metadata.event === 'phase_started') return paint.bold(`▸ ${safe(metadata.phase)}`);
   if (metadata.event === 'verifying') return paint.bold('▸ checks');
-  if (QUIET_EVENTS.includes(String(metadata.event))) return null;
+  if (QUIET_EVENTS.includes(metadata.event)) return null;
   if (metadata.event === 'check_ran' || metadata.event === 'task_ended') {
     const colour =
       metadata.status === 'failed'
         ? paint.red
-        : ['passed', 'succeeded'].includes(String(metadata.status))
+        : ['passed', 'succeeded'].includes(metadata.status)
           ? paint.green
           : paint.yellow;
     return line(colour(summary(content.split('\n', 1)[0] ?? '', 200)));
@@ -63,7 +69,7 @@ export function progressLine(message: Message): string | null {
     case 'document':
       // A task's last word has been shown already.
       if (metadata.task !== undefined && !metadata.report) return null;
-      return typeof metadata.report === 'string' && sender !== 'planner'
+      return typeof metadata.report === 'string' && metadata.role !== 'plans'
         ? line(`wrote ${metadata.report}`)
         : line(summary(content));
     case 'task':

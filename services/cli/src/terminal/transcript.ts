@@ -1,9 +1,9 @@
 import type { CrewlineClient } from '@crewline/client';
-import { oneLine, type Conversation, type Delta, type Message } from '@crewline/contracts';
+import { oneLine, type Conversation, type Delta, type Message, type Metadata } from '@crewline/contracts';
 import { LogDisplay } from './log-display.ts';
 import { paint, safe } from './output.ts';
 
-const QUIET_EVENTS = [
+const QUIET_EVENTS: Metadata['event'][] = [
   'model_called',
   'conversation_started',
   'compaction_asked',
@@ -44,7 +44,7 @@ export class Transcript extends LogDisplay<Conversation> {
   }
 
   protected showMessage({ receiver, type, content, metadata, seq }: Message): void {
-    const event = String(metadata.event);
+    const { event } = metadata;
     const aside = (text: string) => oneLine(safe(text), 200);
     if (event === 'model_called') this.#lastCallEnd = seq;
     if (event === 'said' || (type === 'result' && receiver === 'user' && event !== 'undone'))

@@ -4,8 +4,9 @@ import type { Job, Message } from '@crewline/contracts';
 export function PhaseLine({ job, messages }: { job: Job; messages: Message[] }) {
   const { phases, phase, tasks, status, verification } = job;
   const isLastPhase = phase === phases.at(-1);
-  const latest = messages.findLast(({ metadata: { event } }) =>
-    ['verifying', 'repair_started', 'phase_started'].includes(String(event)),
+  const latest = messages.findLast(
+    ({ metadata: { event } }) =>
+      event === 'verifying' || event === 'repair_started' || event === 'phase_started',
   );
   const isChecking = isLastPhase && latest?.metadata.event === 'verifying';
   const hasCoders = phases.at(-1) === 'planner';

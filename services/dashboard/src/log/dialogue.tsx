@@ -9,7 +9,9 @@ const reveal = (element: Element | null) => element?.scrollIntoView({ block: 'ce
 
 function isShown({ type, metadata }: Message): boolean {
   if (type === 'tool_result') return metadata.ok === false;
-  return type !== 'question' && !['model_called', 'conversation_started'].includes(String(metadata.event));
+  return (
+    type !== 'question' && metadata.event !== 'model_called' && metadata.event !== 'conversation_started'
+  );
 }
 
 /** A conversation's log as people read it: what was said, and one line for each thing that was done. */

@@ -1,7 +1,8 @@
 import { jobRequestSchema, jobSchema, jobStatuses, limits, steerSchema } from '@crewline/contracts';
+import { viewJob } from '@crewline/pipeline';
 import * as z from 'zod';
-import { boundedBody } from '../request-body.ts';
 import { postHeaders, postJob } from '../post-job.ts';
+import { boundedBody } from '../request-body.ts';
 import { jobResource } from '../resource.ts';
 import { route } from '../route.ts';
 import { demandRoom } from '../shortage.ts';
@@ -24,7 +25,7 @@ export const jobRoutes = [
       const job = await exchange.gateway.jobs.view(state);
       const { webhook } = exchange.body;
       const secret = typeof webhook === 'object' && webhook.secret ? null : state.brief.webhook?.secret;
-      return secret ? { ...job, webhook: { ...job.webhook, secret } } : job;
+      return secret ? { ...job, webhook: { ...viewJob(state).webhook, secret } } : job;
     },
   ),
   route(

@@ -1,5 +1,5 @@
 import { prunedSchema, pruneRequestSchema, type Pruned } from '@crewline/contracts';
-import type { JobState } from '@crewline/pipeline';
+import type { BuildState } from '@crewline/pipeline';
 import { bytesOnDisk } from '@crewline/workspace';
 import { rm } from 'node:fs/promises';
 import { ADMIN, type Caller } from '../access.ts';
@@ -10,7 +10,7 @@ const PAGE = 200;
 /** A younger upload may be about to get its job. */
 const UPLOAD_GRACE_MS = 3_600_000;
 
-async function* everyJob({ jobs }: Gateway): AsyncIterable<JobState> {
+async function* everyJob({ jobs }: Gateway): AsyncIterable<BuildState> {
   let ids = await jobs.store.list(null, null, undefined, PAGE);
   for (; ids.length > 0; ids = await jobs.store.list(null, null, ids.at(-1), PAGE)) {
     const states = await Promise.all(ids.map((id) => jobs.lookUp(id, ADMIN)));
@@ -24,9 +24,9 @@ async function findUnused(gateway: Gateway, caller: Caller, before: number) {
   const uploads = await gateway.uploads.madeBefore(Math.min(before, Date.now() - UPLOAD_GRACE_MS));
   const old: string[] = [];
   const needed = new Set<unknown>();
-  for await (const { id, owner, ending, brief, archive, notices } of everyJob(gateway)) {
-    if (!ending) needed.add(brief.parent?.id).add(brief.uploadId).add(brief.inlineFilesId);
-    else if (isCallers(owner) && ending.at <= before && archive !== 'due' && notices.length === 0)
+  for await (const { id, owner, ending, brief, archive, webhooks } of everyJob(gateway)) {
+    if (!ending) for (const source of brief.sources) needed.add(source.id);
+    else if (isCallers(owner) && ending.at <= before && archive !== 'due' && webhooks.length === 0)
       old.push(id);
   }
   return {

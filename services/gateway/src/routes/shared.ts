@@ -38,7 +38,8 @@ export async function whenStill(exchange: Exchange, resource: Resource, id: stri
       waiting.signal,
     )) {
       // Most of a job's messages cannot be the last before it is still.
-      if (!state.chat && !batch.some(({ type }) => type === 'status' || type === 'question')) continue;
+      if (state.kind === 'build' && !batch.some(({ type }) => type === 'status' || type === 'question'))
+        continue;
       const latest = await find();
       if (isStill(latest)) return await store.view(latest);
     }

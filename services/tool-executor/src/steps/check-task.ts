@@ -1,14 +1,15 @@
-import type { StepEvent, Task } from '@crewline/pipeline';
-import { CheckBench } from '../checks/check-bench.ts';
-import type { Chore } from '../chore.ts';
-import { captureProtected } from '../snapshot.ts';
+import { taskIn, type StepEvent } from '@crewline/pipeline';
+import { captureProtected, CheckRunner } from '@crewline/verification';
+import { checkSite } from '../project-commands.ts';
+import type { BuildInput } from '../step-input.ts';
 
 /** Commits the coder's folder to its task's branch, and runs the task's check on a clean copy of that. */
-export async function checkTask(chore: Chore, task: Task): Promise<StepEvent> {
-  const { state, step, folder } = chore;
+export async function checkTask(input: BuildInput<'sandbox' | 'policy'>): Promise<StepEvent<'check'>> {
+  const { state, step, folder } = input;
+  const task = taskIn(state, step.lane);
   const { repository } = folder;
   const checkout = folder.checkout(step.lane);
-  const { tree, restored } = await captureProtected(chore, checkout);
+  const { tree, restored } = await captureProtected(checkout, state.project.base, state.brief.protect);
 
   let snapshot = null;
   if (tree !== (await repository.treeOf(task.base))) {
@@ -25,18 +26,17 @@ export async function checkTask(chore: Chore, task: Task): Promise<StepEvent> {
 
   let result = null;
   if (task.check && unresolved.length === 0) {
-    await using bench = await CheckBench.open(chore, tree, [task.check]);
-    result = await bench.run({ source: 'task', task: task.number, command: task.check });
+    await using runner = await CheckRunner.open(checkSite(input), tree, [task.check]);
+    result = await runner.run({ source: 'task', task: task.number, command: task.check });
   }
   const ignored = result?.status === 'failed' ? await checkout.ignored() : [];
   const leftOut = (await checkout.leftOut({ isCaptured: true })).map(({ path, reason }) => ({
     path,
     reason,
   }));
-  if (restored.length > 0) await chore.sandbox.adopt(checkout.folder);
+  if (restored.length > 0) await input.sandbox.adopt(checkout.folder);
   return {
     type: 'task_checked',
-    task: task.number,
     snapshot,
     result,
     restored,

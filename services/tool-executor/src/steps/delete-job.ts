@@ -2,18 +2,18 @@ import type { StepEvent } from '@crewline/pipeline';
 import { readLog, removeFromFleetLog } from '@crewline/runtime';
 import { removeTrees, Uploads } from '@crewline/workspace';
 import { existsSync } from 'node:fs';
-import { outwaitOtherLanes, type Chore } from '../chore.ts';
+import { waitForOtherLanes, type StepInput } from '../step-input.ts';
 
 /** Removes the job's folder, and its messages from the fleet's log. The commit then removes its keys. */
-export async function deleteJob(chore: Chore): Promise<StepEvent> {
-  const { state, folder, redis, dataFolder } = chore;
-  await outwaitOtherLanes(chore);
+export async function deleteJob(input: StepInput<'redis' | 'dataFolder'>): Promise<StepEvent<'delete'>> {
+  const { state, folder, redis, dataFolder } = input;
+  await waitForOtherLanes(input);
   const ids = [];
   const messages = existsSync(folder.archivedLog) ? folder.archivedMessages() : readLog(redis, state.id);
   for await (const { id } of messages) ids.push(id);
   await removeFromFleetLog(redis, ids);
-  if (state.brief.inlineFilesId)
-    await new Uploads(dataFolder).removeFiles(state.owner, state.brief.inlineFilesId);
+  for (const { kind, id } of state.kind === 'build' ? state.brief.sources : [])
+    if (kind === 'files') await new Uploads(dataFolder).removeFiles(state.owner, id);
   await removeTrees(folder.path);
   return { type: 'deleted' };
 }

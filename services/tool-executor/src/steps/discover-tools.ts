@@ -1,9 +1,9 @@
 import { errorMessage, mcpServerOf, mcpToolsOf, type McpTool } from '@crewline/contracts';
 import { definitionsIn, type StepEvent } from '@crewline/pipeline';
-import type { Chore } from '../chore.ts';
+import type { StepInput } from '../step-input.ts';
 
 /** Asks the MCP servers that the agents name for their tools. The agents go on without those that are missing. */
-export async function discoverTools({ state, mcp }: Chore): Promise<StepEvent> {
+export async function discoverTools({ state, mcp }: StepInput<'mcp'>): Promise<StepEvent<'discover'>> {
   const agents = definitionsIn(state);
   const wanted = [...new Set(agents.flatMap((agent) => agent.mcp))];
   const problems: string[] = [];

@@ -2,12 +2,12 @@ import { MESSAGE_LOG_PATH, renderMessageLog, renderReports, type StepEvent } fro
 import { readLog } from '@crewline/runtime';
 import { removeDrafts, removeTrees, writeAtomically } from '@crewline/workspace';
 import { join } from 'node:path';
-import { outwaitOtherLanes, type Chore } from '../chore.ts';
+import { waitForOtherLanes, type BuildInput } from '../step-input.ts';
 
 /** Writes all that outlives the job's keys in Redis, and clears the rest from the disk. */
-export async function finalise(chore: Chore): Promise<StepEvent> {
-  const { state, folder, redis } = chore;
-  await outwaitOtherLanes(chore);
+export async function finalise(input: BuildInput<'redis'>): Promise<StepEvent<'finalise'>> {
+  const { state, folder, redis } = input;
+  await waitForOtherLanes(input);
   await Promise.all([removeTrees(folder.scratch), removeDrafts(folder)]);
 
   for (const [path, text] of renderReports(state)) await writeAtomically(join(folder.result, path), text);

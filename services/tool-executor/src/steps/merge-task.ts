@@ -1,15 +1,19 @@
 import { clipText, oneLine, printable } from '@crewline/contracts';
-import type { StepEvent, Task } from '@crewline/pipeline';
-import { changedTests } from '../checks/test-files.ts';
-import type { Chore } from '../chore.ts';
+import { taskIn, type StepEvent, type Task } from '@crewline/pipeline';
+import { changedTests } from '@crewline/verification';
+import type { BuildInput } from '../step-input.ts';
 
 const LISTED_FILES = 100;
 
 /** Puts the task's work on main as one commit, or leaves a conflict in its folder. */
-export async function mergeTask(
-  { state, step, folder, sandbox, secrets }: Chore,
-  task: Task,
-): Promise<StepEvent> {
+export async function mergeTask({
+  state,
+  step,
+  folder,
+  sandbox,
+  secrets,
+}: BuildInput<'sandbox'>): Promise<StepEvent<'merge'>> {
+  const task = taskIn(state, step.lane);
   const { repository } = folder;
   const { head } = state.project;
   const checkout = folder.checkout(step.lane);
@@ -25,7 +29,6 @@ export async function mergeTask(
       await sandbox.adopt(checkout.folder);
       return {
         type: 'task_conflicted',
-        task: task.number,
         base: head,
         files: merge.files,
         details: secrets.hide(merge.details),
@@ -42,7 +45,6 @@ export async function mergeTask(
   if (!commit) await removal;
   return {
     type: 'task_merged',
-    task: task.number,
     commit,
     files: changes
       .slice(0, LISTED_FILES)

@@ -1,29 +1,44 @@
 import type { StepEvent } from '@crewline/pipeline';
-import { JobFolder, Uploads } from '@crewline/workspace';
+import { protectionWarnings } from '@crewline/verification';
+import {
+  describeProject,
+  importFiles,
+  importUpload,
+  JobFolder,
+  secretMaskFor,
+  Uploads,
+  type Imported,
+} from '@crewline/workspace';
 import { existsSync } from 'node:fs';
-import type { Chore } from '../chore.ts';
-import { importUpload, type Imported } from '../import-upload.ts';
-import { secretMaskFor } from '../job-secrets.ts';
-import { describeProject } from '../project-overview.ts';
-import { protectionWarnings } from '../snapshot.ts';
+import type { BuildInput } from '../step-input.ts';
 
 /** Lays down the code that the job begins from. */
-export async function prepareJob(chore: Chore): Promise<StepEvent> {
-  const { state, folder, dataFolder } = chore;
-  const { parent } = state.brief;
+export async function prepareJob({
+  state,
+  folder,
+  dataFolder,
+}: BuildInput<'dataFolder'>): Promise<StepEvent<'prepare'>> {
   const { repository } = folder;
+  const uploads = new Uploads(dataFolder);
   await repository.ensure();
-
-  let base = parent?.commit ?? null;
-  if (parent && base) {
-    const source = new JobFolder(dataFolder, parent.id).repository;
-    if (!existsSync(source.path)) {
-      const message = `Its parent ${parent.id} was deleted before its code was copied. Post it again with the code as an upload.`;
-      return { type: 'crashed', message };
+  let base: string | null = null;
+  const { files, leftOut }: Imported = { files: [], leftOut: [] };
+  for (const source of state.brief.sources) {
+    if (source.kind !== 'parent') {
+      const imported = await (source.kind === 'archive'
+        ? importUpload(await uploads.openArchive(state.owner, source.id), folder)
+        : importFiles(await uploads.readFiles(state.owner, source.id), folder));
+      for (const file of imported.files) files.push(file);
+      leftOut.push(...imported.leftOut);
+    } else if (source.commit) {
+      const earlier = new JobFolder(dataFolder, source.id).repository;
+      if (!existsSync(earlier.path)) {
+        const message = `Its parent ${source.id} was deleted before its code was copied. Post it again with the code as an upload.`;
+        return { type: 'crashed', message };
+      }
+      await repository.startFrom(earlier, (base = source.commit));
     }
-    await repository.startFrom(source, base);
   }
-  const { files, leftOut } = await uploadedFiles(chore);
   if (files.length > 0) {
     const tree = await repository.overlay(base, files);
     if (tree !== (await repository.treeOf(base))) {
@@ -37,24 +52,15 @@ export async function prepareJob(chore: Chore): Promise<StepEvent> {
   return { type: 'prepared', base, overview, warnings, leftOut };
 }
 
-async function uploadedFiles({ state, folder, dataFolder }: Chore): Promise<Imported> {
-  const { uploadId, inlineFilesId } = state.brief;
-  const uploads = new Uploads(dataFolder);
-  const imported: Imported = uploadId
-    ? await importUpload(await uploads.openArchive(state.owner, uploadId), folder)
-    : { files: [], leftOut: [] };
-  const inline = inlineFilesId ? await uploads.readFiles(state.owner, inlineFilesId) : {};
-  for (const [path, text] of Object.entries(inline)) {
-    const mode = text.startsWith('#!') ? '100755' : '100644';
-    imported.files.push({ path, mode, blob: await folder.repository.storeText(text) });
-  }
-  return imported;
-}
-
-export async function prepareTask({ state, step, folder, sandbox }: Chore, task: number): Promise<StepEvent> {
+export async function prepareTask({
+  state,
+  step,
+  folder,
+  sandbox,
+}: BuildInput<'sandbox'>): Promise<StepEvent<'prepare-task'>> {
   const base = state.project.head;
   const checkout = folder.checkout(step.lane);
   await checkout.create(base);
   await sandbox.adopt(checkout.folder);
-  return { type: 'task_prepared', task, base };
+  return { type: 'task_prepared', base };
 }

@@ -1,12 +1,14 @@
 import { clipText } from '@crewline/contracts';
 import { currentPhase, type StepEvent } from '@crewline/pipeline';
-import { describeEnding, runIn } from '../checks/run-in.ts';
-import type { Chore } from '../chore.ts';
-import { captureProtected } from '../snapshot.ts';
+import { captureProtected, describeEnding } from '@crewline/verification';
+import { runIn } from '../project-commands.ts';
+import type { BuildInput } from '../step-input.ts';
 
 /** Hooks run in a new checkout, so a repeat starts from the same files. What they change is committed. */
-export async function runHooks(chore: Chore, when: 'before' | 'after'): Promise<StepEvent> {
-  const { state, folder } = chore;
+export async function runHooks(input: BuildInput<'sandbox'>): Promise<StepEvent<'hooks'>> {
+  const { state, folder } = input;
+  if (state.stage.kind !== 'hooks') return { type: 'yielded' };
+  const { when } = state.stage;
   const { name, hooks } = currentPhase(state);
   const { head } = state.project;
   const trailer = `Crewline-Step: ${state.id}/${when}-${name}`;
@@ -17,17 +19,17 @@ export async function runHooks(chore: Chore, when: 'before' | 'after'): Promise<
   const checkout = folder.checkout('hooks');
   await checkout.create(head);
   // An environment variable holds at most 128 KB.
-  const document = clipText(state.documents.at(-1) ?? '', 30_000).replaceAll('\0', '');
+  const document = clipText(state.phaseResults.at(-1)?.document ?? '', 30_000).replaceAll('\0', '');
   const env = { CREWLINE_JOB: state.id, CREWLINE_PHASE: name, CREWLINE_DOCUMENT: document };
   for (const command of hooks[when]) {
-    const result = await runIn(chore, checkout, command, env);
+    const result = await runIn(input, checkout, command, { env });
     if (result.exitCode !== 0) {
       const failure = `${command} (${describeEnding(result)})\n${clipText(result.output, 2_000)}`.trim();
       return { type: 'hooks_ran', head, failure };
     }
   }
 
-  const { tree } = await captureProtected(chore, checkout);
+  const { tree } = await captureProtected(checkout, state.project.base, state.brief.protect);
   const isChanged = tree !== (await folder.repository.treeOf(head));
   const commit = isChanged
     ? await folder.repository.land(tree, head, `Run the hooks ${when} ${name}`, trailer)

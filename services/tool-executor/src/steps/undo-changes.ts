@@ -1,14 +1,14 @@
 import type { StepEvent } from '@crewline/pipeline';
-import type { Chore } from '../chore.ts';
+import { undo } from '@crewline/tools';
+import type { StepInput } from '../step-input.ts';
 import { personalFolder, UNMOUNTED } from '../toolbox.ts';
-import { undo } from '../tools/desktop/handlers.ts';
 
 const LISTED_PROBLEMS = 200;
 
-export async function undoChanges(chore: Chore): Promise<StepEvent> {
-  const folder = personalFolder(chore);
+export async function undoChanges(input: StepInput<'mountedPath'>): Promise<StepEvent<'undo'>> {
+  const folder = personalFolder(input);
   const { restored, notRestored } = folder
-    ? await undo({ folder, journalFolder: chore.folder.journal })
+    ? await undo({ folder, journalFolder: input.folder.journal })
     : { restored: [], notRestored: [{ what: 'everything', why: UNMOUNTED }] };
   const problems = notRestored.slice(0, LISTED_PROBLEMS);
   return {

@@ -1,12 +1,8 @@
 // How hidden tests drive a static web page.
+import { findChromium, HOW_TO_GET_CHROMIUM, launchBrowser } from '@crewline/page-check';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Browser, Page } from 'playwright-core';
-import {
-  findChromium,
-  HOW_TO_GET_CHROMIUM,
-  launchBrowser,
-} from '../../../../services/tool-executor/src/check-page/browser.ts';
 
 const ORIGIN = 'http://localhost';
 let browser: Promise<Browser> | undefined;

@@ -1,0 +1,3 @@
+export { ecosystems } from './ecosystems.ts';
+export { parsePackageJson } from './node.ts';
+export { readProject, type ProjectShape } from './read-project.ts';

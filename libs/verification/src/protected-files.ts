@@ -1,0 +1,41 @@
+import type { Checkout } from '@crewline/workspace';
+import ignore from 'ignore';
+
+/** The folder's tree, once the files that the user protects are as the job found them. */
+export async function captureProtected(checkout: Checkout, base: string | null, patterns: string[]) {
+  const tree = await checkout.capture();
+  if (!base || patterns.length === 0) return { tree, restored: [] };
+  const isProtected = protectedBy(patterns);
+  const changes = await checkout.repository.changes(base, tree);
+  const restored = changes
+    .filter(({ kind, path }) => kind !== 'added' && isProtected(path))
+    .map(({ path }) => path);
+  if (restored.length === 0) return { tree, restored };
+  await checkout.revert(restored, base);
+  return { tree: await checkout.capture(), restored };
+}
+
+/** The patterns read as the lines of a .gitignore do. A file's or a folder's path also means just that. */
+export function protectedBy(written: string[]): (path: string) => boolean {
+  const patterns = written.map((pattern) =>
+    pattern
+      .trim()
+      .replace(/^\.(\/|$)/, '/')
+      .replace(/^\/$/, '*'),
+  );
+  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
+  const paths = patterns.map((pattern) => pattern.replace(/^\/|\/$/g, ''));
+  return (path) => {
+    const { ignored, unignored } = rules.test(path);
+    return ignored || (!unignored && paths.some((other) => path === other || path.startsWith(`${other}/`)));
+  };
+}
+
+/** A pattern that matches nothing protects nothing, which its writer would want to know. */
+export function protectionWarnings(patterns: string[], paths: string[]): string[] {
+  return patterns
+    .filter((pattern) => !pattern.trim().startsWith('!') && !paths.some(protectedBy([pattern])))
+    .map(
+      (pattern) => `No file is protected by ${pattern}: nothing matches it, read as a line of a .gitignore.`,
+    );
+}

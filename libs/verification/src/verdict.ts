@@ -1,0 +1,54 @@
+// Tells a real pass or failure from a check that says nothing about the code.
+import { clipText, type CheckResult } from '@crewline/contracts';
+import { ecosystems } from '@crewline/ecosystems';
+import type { CommandResult } from '@crewline/sandbox';
+
+export type Verdict = Pick<CheckResult, 'status' | 'note' | 'output'>;
+
+/** For a check, an install or a hook. */
+export const TIMEOUT_SECONDS = 600;
+
+const KEPT_OUTPUT = { passed: 1_000, other: 6_000 };
+
+const TOOLCHAINS =
+  'npm|npx|pnpm|yarn|bun|deno|python3?|pip3?|uv|poetry|go|cargo|rustc|java|javac|mvn|gradle|kotlinc|' +
+  'ruby|bundle|php|composer|dotnet|swift|gcc|g\\+\\+|cc|clang|make|cmake|ghc|elixir|mix|lua|Rscript|dart|flutter|zig|docker';
+const NOT_FOUND = new RegExp(`(?:^|[\\s:])(${TOOLCHAINS}): (?:command )?not found`, 'm');
+
+const NO_TESTS = ecosystems.flatMap(({ noTests = [] }) => noTests);
+const SOME_TESTS = ecosystems.flatMap(({ someTests = [] }) => someTests);
+const REGISTRY_DOWN =
+  /ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ECONNRESET|ETIMEDOUT|ENETUNREACH|\bE50[234]\b|ProxyError|NewConnectionError|ensurepip is not/;
+
+export function missingToolchain({ exitCode, output }: CommandResult): string | undefined {
+  return exitCode === 0 ? undefined : NOT_FOUND.exec(output)?.[1];
+}
+
+export function verdictOf(result: CommandResult, kind: 'user' | 'check' | 'install'): Verdict {
+  const excuse = excuseFor(result, kind);
+  const status = excuse ? 'not_checked' : result.exitCode === 0 ? 'passed' : 'failed';
+  const output = clipText(result.output, status === 'passed' ? KEPT_OUTPUT.passed : KEPT_OUTPUT.other);
+  return { status, note: excuse ?? (status === 'failed' ? describeEnding(result) : ''), output };
+}
+
+function excuseFor({ exitCode, output, blockedHosts }: CommandResult, kind: 'user' | 'check' | 'install') {
+  if (exitCode === null) return undefined;
+  const isEmpty = NO_TESTS.some((sign) => sign.test(output)) && !SOME_TESTS.some((sign) => sign.test(output));
+  if (exitCode === 0) return isEmpty && kind !== 'install' ? 'it found no tests to run' : undefined;
+
+  if (exitCode === 77) return /^check-page: not checked: (.*?)\.?$/m.exec(output)?.[1];
+  const blocked = blockedHosts.filter(
+    (host) => kind === 'install' || output.includes(host.replace(/:\d+$/, '')),
+  );
+  if (kind === 'install' && blocked.length === 0) {
+    return REGISTRY_DOWN.test(output) ? 'the package registry or its tools are out of reach' : undefined;
+  }
+  // The user's check is the job's definition of done, so only the machine can excuse it.
+  if (kind === 'user') return undefined;
+  if (blocked.length > 0) return `the sandbox blocks ${blocked.join(', ')}`;
+  return isEmpty ? 'it found no tests to run' : undefined;
+}
+
+export function describeEnding({ exitCode }: CommandResult): string {
+  return exitCode === null ? `stopped after ${TIMEOUT_SECONDS} s` : `exit code ${exitCode}`;
+}

@@ -1,0 +1,45 @@
+import { errorCode } from '@crewline/contracts';
+import { findSecrets, MAX_SEARCHED_BYTES, SecretMask, type Secret } from '@crewline/secrets';
+import { LRUCache } from 'lru-cache';
+import { readFile } from 'node:fs/promises';
+import { setImmediate } from 'node:timers/promises';
+import { writeAtomically } from './disk.ts';
+import type { JobFolder } from './job-folder.ts';
+
+const NO_SECRETS = new SecretMask([], '');
+
+const masks = new LRUCache<string, SecretMask>({ max: 64 });
+
+/**
+ * Hides the secrets in the code that a job began from. Only executors know them, so all text that a step takes
+ * from the project passes through this before it is committed.
+ */
+export async function secretMaskFor(folder: JobFolder, base: string | null): Promise<SecretMask> {
+  if (!base) return NO_SECRETS;
+  const mask =
+    masks.get(base) ?? new SecretMask((await stored(folder)) ?? (await search(folder, base)), base);
+  masks.set(base, mask);
+  return mask;
+}
+
+async function stored({ secrets }: JobFolder): Promise<Secret[] | null> {
+  try {
+    return JSON.parse(await readFile(secrets, 'utf8')) as Secret[];
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return null;
+    throw error;
+  }
+}
+
+async function search(folder: JobFolder, base: string): Promise<Secret[]> {
+  const { repository } = folder;
+  const files = (await repository.files(base)).filter(({ size }) => size > 0 && size <= MAX_SEARCHED_BYTES);
+  const found: Secret[][] = [];
+  for await (const [{ path }, bytes] of repository.contents(files)) {
+    found.push(await findSecrets(path, bytes));
+    // A large project takes seconds, in which other steps must keep their locks.
+    await setImmediate();
+  }
+  await writeAtomically(folder.secrets, JSON.stringify(found.flat()));
+  return found.flat();
+}

@@ -1,0 +1,73 @@
+import { printable } from '@crewline/contracts';
+import type { ProjectShape } from '@crewline/ecosystems';
+import { activeChecks, documentOf, fenced, type BuildState } from '@crewline/pipeline';
+import type { Repository } from '@crewline/workspace';
+
+const SUBJECT = 'Describe how to run and check the project';
+
+/**
+ * Gives a project that Crewline began a README.md and an AGENTS.md, and keeps them current until someone
+ * else edits them. Their install and check commands are the ones that are about to be run. Returns the head.
+ */
+export async function addGuides(
+  state: BuildState,
+  repository: Repository,
+  head: string,
+  project: ProjectShape,
+): Promise<string> {
+  const files = await repository.files(head);
+  const guides = [];
+  for (const [path, text] of Object.entries(renderGuides(state, project))) {
+    const stem = path.replace('.md', '').toLowerCase();
+    const existing = files.find((file) => file.path.toLowerCase().replace(/\.(md|rst|txt)$/, '') === stem);
+    const isOurs = existing
+      ? (await repository.git(['log', '-1', '--format=%s', head, '--', existing.path])) === SUBJECT
+      : !state.project.base;
+    const blob = isOurs && (await repository.storeText(text));
+    // A follow-up's specification describes its change, not the project, so its README stays.
+    const isOutdated = blob && blob !== existing?.blob && (path === 'AGENTS.md' || !state.project.base);
+    if (isOutdated) guides.push({ path, mode: '100644', blob });
+  }
+  if (guides.length === 0) return head;
+  const trailer = `Crewline-Step: ${state.id}/guides-${state.verification.repairs}`;
+  return repository.land(await repository.overlay(head, guides), head, SUBJECT, trailer);
+}
+
+function renderGuides(state: BuildState, project: ProjectShape): Record<string, string> {
+  const specification = documentOf(state, 'specifies') ?? '';
+  // check-page exists only in the sandbox.
+  const checks = [
+    ...new Set([...project.checks, ...activeChecks(state).map(({ command }) => command)]),
+  ].filter((command) => !command.includes('check-page'));
+  const testing = checks.length > 0 ? [...project.installs, ...checks] : [];
+  const commands = [commandBlock('Run', project.howToRun), commandBlock('Test', testing)];
+  const features = sectionOf(specification, 'Features');
+  const join = (...blocks: string[]) => printable(`${blocks.filter(Boolean).join('\n\n')}\n`);
+  return {
+    'README.md': join(
+      /^# .+/m.exec(specification)?.[0] ?? '# About this project',
+      sectionOf(specification, 'Purpose') || state.brief.idea.slice(0, 1_000),
+      features && `## Features\n\n${features}`,
+      ...commands,
+    ),
+    'AGENTS.md': join(
+      '# Notes for coding agents',
+      'README.md says what this project does. Run any commands below from its root, and keep its tests passing.',
+      ...commands,
+    ),
+  };
+}
+
+function sectionOf(markdown: string, title: string): string {
+  const sections = markdown.split(/^#{1,3} +/m);
+  return (
+    sections
+      .find((section) => section.startsWith(title))
+      ?.replace(/^.*/, '')
+      .trim() ?? ''
+  );
+}
+
+function commandBlock(title: string, commands: string[]): string {
+  return commands.length > 0 ? `## ${title}\n\n${fenced(commands.join('\n'), 'sh')}` : '';
+}

@@ -1,6 +1,0 @@
-import { implementTool } from '@crewline/agent';
-import { calculateTool } from '@crewline/contracts';
-import { evaluate } from './arithmetic/evaluate.ts';
-import { show } from './arithmetic/numbers.ts';
-
-export const calculate = implementTool(calculateTool, async ({ expression }) => show(evaluate(expression)));
