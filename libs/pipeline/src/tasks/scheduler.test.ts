@@ -3,7 +3,7 @@ import { definitionsOf, loadSettings } from '@crewline/settings';
 import fc from 'fast-check';
 import { devNull } from 'node:os';
 import { expect, test } from 'vitest';
-import { applyCommand, createJob, dueSteps, endStep, wantedSteps } from '../index.ts';
+import { activeChecks, applyCommand, createJob, dueSteps, endStep, wantedSteps } from '../index.ts';
 
 const plans = fc.array(
   fc.record({
@@ -25,9 +25,7 @@ function play(plan, choices) {
     check: null,
     protect: [],
     pipeline: definitionsOf(loadSettings({ CREWLINE_CONFIG: devNull })).pipelines.get('default'),
-    parent: null,
-    uploadId: null,
-    inlineFilesId: null,
+    sources: [],
     webhook: null,
   };
   const record = { messages: [], entries: [], states: [], done: [] };
@@ -62,19 +60,25 @@ function play(plan, choices) {
         if (run.agent !== 'planner' || run.historyLength > 1) return reply(step);
         return reply(
           step,
-          ...plan.map(({ number, dependsOn }, index) => [
+          ...plan.map(({ number, dependsOn, fate: check }, index) => [
             'assign_task_to_coder',
-            { task_number: number, task_title: String(index), task_description: 'x', depends_on: dependsOn },
+            {
+              task_number: number,
+              task_title: String(index),
+              task_description: 'x',
+              depends_on: dependsOn,
+              check,
+            },
           ]),
         );
       case 'tools':
         return { type: 'calls_ran', results: [{ callId: run.calls[0].id, ok: true, content: '' }] };
       case 'prepare-task':
-        return { type: 'task_prepared', task: step.task, base: state.project.head };
+        return { type: 'task_prepared', base: state.project.head };
       case 'check': {
         const result = {
           source: 'task',
-          task: step.task,
+          task: task.number,
           command: 'c',
           status: fate === 'fails its check' ? 'failed' : 'passed',
           note: '',
@@ -82,7 +86,6 @@ function play(plan, choices) {
         };
         return {
           type: 'task_checked',
-          task: step.task,
           snapshot: `s${++lastId}`,
           result,
           restored: [],
@@ -93,23 +96,31 @@ function play(plan, choices) {
       }
       case 'merge':
         return fate === 'conflicts' && task.conflictRounds === 0
-          ? { type: 'task_conflicted', task: step.task, base: state.project.head, files: ['a'], details: '' }
+          ? { type: 'task_conflicted', base: state.project.head, files: ['a'], details: '' }
           : {
               type: 'task_merged',
-              task: step.task,
-              commit: `commit-${step.task}`,
+              commit: `commit-${task.number}`,
               files: [],
               changedTests: [],
             };
-      case 'verify':
+      case 'verify': {
+        const results = activeChecks(state).map(({ source, task: number, command }) => ({
+          source,
+          task: number,
+          command,
+          status: command === 'fails its check' ? 'failed' : 'passed',
+          note: '',
+          output: '',
+        }));
         return {
           type: 'verified',
           commit: state.project.head,
           hasOutput: true,
-          results: [],
+          results,
           proofs: {},
           howToRun: [],
         };
+      }
       default:
         return { type: 'finalised' };
     }
@@ -167,6 +178,18 @@ test('a task starts exactly when its dependencies have merged, and one merges at
       expect(merging).toBe(Number(tasks.some(({ stage }) => stage === 'checked' || stage === 'merging')));
     }
   });
+});
+
+test('a job is verified exactly when it has checks and none of them fails', () => {
+  const seen = new Set();
+  forAllJobs(({ state: { ending, verification, tasks } }) => {
+    if (ending.status === 'cancelled') return;
+    const fails = tasks.some(({ check }) => check === 'fails its check');
+    const expected = tasks.length === 0 ? 'succeeded none' : fails ? 'failed failed' : 'succeeded passed';
+    expect(`${ending.status} ${verification.status}`).toBe(expected);
+    seen.add(expected);
+  });
+  expect([...seen]).toEqual(expect.arrayContaining(['failed failed', 'succeeded passed']));
 });
 
 test('every call gets exactly one result, and no step id is used twice', () => {

@@ -1,0 +1,102 @@
+import { definitionsOf, loadSettings } from '@crewline/settings';
+import { devNull } from 'node:os';
+import { expect, test } from 'vitest';
+import { applyCommand, createJob, dueSteps, endStep, viewJob } from '../index.ts';
+
+const pipeline = definitionsOf(loadSettings({ CREWLINE_CONFIG: devNull })).pipelines.get('quick');
+const brief = { idea: 'x', approval: 'auto', check: null, protect: [], pipeline, sources: [], webhook: null };
+
+const end = (state, event) => endStep(state, dueSteps(state)[0].id, { event }, 0).state;
+
+const TASK = [
+  { type: 'task_prepared', base: null },
+  {
+    type: 'replied',
+    heard: [],
+    inboxTaken: 0,
+    reply: { role: 'assistant', content: 'All done.', calls: [] },
+  },
+  {
+    type: 'task_checked',
+    snapshot: 's',
+    result: null,
+    restored: [],
+    ignored: [],
+    leftOut: [],
+    unresolved: [],
+  },
+  { type: 'task_merged', commit: 'merged', files: ['a.js'], changedTests: [] },
+];
+const work = (state) => TASK.reduce(end, state);
+
+const atTheGate = () =>
+  work(
+    createJob({ id: 'job', owner: 'o', brief, budget: { tokens: 1, usd: null }, queueRank: null }, 0).state,
+  );
+
+/** Each check is written as `source status output`. */
+function verify(state, checks, hasOutput = true) {
+  const results = checks.map((check) => {
+    const [source, status, ...output] = check.split(' ');
+    return { source, task: null, command: source, status, note: '', output: output.join(' ') };
+  });
+  return end(state, { type: 'verified', commit: 'verified', hasOutput, results, proofs: {}, howToRun: [] });
+}
+
+function outcome(state) {
+  const { status, verification, reason } = viewJob(state);
+  return [status, verification.status, reason?.code].filter(Boolean).join(' ');
+}
+
+test.each([
+  [['user passed', 'project passed'], 'succeeded passed'],
+  [['project passed', 'earlier not_checked'], 'succeeded passed'],
+  [['user passed', 'project failed_before'], 'succeeded passed'],
+  [[], 'succeeded none'],
+  [['project not_checked'], 'succeeded none'],
+  [['project failed_before'], 'succeeded none'],
+  [['user not_checked', 'project passed'], 'succeeded none'],
+  [['user passed', 'project failed'], 'running pending'],
+  [['install failed', 'project passed'], 'running pending'],
+])('checks that end as %j leave the job %s', (checks, expected) => {
+  expect(outcome(verify(atTheGate(), checks))).toBe(expected);
+});
+
+test('a passing check does not make up for a job that changed nothing, whatever its agent says', () => {
+  const job = viewJob(verify(atTheGate(), ['user passed'], false));
+  expect(job).toMatchObject({
+    status: 'failed',
+    reason: { code: 'no_output', message: expect.stringContaining('All done.') },
+  });
+});
+
+test('a failure goes back with its output, and the repair is verified afresh', () => {
+  const repairing = verify(atTheGate(), ['user failed expected 42']);
+  expect(repairing.tasks.at(-1).description).toContain('expected 42');
+  const repaired = verify(work(repairing), ['user passed']);
+  expect([outcome(repaired), repaired.project.head]).toEqual(['succeeded passed', 'verified']);
+});
+
+test('the same failure twice ends the job, although its timings differ', () => {
+  const state = verify(work(verify(atTheGate(), ['user failed after 12 ms'])), ['user failed after 340 ms']);
+  expect(outcome(state)).toBe('failed failed checks_failed');
+});
+
+test('failures that keep changing get three rounds of repair', () => {
+  const third = ['b', 'c'].reduce(
+    (state, text) => verify(work(state), [`user failed ${text}`]),
+    verify(atTheGate(), ['user failed a']),
+  );
+  expect(outcome(third)).toBe('running pending');
+  expect(outcome(verify(work(third), ['user failed d']))).toBe('failed failed checks_failed');
+});
+
+test('steering that nobody has heard holds a passing job back, once', () => {
+  const steered = applyCommand(atTheGate(), { type: 'steer', text: 'Use tabs' }, 0).state;
+  const again = verify(steered, ['user passed']);
+  expect([outcome(again), again.tasks.at(-1).description]).toEqual([
+    'running pending',
+    expect.stringContaining('Use tabs'),
+  ]);
+  expect(outcome(verify(work(again), ['user passed']))).toBe('succeeded passed');
+});
