@@ -1,15 +1,40 @@
+import { errorCode } from '@crewline/contracts';
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { lstatSync } from 'node:fs';
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { lstatSync, mkdirSync } from 'node:fs';
+import { open, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 
 const run = promisify(execFile);
 
-/** Readers see the old file or the whole new one. */
+/** Puts a file's content, or a folder's list of names, on the disk. */
+export async function syncPath(path: string): Promise<void> {
+  try {
+    const handle = await open(path);
+    await handle.sync().finally(() => handle.close());
+  } catch (error) {
+    // It has gone meanwhile, or its file system cannot sync a folder.
+    if (!['ENOENT', 'EINVAL', 'ENOTSUP'].includes(errorCode(error) ?? '')) throw error;
+  }
+}
+
+/** Syncs a small folder and all that is in it. */
+export async function syncTree(folder: string): Promise<void> {
+  const names = await readdir(folder, { recursive: true });
+  await Promise.all([folder, ...names.map((name) => join(folder, name))].map(syncPath));
+}
+
+/** Makes a folder and its parents, so that they outlast a power loss. */
+export async function makeFolder(path: string): Promise<void> {
+  const first = mkdirSync(path, { recursive: true });
+  if (!first) return;
+  for (let made = path; made.startsWith(first); made = dirname(made)) await syncPath(dirname(made));
+}
+
+/** Readers see the old file or the whole new one, which is on the disk when this returns. */
 export async function writeAtomically(path: string, content: Parameters<typeof writeFile>[1]): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
+  await makeFolder(dirname(path));
   const partial = `${path}.${randomUUID()}.partial`;
   try {
     await writeFile(partial, content, { flush: true });
@@ -18,6 +43,7 @@ export async function writeAtomically(path: string, content: Parameters<typeof w
     await rm(partial, { force: true });
     throw error;
   }
+  await syncPath(dirname(path));
 }
 
 /** Also removes what a command made read-only, as Go does with its module cache. */

@@ -1,8 +1,9 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorMessage } from '@crewline/contracts';
+import { makeFolder } from './disk.ts';
 
 /** The kernel holds it for as long as any process has the descriptor open, so a kill releases it. */
 export interface FileLock extends Disposable {
@@ -16,7 +17,7 @@ let native: { tryLock(descriptor: number): boolean } | undefined;
 /** Null if another holds the lock. */
 export async function tryLock(path: string): Promise<FileLock | null> {
   native ??= createRequire(import.meta.url)('fs-native-extensions') as NonNullable<typeof native>;
-  mkdirSync(dirname(path), { recursive: true });
+  await makeFolder(dirname(path));
   const descriptor = openSync(path, 'a');
   let isHeld = false;
   try {

@@ -2,6 +2,7 @@ import { spawn, type ChildProcessByStdio } from 'node:child_process';
 import { once } from 'node:events';
 import { devNull } from 'node:os';
 import { pipeline, Readable, type Writable } from 'node:stream';
+import { onlyReads, syncChanges, syncConfig } from './git-sync.ts';
 
 /** Git knows this tree without storing it. It stands in for a commit where a project has none yet. */
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
@@ -67,10 +68,23 @@ function start(args: string[], { env, cwd, input, reject = true }: GitOptions) {
   return { output: child.stdout, ended };
 }
 
-export async function git(args: string[], options: GitOptions = {}) {
+async function run(args: string[], options: GitOptions) {
   const { output, ended } = start(args, options);
   const printed = gather(output);
   return { ...(await ended), stdout: printed().replace(/\n$/, '') };
+}
+
+let version: string | undefined;
+
+/** The objects and refs that it writes are on the disk when it returns, so Redis may name them. */
+export async function git(args: string[], options: GitOptions = {}) {
+  const repository = options.env?.GIT_DIR;
+  if (!repository || onlyReads(args)) return run(args, options);
+  version ??= (await run(['version'], {})).stdout;
+  const startedAt = Date.now();
+  const result = await run(args, { ...options, env: { ...options.env, ...syncConfig(version) } });
+  await syncChanges(repository, startedAt);
+  return result;
 }
 
 /** For output that may be large or binary. Git starts when the stream is read, which fails if git does. */

@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
+import { makeFolder, syncPath, syncTree } from './disk.ts';
 import { lock } from './file-lock.ts';
 import { ignoreRules } from './generated.ts';
 import { EMPTY_TREE, git, gitStream, splitNul, type GitOptions } from './git.ts';
@@ -45,15 +46,17 @@ export class Repository {
   /** It appears whole or not at all, however many executors try. */
   async ensure(): Promise<void> {
     if (existsSync(this.path)) return;
-    await mkdir(dirname(this.path), { recursive: true });
+    await makeFolder(dirname(this.path));
     const draft = await mkdtemp(`${this.path}-`);
     await git(['init', '--quiet', '--bare', '--template=', '--initial-branch=main', draft]);
     await mkdir(join(draft, 'info'));
     await writeFile(join(draft, 'info/attributes'), ATTRIBUTES);
+    await syncTree(draft);
     await rename(draft, this.path).catch(async (error: unknown) => {
       await rm(draft, { recursive: true });
       if (!existsSync(this.path)) throw error;
     });
+    await syncPath(dirname(this.path));
   }
 
   async files(commit: string | null): Promise<TreeFile[]> {
