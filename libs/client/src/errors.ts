@@ -14,10 +14,12 @@ export class GatewayUnreachable extends Error {
   override readonly name = 'GatewayUnreachable';
 }
 
-/** Whether the same request may work a little later. */
+/** Whether the same request may work a little later. A lost store does not come back by itself. */
 export function isTransient(error: unknown): boolean {
   return (
     error instanceof GatewayUnreachable ||
-    (error instanceof GatewayError && [429, 503].includes(error.problem.status))
+    (error instanceof GatewayError &&
+      [429, 503].includes(error.problem.status) &&
+      error.problem.code !== 'storage_missing')
   );
 }

@@ -24,7 +24,13 @@ export const failureCodes = [
 ] as const;
 
 /** These only explain a wait. */
-export const waitCodes = ['rate_limited', 'model_retry', 'no_worker', 'storage_full'] as const;
+export const waitCodes = [
+  'rate_limited',
+  'model_retry',
+  'no_worker',
+  'storage_full',
+  'storage_missing',
+] as const;
 
 export type PauseCode = (typeof pauseCodes)[number];
 export type FailureCode = (typeof failureCodes)[number];

@@ -21,6 +21,8 @@ interface Updated {
   changed: boolean;
 }
 
+const PAGE = 200;
+
 export class JobStore {
   readonly #histories: HistoryCache;
   /** The latest update that has been asked for, of each job that has one under way. */
@@ -104,9 +106,21 @@ export class JobStore {
     );
   }
 
-  async isOwner(owner: string, jobId: string): Promise<boolean> {
+  /** The id of every job, or of every conversation, newest first. */
+  async *ids(shelf: Shelf): AsyncIterable<string> {
+    let page = await this.list(null, shelf, undefined, PAGE);
+    for (; page.length > 0; page = await this.list(null, shelf, page.at(-1), PAGE)) yield* page;
+  }
+
+  /** Whether it is listed, as an archived job still is. A null owner stands for all. */
+  async isOwner(owner: string | null, jobId: string): Promise<boolean> {
     const shelf = isConversationId(jobId) ? 'conversations' : null;
     return (await this.redis.zscore(keys.index(owner, shelf), jobId)) !== null;
+  }
+
+  /** A job that is being deleted has keys and is not listed; an archived one is listed and has none. */
+  async knows(jobId: string): Promise<boolean> {
+    return (await this.isOwner(null, jobId)) || (await this.redis.exists(keys.job(jobId))) === 1;
   }
 
   count(owner: string | null, shelf: Shelf): Promise<number> {

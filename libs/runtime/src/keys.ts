@@ -12,6 +12,8 @@ export const keys = {
   history: (jobId: string, runId: string) => `${PREFIX}:history:${jobId}:${runId}`,
   log: (jobId: string) => `${PREFIX}:log:${jobId}`,
   format: `${PREFIX}:format`,
+  /** The id that this Redis shares with its data folder. */
+  storeId: `${PREFIX}:store-id`,
   fleetLog: `${PREFIX}:messages`,
   lastMessageId: `${PREFIX}:last-message-id`,
   /** Ids, which sort by age. */

@@ -7,7 +7,7 @@ import { keys } from './keys.ts';
 type Worker = Fleet['items'][number];
 
 export const HEARTBEAT_MS = 2_000;
-const SILENT_FOR_MS = 3 * HEARTBEAT_MS + 1_000;
+export const SILENT_FOR_MS = 3 * HEARTBEAT_MS + 1_000;
 const id = randomUUID();
 
 /** Redis's clock, so that hosts need not agree on the time. */

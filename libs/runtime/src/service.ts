@@ -7,6 +7,11 @@ export type { Logger };
 /** Ends the service's work. `hurry` fires when there is no more time to drain. */
 export type Stop = (hurry: AbortSignal) => Promise<void>;
 
+/** A service sets `problem` while it cannot work, and its `/readyz` then says so. */
+export interface Readiness {
+  problem: string | null;
+}
+
 const DRAIN_MS = 600_000;
 const HURRY_MS = 3_000;
 
@@ -16,7 +21,7 @@ const HURRY_MS = 3_000;
  */
 export async function runService(
   name: ServiceName,
-  start: (settings: Settings, logger: Logger) => Promise<Stop>,
+  start: (settings: Settings, logger: Logger, readiness: Readiness) => Promise<Stop>,
 ) {
   process.title = `crewline serve ${name}`;
   let stop: Stop | undefined;
@@ -28,8 +33,10 @@ export async function runService(
     const { CREWLINE_HOST: host, CREWLINE_METRICS_PORT: port } = settings;
     logger = createLogger(name, settings.CREWLINE_LOG_LEVEL, secretsOf(settings));
     flushTraces = await startTracing(name, settings.environment, (line) => logger.warn(line));
-    if (port) await serveProbes(host, port, () => !!stop && !stopping);
-    stop = await start(settings, logger);
+    const readiness: Readiness = { problem: null };
+    const whyNotReady = () => (stopping ? 'Stopping.' : stop ? readiness.problem : 'Starting.');
+    if (port) await serveProbes(host, port, whyNotReady);
+    stop = await start(settings, logger, readiness);
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     console.error(error.message);

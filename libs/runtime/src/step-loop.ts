@@ -19,7 +19,7 @@ export interface StepContext {
   signal: AbortSignal;
   /** Commits a part of the step. False means that the step must start nothing more. */
   advance: (event: ProgressEvent) => Promise<boolean>;
-  /** Fresh state, or null if the step has been done elsewhere meanwhile. */
+  /** Fresh state, or null if the step has been done elsewhere meanwhile or its job is gone. */
   reload: () => Promise<JobState | null>;
 }
 
@@ -63,8 +63,9 @@ export async function deliverStep(
   }
 
   async function reload(): Promise<JobState | null> {
-    job = (await store.refresh(job)) ?? job;
-    return stepIn(job.state) ? job.state : null;
+    const fresh = await store.refresh(job);
+    job = fresh ?? job;
+    return fresh && stepIn(fresh.state) ? fresh.state : null;
   }
 
   async function work(step: Step): Promise<StepOutcome> {

@@ -21,6 +21,8 @@ export interface WorkerOptions {
   concurrency: number;
   logger: Logger;
   handle: StepHandler;
+  /** While this says no, the worker is not listed as live. */
+  canWork?: () => Promise<boolean>;
 }
 
 interface ActiveStep {
@@ -40,6 +42,7 @@ export async function hostWorker({
   concurrency,
   logger,
   handle,
+  canWork = async () => true,
 }: WorkerOptions): Promise<Stop> {
   const store = new JobStore(redis);
   const queues = new StepQueues(redis);
@@ -106,7 +109,7 @@ export async function hostWorker({
   }
 
   async function heartbeat(): Promise<void> {
-    await announcePresence(redis, queue, active.size);
+    await ((await canWork()) ? announcePresence(redis, queue, active.size) : withdrawPresence(redis));
     // Pub/sub forgets what was said during an outage.
     await Promise.all([...new Set([...active.values()].map(({ jobId }) => jobId))].map(abortIfCancelled));
     await Promise.all([...active].filter(([, step]) => step.isContested).map(abortIfOvertaken));

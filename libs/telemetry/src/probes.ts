@@ -4,7 +4,11 @@ import { createServer } from 'node:http';
 import { collectDefaultMetrics, Registry } from 'prom-client';
 
 /** Serves what an orchestrator asks of one process: whether it lives, whether it works, and its own metrics. */
-export async function serveProbes(host: string, port: number, isReady: () => boolean): Promise<void> {
+export async function serveProbes(
+  host: string,
+  port: number,
+  whyNotReady: () => string | null,
+): Promise<void> {
   const register = new Registry();
   collectDefaultMetrics({ register });
   const server = createServer(({ url }, response) => {
@@ -15,7 +19,8 @@ export async function serveProbes(host: string, port: number, isReady: () => boo
         () => response.destroy(),
       );
     } else if (url === '/healthz' || url === '/readyz') {
-      response.writeHead(url === '/healthz' || isReady() ? 200 : 503).end();
+      const problem = url === '/readyz' ? whyNotReady() : null;
+      response.writeHead(problem ? 503 : 200).end(problem);
     } else {
       response.writeHead(404).end();
     }

@@ -1,4 +1,5 @@
 export type { Checkout } from './checkout.ts';
+export { DataFolder } from './data-folder.ts';
 export { removeTrees, writeAtomically } from './disk.ts';
 export { removeDrafts } from './drafts.ts';
 export { lock, tryLock, type FileLock } from './file-lock.ts';

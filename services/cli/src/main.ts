@@ -7,6 +7,7 @@ import { addHostCommands } from './commands/host.ts';
 import { addLookCommands } from './commands/look.ts';
 import { addMcpCommand } from './commands/mcp.ts';
 import { addMoveCommands } from './commands/move.ts';
+import { addRecoverCommand } from './commands/recover.ts';
 import { addRemoveCommands } from './commands/remove.ts';
 import { addRunCommands } from './commands/run.ts';
 import { addTalkCommands } from './commands/talk.ts';
@@ -28,6 +29,7 @@ for (const add of [
   addMoveCommands,
   addTalkCommands,
   addRemoveCommands,
+  addRecoverCommand,
   addMcpCommand,
   addDoctorCommand,
 ]) {

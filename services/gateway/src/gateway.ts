@@ -1,5 +1,5 @@
 import type { BuildState, ConversationState } from '@crewline/pipeline';
-import type { DeltaFeed, LiveLog, Redis, StepQueues } from '@crewline/runtime';
+import type { DeltaFeed, LiveLog, Pairing, Redis, StepQueues } from '@crewline/runtime';
 import type { Definitions, Settings } from '@crewline/settings';
 import type { Uploads } from '@crewline/workspace';
 import type { Jobs } from './jobs.ts';
@@ -10,6 +10,7 @@ export interface Gateway {
   settings: Settings;
   redis: Redis;
   queues: StepQueues;
+  pairing: Pairing;
   definitions: Definitions;
   jobs: Jobs<BuildState>;
   conversations: Jobs<ConversationState>;

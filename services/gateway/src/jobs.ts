@@ -1,6 +1,5 @@
 import {
   compareMessageIds,
-  errorCode,
   type Conversation,
   type Fleet,
   type Job,
@@ -10,32 +9,44 @@ import {
   applyCommand,
   dueSteps,
   isDeleted,
-  readStoredState,
   type Change,
   type JobState,
   type UserCommand,
 } from '@crewline/pipeline';
-import { JobStore, liveWorkers, readLog, type Redis, type StepQueues } from '@crewline/runtime';
+import {
+  JobStore,
+  lacksCode,
+  liveWorkers,
+  MISSING_FILES,
+  readLog,
+  type Pairing,
+  type Redis,
+  type StepQueues,
+  type StoreProblem,
+} from '@crewline/runtime';
 import { inSpan } from '@crewline/telemetry';
 import { JobFolder } from '@crewline/workspace';
-import { readFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
 import type { Caller } from './access.ts';
 import { HttpProblem } from './problem.ts';
 import { isMoving, type Resource } from './resource.ts';
-import { shortageFor } from './shortage.ts';
+import { requireStores, shortageFor } from './shortage.ts';
 
 const CONDITIONS_FRESH_MS = 250;
 
 /** Jobs or conversations as the gateway serves them: from Redis while they live, and from their folders once archived. */
 export class Jobs<State extends JobState = JobState> {
   readonly store: JobStore;
-  #conditions: { at: number; found: Promise<[Fleet['items'], string | null]> } | undefined;
+  #conditions:
+    | { at: number; found: Promise<[Fleet['items'], string | null, StoreProblem | null]> }
+    | undefined;
 
   constructor(
     readonly resource: Resource<State>,
     private readonly redis: Redis,
     private readonly queues: StepQueues,
     private readonly dataFolder: string,
+    private readonly pairing: Pairing,
   ) {
     this.store = new JobStore(redis);
   }
@@ -48,7 +59,7 @@ export class Jobs<State extends JobState = JobState> {
   async lookUp(id: string, caller: Caller): Promise<State | null> {
     if (!this.resource.isId(id)) return null;
     // An id says which kind of state it has.
-    const state = (await this.store.load(id))?.state ?? (await this.#archived(id));
+    const state = (await this.store.load(id))?.state ?? (await this.pairing.files.archivedState(id));
     return state && !isDeleted(state) && (caller.seesAll || state.owner === caller.name)
       ? (state as State)
       : null;
@@ -57,12 +68,29 @@ export class Jobs<State extends JobState = JobState> {
   async find(id: string, caller: Caller): Promise<State> {
     const state = await this.lookUp(id, caller);
     if (state) return state;
-    const { noun } = this.resource;
+    await requireStores(this.pairing);
+    const { noun, isId } = this.resource;
+    // Listed, yet without a state: it was archived, and the archive has gone.
+    if (isId(id) && (await this.store.isOwner(caller.seesAll ? null : caller.name, id)))
+      await this.#refuseMissingFiles();
     throw new HttpProblem(
       404,
       `${noun}_not_found`,
       `There is no ${noun} with the id ${JSON.stringify(id.slice(0, 80))}.`,
     );
+  }
+
+  /** For a request that reads the job's code or reports. */
+  async findWithFiles(id: string, caller: Caller): Promise<State> {
+    const state = await this.find(id, caller);
+    if (await lacksCode(this.pairing.files, state)) await this.#refuseMissingFiles();
+    await this.requireArchive(state);
+    return state;
+  }
+
+  /** Asked before an answer begins, since one that breaks off cannot say why. */
+  async requireArchive({ id, archive }: JobState): Promise<void> {
+    if (archive === 'written' && !existsSync(this.folder(id).archivedLog)) await this.#refuseMissingFiles();
   }
 
   /** False if a job with that id exists. */
@@ -75,6 +103,8 @@ export class Jobs<State extends JobState = JobState> {
 
   async command(id: string, caller: Caller, command: UserCommand): Promise<JobState> {
     const found = await this.find(id, caller);
+    // No executor would carry it out.
+    if (command.type === 'delete') await requireStores(this.pairing);
     const stored = await this.store.load(id);
     const updated =
       stored && (await this.store.update(stored, (state, now) => applyCommand(state, command, now)));
@@ -88,11 +118,15 @@ export class Jobs<State extends JobState = JobState> {
     return updated.job.state;
   }
 
-  /** The job, with the reasons that its state cannot know: there is no room for its next step, or no worker. */
+  /** The job, with the reasons that its state cannot know: its next step has no store, no room or no worker. */
   async view(state: JobState): Promise<Job | Conversation> {
     const job = this.resource.view(state as State);
     if (!isMoving(job)) return job;
-    const [workers, shortage] = await this.#workersAndShortage();
+    const [workers, shortage, problem] = await this.#recentConditions();
+    if (problem || (await lacksCode(this.pairing.files, state))) {
+      const { message } = problem ?? (await this.pairing.check()) ?? { message: MISSING_FILES };
+      return { ...job, reason: { code: 'storage_missing', message } };
+    }
     if (shortage) return { ...job, reason: { code: 'storage_full', message: shortage } };
     const missing = dueSteps(state).find(
       ({ queue }) => queue !== 'gateway' && !workers.some(({ service }) => service === queue),
@@ -114,19 +148,18 @@ export class Jobs<State extends JobState = JobState> {
     await this.queues.enqueue(state).catch(() => {});
   }
 
-  async #archived(id: string): Promise<JobState | null> {
-    try {
-      return readStoredState(JSON.parse(await readFile(this.folder(id).archivedState, 'utf8')));
-    } catch (error) {
-      if (errorCode(error) === 'ENOENT') return null;
-      throw error;
-    }
+  async #refuseMissingFiles(): Promise<never> {
+    await requireStores(this.pairing);
+    throw new HttpProblem(410, 'files_missing', MISSING_FILES);
   }
 
-  #workersAndShortage() {
+  #recentConditions() {
     if (!this.#conditions || Date.now() - this.#conditions.at > CONDITIONS_FRESH_MS) {
       const shortage = shortageFor('work under way', this.redis, this.dataFolder);
-      this.#conditions = { at: Date.now(), found: Promise.all([liveWorkers(this.redis), shortage]) };
+      this.#conditions = {
+        at: Date.now(),
+        found: Promise.all([liveWorkers(this.redis), shortage, this.pairing.check()]),
+      };
     }
     return this.#conditions.found;
   }

@@ -1,7 +1,15 @@
 import { errorCode, errorMessage, SetupError } from '@crewline/contracts';
-import { connectRedis, DeltaFeed, hostWorker, LiveLog, runService, StepQueues } from '@crewline/runtime';
+import {
+  connectRedis,
+  DeltaFeed,
+  hostWorker,
+  LiveLog,
+  Pairing,
+  runService,
+  StepQueues,
+} from '@crewline/runtime';
 import { definitionsOf } from '@crewline/settings';
-import { checkDataFormat, Uploads } from '@crewline/workspace';
+import { checkDataFormat, DataFolder, Uploads } from '@crewline/workspace';
 import { once, setMaxListeners } from 'node:events';
 import { createServer } from 'node:http';
 import { isLoopback } from './access.ts';
@@ -10,7 +18,7 @@ import { Jobs } from './jobs.ts';
 import { conversationResource, jobResource } from './resource.ts';
 import { webhookSender } from './webhooks.ts';
 
-await runService('gateway', async (settings, logger) => {
+await runService('gateway', async (settings, logger, readiness) => {
   const { CREWLINE_HOST: host, CREWLINE_PORT: port, CREWLINE_DATA_DIR: dataFolder } = settings;
   if (!isLoopback(host) && settings.CREWLINE_ACCESS_KEYS.length === 0) {
     throw new SetupError(
@@ -19,6 +27,7 @@ await runService('gateway', async (settings, logger) => {
   }
   checkDataFormat(dataFolder);
   const redis = await connectRedis(settings.REDIS_URL, false, logger);
+  const pairing = await new Pairing(redis, new DataFolder(dataFolder)).start(logger, readiness);
   const queues = new StepQueues(redis);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
@@ -26,9 +35,10 @@ await runService('gateway', async (settings, logger) => {
     settings,
     redis,
     queues,
+    pairing,
     definitions: definitionsOf(settings),
-    jobs: new Jobs(jobResource, redis, queues, dataFolder),
-    conversations: new Jobs(conversationResource, redis, queues, dataFolder),
+    jobs: new Jobs(jobResource, redis, queues, dataFolder, pairing),
+    conversations: new Jobs(conversationResource, redis, queues, dataFolder, pairing),
     live: await LiveLog.open(redis),
     deltas: await DeltaFeed.open(redis),
     uploads: new Uploads(dataFolder),

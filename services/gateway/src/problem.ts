@@ -22,6 +22,11 @@ export function badField(field: string, message: string): HttpProblem {
   return new HttpProblem(400, 'invalid_request', `${field} ${message}.`, { errors: [{ field, message }] });
 }
 
+/** Redis or the data folder has been lost or swapped, which only a person can fix. */
+export function storageMissing(detail: string): HttpProblem {
+  return new HttpProblem(503, 'storage_missing', detail);
+}
+
 export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const parsed = schema.safeParse(value, {
     error: (issue) => (issue.input === undefined ? 'is required' : undefined),

@@ -1,13 +1,13 @@
-import { connectRedis, hostWorker, JobStore, runService } from '@crewline/runtime';
+import { connectRedis, hostWorker, JobStore, Pairing, runService } from '@crewline/runtime';
 import { modelKeyNames, mountedPath } from '@crewline/settings';
 import { McpServers } from '@crewline/tools';
-import { checkDataFormat } from '@crewline/workspace';
+import { checkDataFormat, DataFolder } from '@crewline/workspace';
 import { handleStep } from './handle-step.ts';
 import { mindingTheDisk } from './mind-the-disk.ts';
 import { openSandbox } from './open-sandbox.ts';
 import type { Services } from './step-input.ts';
 
-await runService('tool-executor', async (settings, logger) => {
+await runService('tool-executor', async (settings, logger, readiness) => {
   for (const name of modelKeyNames(settings)) {
     delete process.env[name];
     delete settings.environment[name];
@@ -15,6 +15,7 @@ await runService('tool-executor', async (settings, logger) => {
   const dataFolder = settings.CREWLINE_DATA_DIR;
   checkDataFormat(dataFolder);
   const redis = await connectRedis(settings.REDIS_URL, true, logger);
+  const pairing = await new Pairing(redis, new DataFolder(dataFolder)).start(logger, readiness);
   const sandbox = openSandbox(settings);
   if (!sandbox.isolated)
     logger.warn('CREWLINE_SANDBOX is none: commands run with all the rights of this process');
@@ -36,7 +37,8 @@ await runService('tool-executor', async (settings, logger) => {
     redis,
     concurrency: settings.CREWLINE_CONCURRENCY,
     logger,
-    handle: mindingTheDisk(dataFolder, (context) => handleStep(services, context)),
+    handle: mindingTheDisk(dataFolder, pairing, (context) => handleStep(services, context)),
+    canWork: async () => !(await pairing.checkFiles()),
   });
   return async (hurry) => {
     await stopWorker(hurry);

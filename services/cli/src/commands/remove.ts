@@ -1,11 +1,12 @@
 // The commands that remove jobs and their files.
 import { isTransient, type CrewlineClient } from '@crewline/client';
 import { describeSize, plural, SetupError, type Pruned } from '@crewline/contracts';
-import { loadSettings } from '@crewline/settings';
+import { loadSettings, type Settings } from '@crewline/settings';
 import { diskHasRoom, JobFolder, removeTrees } from '@crewline/workspace';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { withStores } from '../open-stores.ts';
 import { connect } from '../stack/connect.ts';
 import { columns, note, print, toJson } from '../terminal/output.ts';
 import { addCommand, exitWith } from './declare.ts';
@@ -27,14 +28,37 @@ function duration(text: string): number {
   return Number(amount) * seconds;
 }
 
-async function prune({ olderThan: olderThanSeconds, dryRun, json }: PruneFlags): Promise<void> {
+async function prune({ olderThan, dryRun = false, json }: PruneFlags): Promise<void> {
   const settings = loadSettings();
-  await using connection = await connect(settings, { workers: dryRun ? false : 'executor' });
-  const pruned =
-    dryRun || settings.CREWLINE_URL
-      ? await connection.client.prune({ olderThanSeconds, dryRun })
-      : await pruneHere(connection.client, olderThanSeconds, settings.CREWLINE_DATA_DIR);
+  const pruned = await pruneByGateway(settings, olderThan, dryRun).catch(async (error: unknown) => {
+    const mayBeRefused = error instanceof SetupError && !settings.CREWLINE_URL;
+    const leftovers = mayBeRefused && (await pruneWithoutGateway(settings, olderThan, dryRun));
+    if (!leftovers) throw error;
+    return leftovers;
+  });
   print(json ? toJson(pruned, 2) : describe(pruned));
+}
+
+async function pruneByGateway(
+  settings: Settings,
+  olderThanSeconds: number,
+  dryRun: boolean,
+): Promise<Pruned> {
+  await using connection = await connect(settings, { workers: dryRun ? false : 'executor' });
+  return dryRun || settings.CREWLINE_URL
+    ? await connection.client.prune({ olderThanSeconds, dryRun })
+    : await pruneHere(connection.client, olderThanSeconds, settings.CREWLINE_DATA_DIR);
+}
+
+/** No gateway starts while a store is missing. Null if none is, and the stack failed for another reason. */
+function pruneWithoutGateway(settings: Settings, olderThanSeconds: number, dryRun: boolean) {
+  return withStores(settings, async (pairing, { pruneLeftovers }): Promise<Pruned | null> => {
+    const problem = await pairing.check();
+    if (!problem) return null;
+    const jobs = await pruneLeftovers(pairing, { before: Date.now() - olderThanSeconds * 1000, dryRun });
+    if (await pairing.check()) note(problem.message);
+    return { dryRun, jobs, uploads: [], bytes: jobs.reduce((sum, { bytes }) => sum + bytes, 0) };
+  });
 }
 
 /** Returns once the files are gone, since a stack of our own stops when we leave. */

@@ -25,7 +25,7 @@ export abstract class LogDisplay<View extends Job | Conversation> implements Dis
   show(view: View): void {
     // The one reason that is in no message.
     const reason =
-      view.reason?.code === 'no_worker' || view.reason?.code === 'storage_full'
+      view.reason && ['no_worker', 'storage_full', 'storage_missing'].includes(view.reason.code)
         ? view.reason.message
         : undefined;
     if (reason && reason !== this.#reason) this.print(`  ${safe(reason)}`);

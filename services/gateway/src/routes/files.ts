@@ -19,7 +19,7 @@ export const fileRoutes = [
       gives: 'text/plain',
     },
     async ({ gateway: { jobs }, id, caller, request, response }) => {
-      const state = await jobs.find(id, caller);
+      const state = await jobs.findWithFiles(id, caller);
       const task = state.tasks.find(({ number }) => String(number) === request.params.number);
       if (!task) throw new HttpProblem(404, 'task_not_found', 'The job has no task with that number.');
       await pipeline(
@@ -31,7 +31,7 @@ export const fileRoutes = [
   route(
     { method: 'get', path: '/v1/jobs/:id/files', summary: "List a job's result", returns: resultFilesSchema },
     async ({ gateway: { jobs }, id, caller }) => {
-      const state = await jobs.find(id, caller);
+      const state = await jobs.findWithFiles(id, caller);
       const entries = [...(await paperwork(jobs, state)), ...(await codeFiles(jobs, state))];
       return {
         items: await Promise.all(
@@ -43,7 +43,7 @@ export const fileRoutes = [
   route(
     { method: 'get', path: '/v1/jobs/:id/files/*path', summary: 'One file of the result', gives: '*/*' },
     async ({ gateway: { jobs }, id, caller, request, response }) => {
-      const state = await jobs.find(id, caller);
+      const state = await jobs.findWithFiles(id, caller);
       const path = [request.params.path].flat().join('/');
       const entries = await (path.startsWith('code/') ? codeFiles : paperwork)(jobs, state);
       const entry = entries.find((candidate) => candidate.path === path);
@@ -64,7 +64,7 @@ export const fileRoutes = [
       gives: 'application/gzip',
     },
     async ({ gateway: { jobs }, id, caller, response }) => {
-      const state = await jobs.find(id, caller);
+      const state = await jobs.findWithFiles(id, caller);
       const folder = await mkdtemp(join(tmpdir(), 'crewline-archive-'));
       try {
         await jobs.folder(id).repository.exportTo(join(folder, 'code'), state.project.head);

@@ -2,6 +2,7 @@ import { fleetSchema } from '@crewline/contracts';
 import { liveWorkers } from '@crewline/runtime';
 import * as z from 'zod';
 import { route } from '../route.ts';
+import { requireStores } from '../shortage.ts';
 
 const health = { method: 'get', isPublic: true, returns: z.object({ status: z.literal('ok') }) } as const;
 
@@ -14,8 +15,11 @@ export const fleetRoutes = [
     }),
   ),
   route({ ...health, path: '/healthz', summary: 'The gateway is alive' }, async () => ({ status: 'ok' })),
-  route({ ...health, path: '/readyz', summary: 'Redis answers' }, async ({ gateway }) => {
-    await gateway.redis.ping();
-    return { status: 'ok' };
-  }),
+  route(
+    { ...health, path: '/readyz', summary: 'Redis answers, and the data folder is its own' },
+    async ({ gateway }) => {
+      await requireStores(gateway.pairing);
+      return { status: 'ok' };
+    },
+  ),
 ];

@@ -17,6 +17,7 @@ import { storeOf } from '../gateway.ts';
 import { parse } from '../problem.ts';
 import { conversationResource, jobResource, type Resource } from '../resource.ts';
 import { route, whileConnected, type Exchange } from '../route.ts';
+import { requireStores } from '../shortage.ts';
 
 const query = messageFilterSchema.extend({
   /** `now` stands for the latest message. */
@@ -34,7 +35,8 @@ async function serveLog(
   job: JobState | null,
 ): Promise<Page<Message> | void> {
   const { gateway, request, response } = exchange;
-  const { redis, jobs, live } = gateway;
+  const { redis, jobs, live, pairing } = gateway;
+  await (job ? jobs.requireArchive(job) : requireStores(pairing));
   const lastSeen = parse(resumption, { 'last-event-id': request.get('last-event-id') || undefined })[
     'last-event-id'
   ];
@@ -50,7 +52,11 @@ async function serveLog(
   if (job?.ending && lastSeen && (await pageOf(stored(), 1)).items.length === 0) {
     return void response.status(204).end();
   }
-  const { signal } = whileConnected(exchange);
+  const connected = whileConnected(exchange);
+  const { signal } = connected;
+  // A log that cannot grow is broken off, and the reader is told why when it comes back.
+  pairing.onLoss(() => connected.abort(), signal);
+  if (job && !job.ending) await requireStores(pairing);
   const batches = job?.ending
     ? stored()
     : shown(exchange, job, live.follow(job?.id ?? null, after, read, signal));

@@ -62,7 +62,7 @@ export function previewFiles({ jobs, redis }: Gateway): RequestHandler {
     });
     const asked = [request.params.path ?? ''].flat().join('/');
     const path = asked.replace(/(^|\/)$/, '$1index.html');
-    const files = await codeFiles(jobs, await jobs.find(grant.jobId, ADMIN));
+    const files = await codeFiles(jobs, await jobs.findWithFiles(grant.jobId, ADMIN));
     const file = files.find((candidate) => candidate.path === `code/${path}`);
     if (!file)
       throw new HttpProblem(404, 'file_not_found', `The project has no file ${JSON.stringify(path)}.`);

@@ -1,20 +1,21 @@
-import { prunedSchema, pruneRequestSchema, type Pruned } from '@crewline/contracts';
+import { prunedSchema, pruneRequestSchema, SetupError, type Pruned } from '@crewline/contracts';
 import type { BuildState } from '@crewline/pipeline';
+import { pruneLeftovers } from '@crewline/runtime';
 import { bytesOnDisk } from '@crewline/workspace';
 import { rm } from 'node:fs/promises';
 import { ADMIN, type Caller } from '../access.ts';
 import type { Gateway } from '../gateway.ts';
+import { HttpProblem } from '../problem.ts';
 import { route } from '../route.ts';
+import { requireStores } from '../shortage.ts';
 
-const PAGE = 200;
 /** A younger upload may be about to get its job. */
 const UPLOAD_GRACE_MS = 3_600_000;
 
 async function* everyJob({ jobs }: Gateway): AsyncIterable<BuildState> {
-  let ids = await jobs.store.list(null, null, undefined, PAGE);
-  for (; ids.length > 0; ids = await jobs.store.list(null, null, ids.at(-1), PAGE)) {
-    const states = await Promise.all(ids.map((id) => jobs.lookUp(id, ADMIN)));
-    yield* states.filter((state) => state !== null);
+  for await (const id of jobs.store.ids(null)) {
+    const state = await jobs.lookUp(id, ADMIN);
+    if (state) yield state;
   }
 }
 
@@ -30,9 +31,14 @@ async function findUnused(gateway: Gateway, caller: Caller, before: number) {
       old.push(id);
   }
   return {
+    needed,
     jobIds: old.filter((id) => !needed.has(id)),
     uploads: uploads.filter(({ id, owner }) => isCallers(owner) && !needed.has(id)),
   };
+}
+
+function refuse(error: unknown): never {
+  throw error instanceof SetupError ? new HttpProblem(409, 'cannot_prune', error.message) : error;
 }
 
 export const pruneRoutes = [
@@ -45,16 +51,24 @@ export const pruneRoutes = [
       returns: prunedSchema,
     },
     async ({ gateway, caller, body: { olderThanSeconds, dryRun } }): Promise<Pruned> => {
-      const unused = await findUnused(gateway, caller, Date.now() - olderThanSeconds * 1000);
+      const { pairing } = gateway;
+      // What only one store knows may have no known owner, so it is the admin's to remove.
+      const problem = await pairing.check();
+      if (!caller.seesAll || problem?.kind === 'strangers') await requireStores(pairing);
+      const before = Date.now() - olderThanSeconds * 1000;
+      const unused = await findUnused(gateway, caller, before);
       const [jobs, uploads]: [Pruned['jobs'], Pruned['uploads']] = [[], []];
       for (const { id, path } of unused.uploads) {
         uploads.push({ id, bytes: await bytesOnDisk(path) });
         if (!dryRun) await rm(path, { force: true });
       }
-      for (const id of unused.jobIds) {
+      // Executors delete these, and do nothing while a store is missing.
+      for (const id of problem ? [] : unused.jobIds) {
         jobs.push({ id, bytes: await bytesOnDisk(gateway.jobs.folder(id).path) });
         if (!dryRun) await gateway.jobs.command(id, caller, { type: 'delete' });
       }
+      if (caller.seesAll)
+        jobs.push(...(await pruneLeftovers(pairing, { before, dryRun, keep: unused.needed }).catch(refuse)));
       return {
         dryRun,
         jobs,

@@ -6,6 +6,7 @@ import * as z from 'zod';
 import { storeOf } from '../gateway.ts';
 import { conversationResource, isMoving, type Resource } from '../resource.ts';
 import { route, whileConnected, type Exchange } from '../route.ts';
+import { requireStores } from '../shortage.ts';
 
 export const pageQuery = z.object({
   limit: z.coerce.number().int().min(1).max(limits.pageSize).default(50),
@@ -88,6 +89,7 @@ export function sharedRoutes(
         );
         const shown = ids.slice(0, query.limit);
         const states = await Promise.all(shown.map((id) => jobs.lookUp(id, caller)));
+        if (ids.length === 0 || states.includes(null)) await requireStores(gateway.pairing);
         const items = await Promise.all(states.flatMap((state) => (state ? [jobs.view(state)] : [])));
         return { items, next: ids.length > shown.length ? shown.at(-1) : null };
       },

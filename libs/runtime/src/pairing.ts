@@ -1,0 +1,167 @@
+// A Redis and a data folder hold two halves of each job, and know each other by an id that both store.
+// The folder gets it first. So a Redis with an id has had its folder, and a kill between the writes is harmless.
+import { SetupError } from '@crewline/contracts';
+import { JOB_LANE } from '@crewline/pipeline';
+import type { Redis } from 'ioredis';
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { FileStore } from './file-store.ts';
+import { redisFullness } from './fullness.ts';
+import { JobStore } from './job-store.ts';
+import { keys } from './keys.ts';
+import { readLog } from './message-log.ts';
+import { HEARTBEAT_MS, liveWorkers, SILENT_FOR_MS } from './presence.ts';
+import type { Logger, Readiness } from './service.ts';
+
+const MESSAGES = {
+  'redis missing':
+    "Redis's data is missing: this Redis is empty or was wiped, and does not know the data folder. Restore it or fix REDIS_URL; to go on with the finished jobs in the data folder, run `crewline recover`.",
+  'folder missing':
+    'The data folder is missing: this one is empty, was wiped, or is not the one that this Redis is paired with. Restore it or fix CREWLINE_DATA_DIR; to go on without its files, run `crewline recover`.',
+  strangers:
+    'This Redis is paired with another data folder, and this data folder with another Redis. Fix REDIS_URL or CREWLINE_DATA_DIR; to pair these two from now on, run `crewline recover`.',
+};
+
+const FOLDER_IN_USE =
+  'Services are working with this data folder and another Redis. Fix REDIS_URL or CREWLINE_DATA_DIR, or stop them first.';
+const REDIS_IN_USE =
+  'A tool executor is working with this Redis and another data folder. Fix CREWLINE_DATA_DIR or REDIS_URL, or stop that executor first.';
+
+export interface StoreProblem {
+  kind: keyof typeof MESSAGES;
+  message: string;
+}
+
+type Fault = StoreProblem['kind'] | null;
+
+/** A Redis that is this full may refuse the id, and a worker's connection would then wait for ever. */
+const TOO_FULL = 0.99;
+
+export class Pairing {
+  readonly jobs: JobStore;
+  readonly #lossListeners = new Set<() => void>();
+  /** The id that both stores held at the latest check. */
+  #sharedId: string | null = null;
+  #wasPaired = false;
+
+  constructor(
+    readonly redis: Redis,
+    readonly files: FileStore,
+  ) {
+    this.jobs = new JobStore(redis);
+  }
+
+  /** Refuses to start a service on stores that do not belong together, and watches them from then on. */
+  async start(logger: Logger, readiness: Readiness): Promise<this> {
+    const problem = await this.check();
+    if (problem) throw new SetupError(`${problem.message} The data folder is set to ${this.files.location}.`);
+    void this.#watch(logger, readiness);
+    return this;
+  }
+
+  /** Null if the two belong together. Stores that do, and have no id yet, get one if they can be written. */
+  async check(): Promise<StoreProblem | null> {
+    const kind = await this.#findFault();
+    if (kind) this.#sharedId = null;
+    return kind && { kind, message: MESSAGES[kind] };
+  }
+
+  /** Spares a step the trip to Redis, whose loss would take the step's job with it anyway. */
+  async checkFiles(): Promise<StoreProblem | null> {
+    return this.#sharedId && this.#sharedId === (await this.files.id()) ? null : this.check();
+  }
+
+  /** Calls the listener while a store is missing, until the signal fires. */
+  onLoss(listener: () => void, signal: AbortSignal): void {
+    if (signal.aborted) return;
+    this.#lossListeners.add(listener);
+    signal.addEventListener('abort', () => this.#lossListeners.delete(listener));
+  }
+
+  /** The id is a new one, so that a former partner that turns up again is a stranger. */
+  async pairAgain(): Promise<void> {
+    const id = randomUUID();
+    await this.files.setId(id);
+    await this.redis.set(keys.storeId, id);
+  }
+
+  /** Throws if a store is in use with its own partner, which is then not lost: a setting is wrong. */
+  async confirmLoss(): Promise<void> {
+    // A service that was killed, or has just lost a store, still seems at work for a few seconds.
+    for (const deadline = Date.now() + SILENT_FOR_MS + HEARTBEAT_MS; ; await sleep(200)) {
+      const isLate = Date.now() > deadline;
+      const [workers, usedAt] = await Promise.all([liveWorkers(this.redis), this.files.lastUsedAt()]);
+      const isRedisInUse = workers.some(({ service }) => service === 'tool-executor');
+      if (!isRedisInUse && Date.now() - usedAt > SILENT_FOR_MS) return;
+      if (isLate) throw new SetupError(isRedisInUse ? REDIS_IN_USE : FOLDER_IN_USE);
+    }
+  }
+
+  /** Judges by the jobs alone, for stores with no id: new ones, and those from before there were ids. */
+  async compareJobs(): Promise<Fault> {
+    const folders = new Set(await this.files.jobIds());
+    const uploads = new Set(await this.files.uploadIds());
+    let lacksFiles = false;
+    for (const shelf of [null, 'conversations'] as const) {
+      for await (const id of this.jobs.ids(shelf)) {
+        if (folders.has(id)) return null;
+        lacksFiles ||= await this.#needsFiles(id, uploads);
+      }
+    }
+    if (lacksFiles) return folders.size > 0 ? 'strangers' : 'folder missing';
+    return folders.size > 0 ? 'redis missing' : null;
+  }
+
+  async #findFault(): Promise<Fault> {
+    const redisId = await this.redis.get(keys.storeId);
+    if (redisId) return this.#compareIds(redisId);
+    if (this.#wasPaired) return 'redis missing';
+    const fault = await this.compareJobs();
+    if (!fault) await this.#writeIds();
+    // Another service may have paired them, or taken this Redis for its own folder, meanwhile.
+    const settledId = await this.redis.get(keys.storeId);
+    return settledId ? this.#compareIds(settledId) : fault;
+  }
+
+  async #compareIds(redisId: string): Promise<Fault> {
+    const folderId = await this.files.id();
+    if (folderId !== redisId) return folderId ? 'strangers' : 'folder missing';
+    this.#sharedId = redisId;
+    this.#wasPaired = true;
+    return null;
+  }
+
+  async #writeIds(): Promise<void> {
+    try {
+      const id = (await this.files.id()) ?? (await this.files.setIdIfNone(randomUUID()));
+      if ((await redisFullness(this.redis)) < TOO_FULL) await this.redis.set(keys.storeId, id, 'NX');
+    } catch {
+      // A store is full, or a gateway's folder is read-only. A later check, or an executor, pairs them.
+    }
+  }
+
+  /** Whether the job has had a folder, or starts from an upload that is not among these. */
+  async #needsFiles(id: string, uploads: Set<string>): Promise<boolean> {
+    const state = (await this.jobs.load(id))?.state;
+    if (!state || state.epochs[JOB_LANE]) return true;
+    const sources = state.kind === 'build' ? state.brief.sources : [];
+    if (sources.some((source) => source.kind !== 'parent' && !uploads.has(source.id))) return true;
+    for await (const { sender } of readLog(this.redis, id)) if (sender === 'tool-executor') return true;
+    return false;
+  }
+
+  async #watch(logger: Logger, readiness: Readiness): Promise<void> {
+    for (;;) {
+      await sleep(HEARTBEAT_MS, undefined, { ref: false });
+      // An outage says nothing about what Redis holds.
+      const problem = await this.check().then(
+        (found) => found?.message ?? null,
+        () => readiness.problem,
+      );
+      if (problem !== readiness.problem) logger.warn(problem ?? 'Redis and the data folder are paired again');
+      readiness.problem = problem;
+      if (problem) for (const listener of this.#lossListeners) listener();
+      else await this.files.markInUse();
+    }
+  }
+}
