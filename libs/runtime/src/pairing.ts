@@ -92,7 +92,7 @@ export class Pairing {
       const isLate = Date.now() > deadline;
       const [workers, usedAt] = await Promise.all([liveWorkers(this.redis), this.files.lastUsedAt()]);
       const isRedisInUse = workers.some(({ service }) => service === 'tool-executor');
-      if (!isRedisInUse && Date.now() - usedAt > SILENT_FOR_MS) return;
+      if (!isRedisInUse && Math.abs(Date.now() - usedAt) > SILENT_FOR_MS) return;
       if (isLate) throw new SetupError(isRedisInUse ? REDIS_IN_USE : FOLDER_IN_USE);
     }
   }
