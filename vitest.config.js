@@ -3,7 +3,7 @@ import { configDefaults, defineConfig } from 'vitest/config';
 // These drive a browser, real toolchains or many sandboxes and processes. `npm run test:slow` runs them, so
 // that `npm test` stays under five minutes on two cores.
 const slow = [
-  'tests/e2e/{cli-stack,confirmation,dashboard,desktop,lost-store,mcp-server,rate-limit,telemetry,toolchains}.test.ts',
+  'tests/e2e/{cli-access,cli-stack,confirmation,dashboard,desktop,lost-store,mcp-server,rate-limit,telemetry,toolchains}.test.ts',
   'libs/sandbox/src/{toolchains,drivers/drivers,machine/registries}.test.ts',
   'libs/{page-check/src/check,tools/src/{mcp/mcp,command/command-tools,desktop/kills}}.test.ts',
 ];

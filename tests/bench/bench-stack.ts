@@ -54,7 +54,7 @@ export class BenchStack implements AsyncDisposable {
 
   /** Returns the job's id. It uses node:http, since fetch would take much of the machine at these rates. */
   async post(job: JobRequest): Promise<string> {
-    const headers = { 'content-type': 'application/json' };
+    const headers = { ...this.stack.headers, 'content-type': 'application/json' };
     const sent = request(`${this.stack.url}/v1/jobs`, { method: 'POST', headers }).end(JSON.stringify(job));
     const [response] = (await once(sent, 'response')) as [IncomingMessage];
     const body = await text(response);

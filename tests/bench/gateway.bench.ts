@@ -48,7 +48,9 @@ export async function benchWatchers(): Promise<Figure[]> {
 
   const responses: IncomingMessage[] = [];
   for (const _ of range(WATCHERS)) {
-    const sent = get(`${stack.url}/v1/jobs/${job.id}/messages`, { headers: { accept: 'text/event-stream' } });
+    const sent = get(`${stack.url}/v1/jobs/${job.id}/messages`, {
+      headers: { ...stack.headers, accept: 'text/event-stream' },
+    });
     responses.push(...((await once(sent, 'response')) as [IncomingMessage]));
   }
   const liveFrom = Date.now();

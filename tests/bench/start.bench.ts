@@ -1,9 +1,10 @@
-import { CrewlineClient } from '@crewline/client';
+import type { CrewlineClient } from '@crewline/client';
 import {
   cleanEnvironment,
   crew,
   modelEnvironment,
   ScriptedModel,
+  signIn,
   startCli,
   temporaryFolder,
 } from '@crewline/testing';
@@ -24,8 +25,8 @@ async function withStack<Result>(use: (client: CrewlineClient) => Promise<Result
   const startedAt = performance.now();
   const up = startCli(['up'], { cwd, env });
   try {
-    const [, url = ''] = await up.printed(/ready at (\S+)/);
-    return { readyMs: performance.now() - startedAt, result: await use(new CrewlineClient({ url })) };
+    const { client } = await signIn(up);
+    return { readyMs: performance.now() - startedAt, result: await use(client) };
   } finally {
     await up.stop();
     model.stop();

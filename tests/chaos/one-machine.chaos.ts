@@ -1,5 +1,4 @@
 // `crewline up` with its own Redis, whose file shares the disk with the jobs.
-import { CrewlineClient } from '@crewline/client';
 import {
   cleanEnvironment,
   complete,
@@ -9,6 +8,7 @@ import {
   runCli,
   ScriptedModel,
   SmallDisk,
+  signIn,
   startCli,
   temporaryFolder,
   until,
@@ -41,8 +41,7 @@ const placeFor = (dataFolder: string) => ({
 async function up(dataFolder: string) {
   const stack = startCli(['up'], placeFor(dataFolder));
   onTestFinished(() => stack.stop());
-  const [, url] = await stack.printed(/ready at (\S+)/);
-  const client = new CrewlineClient({ url });
+  const { client } = await signIn(stack);
   const reaches = ({ id }, status: string) => until(async () => (await client.job(id)).status === status);
   function post(idea: string, script = crew(), request = {}) {
     model.play(idea, script);

@@ -54,7 +54,7 @@ test.each([
   ['a service with no Redis', {}, ['serve', 'coder'], /^REDIS_URL is not set/],
   [
     'a Redis that is not there',
-    { REDIS_URL: '/nonexistent/redis.sock' },
+    { CREWLINE_REDIS_URL: '/nonexistent/redis.sock' },
     ['up'],
     /cannot be used.*mend REDIS_URL/,
   ],

@@ -7,12 +7,12 @@ import {
   ROOT,
   runCli,
   ScriptedModel,
+  signIn,
   startCli,
   TEST_KEY,
   until,
   write,
 } from '@crewline/testing';
-import { CrewlineClient } from '@crewline/client';
 import { execa } from 'execa';
 import { spawn } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
@@ -26,8 +26,7 @@ afterAll(() => model.stop());
 async function up(place, ...args) {
   const stack = startCli(['up', ...args], place);
   onTestFinished(() => stack.stop());
-  const [, url] = await stack.printed(/ready at (\S+)/);
-  return { stack, client: new CrewlineClient({ url }) };
+  return { stack, ...(await signIn(stack)) };
 }
 
 test('Ctrl-C pauses the job and stops the stack, and resume finishes it with nothing paid twice', async () => {

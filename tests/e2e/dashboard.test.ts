@@ -15,7 +15,7 @@ const KEY = 'first-key-0123456789abcdef';
 const OTHER_KEY = 'other-key-0123456789abcdef';
 
 describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
-  let stack, browser, keylessUrl, elsewhere;
+  let stack, browser, secondUrl, elsewhere;
   const seenElsewhere = [];
   const bystander = createServer((request, response) => {
     seenElsewhere.push(request.url);
@@ -31,8 +31,8 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
       chromium.launch({ executablePath, args: ['--disable-gpu', '--no-proxy-server'] }),
       once(bystander.listen(0, '127.0.0.1'), 'listening'),
     ]);
-    const keyless = await stack.serve('gateway', { CREWLINE_ACCESS_KEYS: '', CREWLINE_PORT: '0' });
-    keylessUrl = `http://127.0.0.1:${(await keyless.printed(/"port":(\d+)/))[1]}`;
+    const second = await stack.serve('gateway', { CREWLINE_ACCESS_KEYS: '', CREWLINE_PORT: '0' });
+    secondUrl = `http://127.0.0.1:${(await second.printed(/"port":(\d+)/))[1]}`;
     elsewhere = `http://127.0.0.1:${bystander.address().port}`;
   });
   afterAll(async () => {
@@ -59,6 +59,20 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
     if (key) await send('Access key', key);
     return { page, seen, press, card, send };
   }
+
+  test('a link signs in, also in a tab that is open, and leaves no key in the address', async () => {
+    const { page, seen } = await open(`${stack.url}/#key=a-wrong-key`);
+    await page.getByText('This crew needs a key').waitFor();
+    expect(page.url()).toBe(`${stack.url}/`);
+
+    const job = await stack.post(crew(), { idea: 'A linked idea' });
+    await page.goto(`${stack.url}/#key=${KEY}&job=${job.id}`);
+    await page.getByText('A linked idea').first().waitFor();
+    expect(page.url()).toBe(`${stack.url}/#/jobs/${job.id}`);
+    expect(seen.urls.filter((url) => url.split('#')[0].includes(KEY))).toEqual([]);
+    await stack.settled(job);
+    await stack.client.remove(job.id);
+  });
 
   test('takes an idea through questions and approval to a working app and its download', async () => {
     const [listening, written] = [latch(), latch()];
@@ -222,9 +236,9 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
       expect(await page.evaluate(() => window.ran)).toBeUndefined();
     });
 
-    test.each(['with', 'without'])('keeps the preview from the API and all else, %s keys', async (keys) => {
-      const [url, key] = keys === 'with' ? [stack.url, KEY] : [keylessUrl];
-      const { page, press } = await open(`${url}/#/jobs/${job.id}/preview`, key);
+    test('keeps the preview from the API and all else', async () => {
+      const { url } = stack;
+      const { page, press } = await open(`${url}/#/jobs/${job.id}/preview`, KEY);
       await page.frameLocator('iframe').getByText('A page').waitFor();
       const frame = page.frames()[1];
       const address = frame.url();
@@ -269,7 +283,7 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
       const { url } = await stack.client.preview(job.id);
       const statusOf = async (address) => (await fetch(address)).status;
       expect(await statusOf(`${url}site/`)).toBe(200);
-      expect(await statusOf(`${url.replace(stack.url, keylessUrl)}site/`)).toBe(200);
+      expect(await statusOf(`${url.replace(stack.url, secondUrl)}site/`)).toBe(200);
       expect(await statusOf(`${url}..%2Fmessage_bus_log.md`)).toBe(404);
       expect(await statusOf(`${stack.url}/preview/${job.id}/site/`)).toBe(404);
     });

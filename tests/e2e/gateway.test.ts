@@ -1,7 +1,6 @@
 import { jobSchema, messageSchema } from '@crewline/contracts';
 import { crew, TestStack, until } from '@crewline/testing';
 import { Redis } from 'ioredis';
-import { request } from 'node:http';
 import { afterAll, expect, test } from 'vitest';
 import { stepsEnded } from './steps-ended.ts';
 
@@ -12,7 +11,7 @@ afterAll(async () => {
   await stack.stop();
 });
 
-const post = (path, body) => fetch(stack.url + path, { method: 'POST', body });
+const post = (path, body) => fetch(stack.url + path, { method: 'POST', body, headers: stack.headers });
 const finished = await stack.build(crew());
 const log = await stack.log(finished);
 
@@ -82,23 +81,16 @@ test.each([
   ['/v1/messages?after=yesterday', 400, 'invalid_request'],
   ['/v2', 404, 'route_not_found'],
 ])('GET %s answers %i', async (path, status, code) => {
-  expect(await (await fetch(stack.url + path)).json()).toMatchObject({ status, code });
+  expect(await (await fetch(stack.url + path, { headers: stack.headers })).json()).toMatchObject({
+    status,
+    code,
+  });
 });
 
 test('a finished job takes no reply', async () => {
   await expect(stack.client.reply(finished.id, { type: 'approve' })).rejects.toMatchObject({
     problem: { status: 409 },
   });
-});
-
-test('a web page of another origin, or under another name, gets nothing', async () => {
-  const statusWith = (headers) =>
-    new Promise((resolve) =>
-      request(`${stack.url}/v1/jobs`, { headers }, (response) => resolve(response.resume().statusCode)).end(),
-    );
-  expect(await statusWith({ origin: 'https://elsewhere.example' })).toBe(403);
-  expect(await statusWith({ host: 'elsewhere.example' })).toBe(403);
-  expect(await statusWith({ origin: stack.url })).toBe(200);
 });
 
 test("the log holds every exchange in order, and the fleet's stream holds the same", async () => {
@@ -129,7 +121,7 @@ test('the log is read in pages, by receiver and between two parties', async () =
 });
 
 test('a live stream resumes from Last-Event-ID, and ends after the last message', async () => {
-  const headers = { accept: 'text/event-stream', 'last-event-id': log[2].id };
+  const headers = { ...stack.headers, accept: 'text/event-stream', 'last-event-id': log[2].id };
   const events = await (await fetch(`${stack.url}/v1/jobs/${finished.id}/messages`, { headers })).text();
   expect(
     [...events.matchAll(/^id: (.*)\ndata: (.*)$/gm)].map(([, id, data]) => [id, JSON.parse(data)]),

@@ -18,7 +18,10 @@ import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 
 const stack = await TestStack.start({ config: 'policy: { tools: { create_directory: ask } }' });
-const editor = await openEditor(stack.folder, { CREWLINE_URL: stack.url });
+const editor = await openEditor(stack.folder, {
+  CREWLINE_URL: stack.url,
+  CREWLINE_DATA_DIR: stack.dataFolder,
+});
 afterAll(async () => {
   await editor.client.close();
   await stack.stop();

@@ -72,14 +72,6 @@ test("two keys cannot see each other's anything, and admin sees all", async () =
   await expect(as(undefined).workers()).rejects.toMatchObject(refused(401, 'unauthorized'));
 });
 
-test('without keys the gateway refuses to listen beyond loopback', async () => {
-  const env = { ...stack.env, CREWLINE_ACCESS_KEYS: '', CREWLINE_HOST: '0.0.0.0' };
-  expect(await runCli(['serve', 'gateway'], { ...cli, env })).toMatchObject({
-    status: 2,
-    stderr: expect.stringContaining('Set CREWLINE_ACCESS_KEYS'),
-  });
-});
-
 test('an Idempotency-Key makes one job, also at two gateways at once; limits answer 429', async () => {
   const second = await startGateway({
     CREWLINE_MAX_OPEN_JOBS: '2',

@@ -72,7 +72,7 @@ test("the gateway shows the fleet's metrics, which outlive the worker that count
   await stack.kill('coder', 'SIGTERM');
   const outcome = 'crewline_job_outcomes_total{status="succeeded",verification="passed",reason="none"} 1\n';
   const text = await until(async () => {
-    const scraped = await (await fetch(`${stack.url}/metrics`)).text();
+    const scraped = await (await fetch(`${stack.url}/metrics`, { headers: stack.headers })).text();
     return scraped.includes(outcome) && scraped;
   });
   const { inputTokens, costUsd } = job.usageByAgent.coder;

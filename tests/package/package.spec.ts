@@ -65,8 +65,9 @@ describe.each([
   if (installation !== fromTarball) return;
 
   test('a program imports the client, and is type-checked', async () => {
+    const { stdout: accessKey } = await installation.run(installation.command, ['key']);
     const source = (status) => `import { CrewlineClient, GatewayError, type Job } from 'crewline/client';
-      const client = new CrewlineClient({ url: '${url}' });
+      const client = new CrewlineClient({ url: '${url}', accessKey: '${accessKey}' });
       const jobs: Job[] = (await client.jobs({ status: '${status}' })).items;
       const refusal = await client.job('job_unknown').catch((error: unknown) => error);
       console.log(jobs[0].idea, refusal instanceof GatewayError && refusal.problem.status);`;

@@ -39,8 +39,8 @@ export const catalogue: Record<ProgramName, CatalogueEntry> = {
     ],
     accepts: isRecentRedis,
     remedy: {
-      linux: `Install your system's redis or valkey package, or run \`${redisInDocker}\` and set REDIS_URL=redis://127.0.0.1:6379.`,
-      other: 'Run `brew install redis`, or set REDIS_URL to a running server.',
+      linux: `Install your system's redis or valkey package, or run \`${redisInDocker}\` and set CREWLINE_REDIS_URL=redis://127.0.0.1:6379.`,
+      other: 'Run `brew install redis`, or set CREWLINE_REDIS_URL to a running server.',
     },
   },
   bubblewrap: {

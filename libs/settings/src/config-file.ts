@@ -3,9 +3,11 @@ import { isMap, isNode, isScalar, LineCounter, parseDocument, type Document } fr
 import { configSchema, type Config } from './config-schema.ts';
 import { readTextFile } from './text-file.ts';
 
-/** Reads `crewline.yaml`, or the file that is named. A mistake is reported with its line. */
-export function readConfig(named: string | undefined): Config {
-  const path = named ?? 'crewline.yaml';
+export const CONFIG_FILE = 'crewline.yaml';
+
+/** Reads `crewline.yaml`, the file that is named, or with 0 standard input. A mistake is reported with its line. */
+export function readConfig(named: string | 0 | undefined): Config {
+  const path = named ?? CONFIG_FILE;
   const text = readTextFile(path);
   if (text === null && named) throw new SetupError(`CREWLINE_CONFIG names ${named}, which does not exist.`);
 
@@ -36,7 +38,7 @@ function asTyped(text: string): string {
     .replace(/^```.*/gm, '');
 }
 
-function contentOf(document: Document, path: string): unknown {
+function contentOf(document: Document, path: string | 0): unknown {
   try {
     // A key with nothing under it, as when its lines are commented out, counts as absent.
     return document.toJS({ reviver: (_, value) => value ?? undefined }) ?? {};

@@ -1,6 +1,6 @@
 import { builderNames, serviceOf, SetupError, type ModelEndpoint } from '@crewline/contracts';
 import type { Settings } from './settings.ts';
-import { secret } from './values.ts';
+import { OPENAI_URL, secret } from './values.ts';
 
 export interface ModelSettings {
   endpoint: ModelEndpoint;
@@ -12,10 +12,8 @@ export interface ModelSettings {
 
 export type ModelChoice = ({ ok: true } & ModelSettings) | { ok: false; problem: string };
 
-const OPENAI_URL = 'https://api.openai.com/v1';
-
 export const NO_MODEL =
-  'No model is configured. In .env set OPENAI_MODEL with OPENAI_API_KEY (a provider) or OPENAI_BASE_URL ' +
+  'No model is configured. In .env or ~/.config/crewline/.env set OPENAI_MODEL with OPENAI_API_KEY (a provider) or OPENAI_BASE_URL ' +
   '(a local server); or add --local to run an open model; or try the demo, which needs none.';
 
 /**

@@ -3,6 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { secureDataFolder } from './data-folder.ts';
 import type { Settings } from './settings.ts';
 
 const LOCAL_NAME = /^local\.[0-9a-f]{32}$/;
@@ -11,6 +12,7 @@ const mountsFolder = (settings: Settings) => join(settings.CREWLINE_DATA_DIR, 'm
 /** The name cannot be guessed and is in no list, so only whoever is told it can use the folder. */
 export function mountFolder(settings: Settings, path: string): string {
   const name = `local.${randomBytes(16).toString('hex')}`;
+  secureDataFolder(settings.CREWLINE_DATA_DIR);
   mkdirSync(mountsFolder(settings), { recursive: true, mode: 0o700 });
   writeFileSync(join(mountsFolder(settings), name), path, { mode: 0o600, flush: true });
   return name;

@@ -1,12 +1,10 @@
 import { unescape } from 'node:querystring';
+import { keyNamesIn } from './config-variables.ts';
 import type { Settings } from './settings.ts';
 
 /** The variables that only agents may be given. */
 export function modelKeyNames({ config }: Settings): string[] {
-  const named = [config.defaults, ...Object.values(config.agents)].flatMap(
-    ({ apiKeyEnv }) => apiKeyEnv ?? [],
-  );
-  return ['OPENAI_API_KEY', ...named];
+  return ['OPENAI_API_KEY', ...keyNamesIn(config)];
 }
 
 /** The values that must appear in no log. */

@@ -21,7 +21,7 @@ function file(content) {
 }
 
 const fromEnv = (content, variables = {}) =>
-  loadSettings(readEnvironment({ CREWLINE_ENV_FILE: file(content), ...variables }));
+  loadSettings(readEnvironment({ XDG_CONFIG_HOME: folder, CREWLINE_ENV_FILE: file(content), ...variables }));
 const fromYaml = (content, variables = {}) => loadSettings({ CREWLINE_CONFIG: file(content), ...variables });
 
 const PLAIN = 'OPENAI_API_KEY=sk-1\nOPENAI_BASE_URL=http://localhost:1/v1\nOPENAI_MODEL=qwen:7b\n';

@@ -15,8 +15,35 @@ export const wholeNumber = (least: number, most = Number.MAX_SAFE_INTEGER) => {
 const SECONDS = 'must be a number of seconds, above 0 and up to 86400';
 export const seconds = z.coerce.number(SECONDS).positive(SECONDS).max(86_400, SECONDS);
 
+export const OPENAI_URL = 'https://api.openai.com/v1';
+
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+}
+
+/** A parser takes a part of such a password for the host, which errors then quote. */
+const UNENCODED_PASSWORD = /^\w+:\/\/.*[@/#?].*@/;
+
+export const redisUrl = z
+  .string()
+  .regex(/^(rediss?:\/\/.|\/)/, 'must begin with redis:// or rediss://, or be the absolute path of a socket')
+  .refine(
+    (url) => !UNENCODED_PASSWORD.test(url),
+    'has a password with @, /, # or ? in it; write them as %40, %2F, %23 and %3F',
+  )
+  .refine((url) => url.startsWith('/') || URL.canParse(url), 'is not a valid URL');
+
+/** Also where the password holds /, # or ?. A path may have a part that begins with @. */
+const CREDENTIALS = /^\w+:\/\/([^/#?]*@|[^/#?]*:.*[^/]@)/;
+
 export const httpUrl = z
-  .url({ protocol: /^https?$/, error: 'must be a URL that begins with http:// or https://' })
+  .string()
+  .refine(
+    (url) => !CREDENTIALS.test(url),
+    'must not hold a user name or a password; a key has a setting of its own',
+  )
+  .meta({ format: 'uri' })
+  .pipe(z.url({ protocol: /^https?$/, error: 'must be a URL that begins with http:// or https://' }))
   .transform((url) => url.replace(/\/+$/, ''));
 
 /** People paste the whole address of the endpoint as often as its base. */

@@ -1,6 +1,8 @@
+import { CrewlineClient } from '@crewline/client';
+import { errorCode } from '@crewline/contracts';
 import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
-import { mkdtempSync, readdirSync, realpathSync } from 'node:fs';
-import { devNull, tmpdir } from 'node:os';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, symlinkSync } from 'node:fs';
+import { devNull, homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -9,6 +11,21 @@ export const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 
 export const temporaryFolder = () => mkdtempSync(join(tmpdir(), 'crewline-test-'));
 
+/** Links to the developer's configuration, where pip and go find their registries, less Crewline's own. */
+function configHomeWithoutCrewline(): string {
+  const real = process.env.XDG_CONFIG_HOME || join(homedir(), '.config');
+  const mirror = join(ROOT, 'node_modules/.cache/config-home');
+  mkdirSync(mirror, { recursive: true });
+  for (const name of ['pip', 'go'].filter((tool) => existsSync(join(real, tool)))) {
+    try {
+      symlinkSync(join(real, name), join(mirror, name));
+    } catch (error) {
+      if (errorCode(error) !== 'EEXIST') throw error;
+    }
+  }
+  return mirror;
+}
+
 /** The machine's environment, without anything that would point Crewline at a developer's own set-up. */
 export function cleanEnvironment(): Record<string, string | undefined> {
   const kept = Object.entries(process.env).filter(
@@ -16,6 +33,7 @@ export function cleanEnvironment(): Record<string, string | undefined> {
   );
   return {
     ...Object.fromEntries(kept),
+    XDG_CONFIG_HOME: configHomeWithoutCrewline(),
     CREWLINE_ENV_FILE: devNull,
     CREWLINE_CONFIG: devNull,
     CREWLINE_SANDBOX_NETWORK: process.env.TEST_SANDBOX_NETWORK,
@@ -86,6 +104,12 @@ export class Started {
 
 export function startCli(args: string[], options: SpawnOptions): Started {
   return new Started(spawn(process.execPath, [join(ROOT, 'bin/crewline.js'), ...args], options));
+}
+
+/** Waits until `crewline up` is ready, and signs in by the link that it prints. */
+export async function signIn(up: Started) {
+  const [, url = '', accessKey = ''] = await up.printed(/Dashboard: (\S+)\/#key=(\S+)\n/);
+  return { url, accessKey, client: new CrewlineClient({ url, accessKey }) };
 }
 
 export async function runCli(args: string[], { input = '', ...options }: SpawnOptions & { input?: string }) {

@@ -7,6 +7,7 @@ import {
   type Message,
   type ServiceName,
 } from '@crewline/contracts';
+import { readAccessKey } from '@crewline/settings';
 import { execa } from 'execa';
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
@@ -41,6 +42,7 @@ export class TestStack {
   readonly processes: { service: ServiceName; started: Started }[] = [];
   env: Record<string, string | undefined> = {};
   url = '';
+  #generatedKey: string | undefined;
 
   private constructor(
     readonly redis: TestRedis,
@@ -69,8 +71,17 @@ export class TestStack {
     return stack;
   }
 
+  get accessKey(): string | undefined {
+    return this.env.CREWLINE_ACCESS_KEY ?? (this.#generatedKey ??= readAccessKey(this.dataFolder));
+  }
+
+  /** What a request needs to get in. */
+  get headers(): Record<string, string> {
+    return { authorization: `Bearer ${this.accessKey}` };
+  }
+
   get client(): CrewlineClient {
-    return new CrewlineClient({ url: this.url, accessKey: this.env.CREWLINE_ACCESS_KEY });
+    return new CrewlineClient({ url: this.url, accessKey: this.accessKey });
   }
 
   async serve(service: ServiceName, env: Record<string, string> = {}): Promise<Started> {

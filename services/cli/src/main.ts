@@ -1,7 +1,8 @@
 import { GatewayError, GatewayUnreachable } from '@crewline/client';
 import { SetupError, VERSION } from '@crewline/contracts';
-import { readEnvironment } from '@crewline/settings';
+import { readSources } from '@crewline/settings';
 import { Command, CommanderError } from 'commander';
+import { addAccessCommands } from './commands/access.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addHostCommands } from './commands/host.ts';
 import { addLookCommands } from './commands/look.ts';
@@ -25,6 +26,7 @@ for (const add of [
   addRunCommands,
   addDemoCommand,
   addHostCommands,
+  addAccessCommands,
   addLookCommands,
   addMoveCommands,
   addTalkCommands,
@@ -40,7 +42,7 @@ function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
   if (error instanceof Error && error.name === 'AbortError') return EXIT.waiting;
   if (error instanceof GatewayUnreachable) {
-    const remedy = readEnvironment().CREWLINE_URL
+    const remedy = readSources().environment.CREWLINE_URL
       ? `Start one with \`${CREWLINE} up\`, or mend CREWLINE_URL.`
       : `The stack has stopped, and its jobs are kept: \`${CREWLINE} jobs\` lists them.`;
     note(`${error.message} ${remedy}`);

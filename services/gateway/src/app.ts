@@ -1,7 +1,7 @@
 import { countRequest, type Logger } from '@crewline/runtime';
 import express, { type Express, type Request } from 'express';
 import helmet from 'helmet';
-import { authenticator, refuseForeignPages, type Caller } from './access.ts';
+import { ADMIN, authenticator, proveKey, type Caller } from './access.ts';
 import type { Gateway } from './gateway.ts';
 import { describeApi } from './openapi.ts';
 import { answerProblems, HttpProblem } from './problem.ts';
@@ -29,8 +29,10 @@ const routes = [
 ];
 const ANYONE = { name: '', seesAll: false };
 
-export function createApp(gateway: Gateway, logger: Logger): Express {
-  const keys = gateway.settings.CREWLINE_ACCESS_KEYS;
+export function createApp(gateway: Gateway, generatedKey: string | null, logger: Logger): Express {
+  const keys = generatedKey
+    ? [{ name: ADMIN.name, key: generatedKey }]
+    : gateway.settings.CREWLINE_ACCESS_KEYS;
   const authenticate = authenticator(keys);
   const app = express().set('etag', false);
   // TLS is the business of a proxy in front.
@@ -41,7 +43,7 @@ export function createApp(gateway: Gateway, logger: Logger): Express {
     }),
   );
   app.get(PREVIEW_PATH, previewFiles(gateway));
-  if (keys.length === 0) app.use(refuseForeignPages);
+  if (generatedKey) app.get('/healthz', proveKey(generatedKey));
 
   async function admit(request: Request): Promise<Caller> {
     const caller = authenticate(request);

@@ -8,11 +8,10 @@ import {
   runService,
   StepQueues,
 } from '@crewline/runtime';
-import { definitionsOf } from '@crewline/settings';
+import { definitionsOf, ensureAccessKey, secureDataFolder } from '@crewline/settings';
 import { checkDataFormat, DataFolder, Uploads } from '@crewline/workspace';
 import { once, setMaxListeners } from 'node:events';
 import { createServer } from 'node:http';
-import { isLoopback } from './access.ts';
 import { createApp } from './app.ts';
 import { Jobs } from './jobs.ts';
 import { conversationResource, jobResource } from './resource.ts';
@@ -20,11 +19,9 @@ import { webhookSender } from './webhooks.ts';
 
 await runService('gateway', async (settings, logger, readiness) => {
   const { CREWLINE_HOST: host, CREWLINE_PORT: port, CREWLINE_DATA_DIR: dataFolder } = settings;
-  if (!isLoopback(host) && settings.CREWLINE_ACCESS_KEYS.length === 0) {
-    throw new SetupError(
-      `Anyone who reaches ${host} could run code here. Set CREWLINE_ACCESS_KEYS, or CREWLINE_HOST=127.0.0.1.`,
-    );
-  }
+  // With keys of its own, a gateway can do with a folder that it may only read.
+  secureDataFolder(dataFolder);
+  const generatedKey = settings.CREWLINE_ACCESS_KEYS.length === 0 ? ensureAccessKey(dataFolder) : null;
   checkDataFormat(dataFolder);
   const redis = await connectRedis(settings.REDIS_URL, false, logger);
   const pairing = await new Pairing(redis, new DataFolder(dataFolder)).start(logger, readiness);
@@ -45,7 +42,7 @@ await runService('gateway', async (settings, logger, readiness) => {
     stopping: stopping.signal,
   };
 
-  const server = createServer(createApp(gateway, logger)).listen(port, host);
+  const server = createServer(createApp(gateway, generatedKey, logger)).listen(port, host);
   await once(server, 'listening').catch((error: unknown) => {
     throw new SetupError(
       errorCode(error) === 'EADDRINUSE'

@@ -1,5 +1,5 @@
 import { connectRedis, hostWorker, JobStore, Pairing, runService } from '@crewline/runtime';
-import { modelKeyNames, mountedPath } from '@crewline/settings';
+import { modelKeyNames, mountedPath, secureDataFolder } from '@crewline/settings';
 import { McpServers } from '@crewline/tools';
 import { checkDataFormat, DataFolder } from '@crewline/workspace';
 import { handleStep } from './handle-step.ts';
@@ -13,6 +13,7 @@ await runService('tool-executor', async (settings, logger, readiness) => {
     delete settings.environment[name];
   }
   const dataFolder = settings.CREWLINE_DATA_DIR;
+  secureDataFolder(dataFolder);
   checkDataFormat(dataFolder);
   const redis = await connectRedis(settings.REDIS_URL, true, logger);
   const pairing = await new Pairing(redis, new DataFolder(dataFolder)).start(logger, readiness);

@@ -1,13 +1,18 @@
 import { createSandbox, type Sandbox } from '@crewline/sandbox';
-import type { Settings } from '@crewline/settings';
+import { userFilePath, type Settings } from '@crewline/settings';
 import { pageCheckerOptions } from '@crewline/tools';
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 
 export function openSandbox(settings: Settings): Sandbox {
+  const { environment } = settings;
+  const named = environment.CREWLINE_ENV_FILE;
+  // /dev/null and pipes hold nothing, and commands need the first.
+  const namedFile = named && statSync(named, { throwIfNoEntry: false })?.isFile() ? [resolve(named)] : [];
   return createSandbox({
     driver: settings.CREWLINE_SANDBOX,
     network: settings.CREWLINE_SANDBOX_NETWORK,
-    hidden: [settings.CREWLINE_DATA_DIR, resolve('.env')],
+    hidden: [settings.CREWLINE_DATA_DIR, resolve('.env'), userFilePath(environment), ...namedFile],
     ...pageCheckerOptions(import.meta.dirname),
   });
 }

@@ -1,16 +1,15 @@
 import { CrewlineClient } from '@crewline/client';
-import type { Settings } from '@crewline/settings';
+import { readAccessKey, type Settings } from '@crewline/settings';
 import { ROOT } from '@crewline/testing';
 import { execaNode } from 'execa';
 import { mkdir, readdir, readFile } from 'node:fs/promises';
-import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 
 const CLI = join(ROOT, 'bin/crewline.js');
 const PATIENCE_SECONDS = 4 * 3600;
 /** These would lead to a stack that others use. */
-const SHARED = /^(REDIS_URL|CREWLINE_(URL|HOST|ACCESS_KEYS?))$/;
+const SHARED = /^(REDIS_URL|CREWLINE_(REDIS_URL|URL|HOST|ACCESS_KEYS?))$/;
 
 /** Starts `crewline up` for one job alone, with the user's settings, keeping all that it writes in the folder. */
 export async function startStack(settings: Settings, folder: string, isLocal: boolean) {
@@ -20,7 +19,6 @@ export async function startStack(settings: Settings, folder: string, isLocal: bo
   const env = {
     CREWLINE_MODEL_TIMEOUT_SECONDS: String(PATIENCE_SECONDS),
     ...Object.fromEntries(Object.entries(settings.environment).filter(([name]) => !SHARED.test(name))),
-    CREWLINE_ENV_FILE: devNull,
     CREWLINE_DATA_DIR: join(folder, 'data'),
     CREWLINE_PORT: '0',
     CREWLINE_EVAL_REQUESTS: requests,
@@ -39,7 +37,7 @@ export async function startStack(settings: Settings, folder: string, isLocal: bo
   });
   return {
     url,
-    client: new CrewlineClient({ url }),
+    client: new CrewlineClient({ url, accessKey: readAccessKey(env.CREWLINE_DATA_DIR) }),
     /** Runs a command against this stack, and returns its standard output. */
     async crewline(args: string[]): Promise<string> {
       const { failed, stdout, stderr } = await start(args);

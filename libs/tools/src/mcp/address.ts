@@ -1,4 +1,4 @@
-import type { Environment, McpServerConfig } from '@crewline/settings';
+import { VARIABLE_REFERENCE as VARIABLE, type Environment, type McpServerConfig } from '@crewline/settings';
 
 export interface ProgramAddress {
   kind: 'program';
@@ -16,7 +16,6 @@ export interface WebAddress {
 
 type Word = string | number | boolean;
 
-const VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 const INHERITED = ['HOME', 'LANG', 'LOGNAME', 'PATH', 'SHELL', 'TMPDIR', 'TZ', 'USER'];
 /** A shorter value is no secret, and may be part of any word. */
 const SHORTEST_SECRET = 8;

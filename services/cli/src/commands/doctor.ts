@@ -1,8 +1,19 @@
 import { builderNames, errorMessage } from '@crewline/contracts';
 import { findProgram } from '@crewline/programs';
-import { definitionsOf, loadSettings, modelFor, type Settings } from '@crewline/settings';
+import {
+  definitionsOf,
+  loadSettings,
+  modelFor,
+  readSources,
+  userFilePath,
+  type Settings,
+  type Sources,
+  isSetting,
+  THE_ENVIRONMENT,
+} from '@crewline/settings';
 import type { Command } from 'commander';
 import { execa } from 'execa';
+import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { bundleOf } from '../bundles.ts';
 import { EXIT } from '../exit-status.ts';
@@ -14,12 +25,33 @@ export interface Finding {
   detail: string;
 }
 
+/** Says where each setting in force came from, and shows no value. */
+function examineSources({ environment, origins, remarks }: Sources): [string, Finding][] {
+  const userFile = userFilePath(environment);
+  const given = Object.entries(origins).filter(
+    ([name, origin]) => isSetting(name) || origin !== THE_ENVIRONMENT,
+  );
+  const lines = [...new Set(given.map(([, origin]) => origin))].map((source) => {
+    const names = given.flatMap(([name, origin]) => (origin === source ? name : []));
+    return `From ${source}: ${names.join(', ')}.`;
+  });
+  const own = `Your file for every folder is ${userFile}${existsSync(userFile) ? '' : ', which does not exist yet'}.`;
+  const findings: Finding[] = [
+    ...[own, ...lines].map((detail) => ({ status: 'ok' as const, detail })),
+    ...remarks.map(({ text, stops }): Finding => ({ status: stops ? 'failed' : 'warning', detail: text })),
+  ];
+  return findings.map((finding) => ['settings', finding]);
+}
+
 async function examineRedis({ REDIS_URL }: Settings): Promise<Finding> {
   if (!REDIS_URL) {
     const program = await findProgram('redis');
     return program
       ? { status: 'ok', detail: `${program.path} is started with the stack.` }
-      : { status: 'warning', detail: 'None is installed; the first run fetches one. Or set REDIS_URL.' };
+      : {
+          status: 'warning',
+          detail: 'None is installed; the first run fetches one. Or set CREWLINE_REDIS_URL.',
+        };
   }
   const { connectRedis } = await import('@crewline/runtime');
   const redis = await connectRedis(REDIS_URL, false, { warn() {} });
@@ -32,7 +64,9 @@ async function examineRedis({ REDIS_URL }: Settings): Promise<Finding> {
 }
 
 async function examineExecutor(settings: Settings): Promise<Record<'sandbox' | 'browser', Finding>> {
-  const { stdout } = await execa(process.execPath, [bundleOf('tool-executor', 'probe')]);
+  const { stdout } = await execa(process.execPath, [bundleOf('tool-executor', 'probe')], {
+    env: settings.environment,
+  });
   const problem = z.string().nullable();
   const { sandbox, browser } = z.object({ sandbox: problem, browser: problem }).parse(JSON.parse(stdout));
   const working: Finding =
@@ -68,26 +102,32 @@ async function examineModels(settings: Settings): Promise<[string, Finding][]> {
 }
 
 async function doctor({ json = false }): Promise<number> {
-  const settings = loadSettings();
+  const sources = readSources();
+  const settings = loadSettings(sources.environment);
+  const isStopped = sources.remarks.some(({ stops }) => stops);
   const failed = (error: unknown): Finding => ({ status: 'failed', detail: errorMessage(error) });
   const [redis, executor, models] = await Promise.all([
     examineRedis(settings).catch(failed),
     examineExecutor(settings),
-    examineModels(settings),
+    // The key could go to the wrong endpoint.
+    isStopped ? [] : examineModels(settings),
   ]);
-  const findings = [['redis', redis] as const, ...Object.entries(executor), ...models].map(
-    ([name, finding]) => ({ name, ...finding }),
-  );
+  const findings = [
+    ...examineSources(sources),
+    ['redis', redis] as const,
+    ...Object.entries(executor),
+    ...models,
+  ].map(([name, finding]) => ({ name, ...finding }));
   const colours = { ok: paint.green, warning: paint.yellow, failed: paint.red };
   const lines = findings.map(
-    ({ name, status, detail }) => `${colours[status](status.padEnd(7))} ${name.padEnd(7)} ${safe(detail)}`,
+    ({ name, status, detail }) => `${colours[status](status.padEnd(7))} ${name.padEnd(8)} ${safe(detail)}`,
   );
   print(json ? toJson({ items: findings }, 2) : lines.join('\n'));
   return findings.some(({ status }) => status === 'failed') ? EXIT.usage : EXIT.ok;
 }
 
 export function addDoctorCommand(program: Command): void {
-  addCommand(program, 'doctor', 'check Redis, the sandbox, the browser and the model', 'doctor')
+  addCommand(program, 'doctor', 'check the settings, Redis, the sandbox, the browser and the model', 'doctor')
     .option('--json', 'print JSON')
     .action(exitWith(doctor));
 }

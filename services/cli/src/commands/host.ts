@@ -2,12 +2,12 @@
 import { serviceNames, SetupError } from '@crewline/contracts';
 import { loadSettings, modelProblem } from '@crewline/settings';
 import { Argument, type Command } from 'commander';
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { bundleOf } from '../bundles.ts';
+import { dashboardLink } from '../dashboard-link.ts';
 import { EXIT } from '../exit-status.ts';
 import { lockDataFolder, prepareDataFolder, redisSocket, socketFolder } from '../stack/data-folder.ts';
 import { appendToLog } from '../stack/stack-log.ts';
@@ -49,8 +49,10 @@ async function up(flags: { coders: number; local?: boolean }): Promise<void> {
       if (warning) note(`${source}: ${warning.msg}`);
       appendToLog(dataFolder, isJson ? line : `${source}: ${line}`);
     },
-    onReady({ url, hasModel }) {
-      print(`Crewline is ready at ${url}`);
+    onReady({ url, accessKey, isKeyGenerated, hasModel }) {
+      // Keys that the operator chose stay out of the output, which may be a service's log.
+      const link = dashboardLink({ url, accessKey: isKeyGenerated ? accessKey : undefined });
+      print(`Crewline is ready at ${url}\nDashboard: ${link}`);
       if (!settings.REDIS_URL) print(`Redis: ${redisSocket(join(dataFolder, 'sockets'))}`);
       print(`Post a job from another terminal: ${CREWLINE} run "Build a calculator app"`);
       if (!hasModel) note(`Jobs will pause. ${modelProblem(settings)}`);
@@ -78,7 +80,8 @@ async function superviseForClients({ local = false }): Promise<number> {
 async function serve(service: string): Promise<void> {
   const settings = loadSettings();
   const sockets = !settings.REDIS_URL && socketFolder(settings.CREWLINE_DATA_DIR);
-  if (sockets && existsSync(sockets)) process.env.REDIS_URL = redisSocket(sockets);
+  Object.assign(process.env, settings.environment);
+  if (sockets) process.env.REDIS_URL = redisSocket(sockets);
   await import(pathToFileURL(bundleOf(service)).href);
   // The service ends the process itself.
   await new Promise(() => {});

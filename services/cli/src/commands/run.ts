@@ -9,6 +9,7 @@ import {
 } from '@crewline/contracts';
 import { loadSettings, readTextFile } from '@crewline/settings';
 import type { Command } from 'commander';
+import { jobAddress } from '../dashboard-link.ts';
 import { followJob } from '../follow-job.ts';
 import { packProject } from '../pack-project.ts';
 import { checkOut } from '../save-result.ts';
@@ -127,7 +128,7 @@ export function addRunCommands(program: Command): void {
         const interrupt = onInterrupt();
         await using connection = await connectToWork(settings, flags, interrupt);
         const job = await post(connection.client);
-        (flags.json ? note : print)(`Job ${job.id} at ${connection.url}`);
+        (flags.json ? note : print)(`Job ${job.id} at ${jobAddress(connection, job.id)}`);
         return await followJob(connection, job.id, { ...flags, folder, seen: 0, interrupt });
       }),
     );

@@ -1,5 +1,5 @@
 import { agentNames } from '@crewline/contracts';
-import { loadSettings, readEnvironment } from '@crewline/settings';
+import { ALREADY_READ, loadSettings, readSources } from '@crewline/settings';
 import { removeTrees } from '@crewline/workspace';
 import type { Command } from 'commander';
 import { once } from 'node:events';
@@ -50,7 +50,8 @@ async function serveScript(): Promise<Server> {
 async function demo({ out }: { out?: string }): Promise<number> {
   checkOut(out ?? 'output');
   const isForModelOrStack = (name: string) => /^(OPENAI_|REDIS_URL|CREWLINE_(?!SANDBOX))/.test(name);
-  const inherited = Object.entries(readEnvironment()).filter(([name]) => !isForModelOrStack(name));
+  const { environment } = readSources({ ...process.env, CREWLINE_CONFIG: devNull });
+  const inherited = Object.entries(environment).filter(([name]) => !isForModelOrStack(name));
   const interrupt = onInterrupt();
   const server = await serveScript();
   const dataFolder = await mkdtemp(join(tmpdir(), 'crewline-demo-'));
@@ -61,6 +62,7 @@ async function demo({ out }: { out?: string }): Promise<number> {
         ...agentNames.map((agent) => [`CREWLINE_MODEL_${agent.toUpperCase()}`, agent] as const),
       ]),
       OPENAI_BASE_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+      [ALREADY_READ]: 'true',
       CREWLINE_CONFIG: devNull,
       CREWLINE_DATA_DIR: dataFolder,
       CREWLINE_PORT: '0',

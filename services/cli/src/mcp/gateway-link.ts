@@ -1,4 +1,4 @@
-import { GatewayUnreachable, type CrewlineClient } from '@crewline/client';
+import { GatewayError, GatewayUnreachable, type CrewlineClient } from '@crewline/client';
 import { loadSettings } from '@crewline/settings';
 import { connectToWork } from '../commands/choose-model.ts';
 import type { Connection } from '../stack/connect.ts';
@@ -23,7 +23,8 @@ export class GatewayLink implements AsyncDisposable {
     try {
       return await work(client);
     } catch (error) {
-      if (error instanceof GatewayUnreachable) forget();
+      const isLockedOut = error instanceof GatewayError && error.problem.status === 401;
+      if (isLockedOut || error instanceof GatewayUnreachable) forget();
       throw error;
     }
   }

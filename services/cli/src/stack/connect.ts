@@ -5,7 +5,6 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { createConnection, type Socket } from 'node:net';
-import { devNull } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bundleOf } from '../bundles.ts';
 import { EXIT } from '../exit-status.ts';
@@ -13,9 +12,12 @@ import { note } from '../terminal/output.ts';
 import { controlSocket, onReceive, send, type Need, type Notice, type Ready } from './control.ts';
 import { prepareDataFolder, socketFolder } from './data-folder.ts';
 import { ignoredSettings } from './fingerprints.ts';
+import { ownGatewayAt } from './own-gateway.ts';
 import { logPath } from './stack-log.ts';
 
-export interface Connection extends AsyncDisposable, Omit<Ready, 'accessKey' | 'fingerprints'> {
+export interface Connection
+  extends AsyncDisposable, Omit<Ready, 'accessKey' | 'isKeyGenerated' | 'fingerprints'> {
+  accessKey: string | undefined;
   client: CrewlineClient;
 }
 
@@ -31,8 +33,16 @@ const PATIENCE_MS = 60_000;
 export async function connect(settings: Settings, options: ConnectOptions): Promise<Connection> {
   const { CREWLINE_URL: url, CREWLINE_ACCESS_KEY: accessKey, CREWLINE_DATA_DIR: dataFolder } = settings;
   if (url) {
-    const client = new CrewlineClient({ url, accessKey });
-    return { client, url, isLasting: true, local: false, hasModel: true, async [Symbol.asyncDispose]() {} };
+    const gateway = (!accessKey && (await ownGatewayAt(url, dataFolder))) || { url, accessKey };
+    const client = new CrewlineClient(gateway);
+    return {
+      ...gateway,
+      client,
+      isLasting: true,
+      local: false,
+      hasModel: true,
+      async [Symbol.asyncDispose]() {},
+    };
   }
 
   let own: ChildProcess | undefined;
@@ -93,12 +103,11 @@ async function hold(
   }
   const ignored = workers === true && ignoredSettings(settings, answer.fingerprints);
   if (ignored) note(ignored);
+  const accessKey = (!answer.isKeyGenerated && settings.CREWLINE_ACCESS_KEY) || answer.accessKey;
   return {
     ...answer,
-    client: new CrewlineClient({
-      url: answer.url,
-      accessKey: settings.CREWLINE_ACCESS_KEY ?? answer.accessKey,
-    }),
+    accessKey,
+    client: new CrewlineClient({ url: answer.url, accessKey }),
     async [Symbol.asyncDispose]() {
       leave();
       await closed;
@@ -110,7 +119,7 @@ function startSupervisor(settings: Settings, local: boolean): ChildProcess {
   prepareDataFolder(settings.CREWLINE_DATA_DIR);
   const log = openSync(logPath(settings.CREWLINE_DATA_DIR), 'a', 0o600);
   const child = spawn(process.execPath, [bundleOf('cli'), 'supervise', ...(local ? ['--local'] : [])], {
-    env: { ...settings.environment, CREWLINE_ENV_FILE: devNull },
+    env: settings.environment,
     detached: true,
     stdio: ['ignore', log, log],
   });

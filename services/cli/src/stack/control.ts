@@ -11,7 +11,9 @@ export interface Need {
 
 export interface Ready {
   url: string;
-  accessKey: string | undefined;
+  accessKey: string;
+  /** The stack made the key, so it accepts no other. */
+  isKeyGenerated: boolean;
   /** It was started by `crewline up`, and outlives its clients. */
   isLasting: boolean;
   local: boolean;

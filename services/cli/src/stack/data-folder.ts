@@ -1,6 +1,7 @@
 import { errorMessage, SetupError } from '@crewline/contracts';
+import { secureDataFolder } from '@crewline/settings';
 import { checkDataFormat, tryLock, type FileLock } from '@crewline/workspace';
-import { mkdirSync, mkdtempSync, readlinkSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdtempSync, readlinkSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 
@@ -8,10 +9,10 @@ import { basename, join } from 'node:path';
 const LONGEST_PARENT = 60;
 
 export function prepareDataFolder(dataFolder: string): void {
+  const failure = secureDataFolder(dataFolder);
   try {
-    const isNew = mkdirSync(dataFolder, { recursive: true, mode: 0o700 }) !== undefined;
-    if (isNew) writeFileSync(join(dataFolder, '.gitignore'), '*\n');
-    writeFileSync(join(dataFolder, 'stack.lock'), '', { flag: 'a' });
+    if (failure) throw new Error(failure);
+    writeFileSync(join(dataFolder, 'stack.lock'), '', { flag: 'a', mode: 0o600 });
   } catch (error) {
     throw new SetupError(
       `The data folder cannot be written (${errorMessage(error)}). Mend it, or set CREWLINE_DATA_DIR.`,
@@ -33,7 +34,10 @@ const prefixFor = (dataFolder: string) =>
 export function socketFolder(dataFolder: string): string | null {
   try {
     const folder = readlinkSync(join(dataFolder, 'sockets'));
-    return basename(folder).startsWith(prefixFor(dataFolder)) ? folder : null;
+    // Once the folder of a killed stack has been cleared away, any account can make one of that name.
+    const { uid, mode } = lstatSync(folder);
+    const isPrivate = [process.getuid?.(), statSync(dataFolder).uid].includes(uid) && (mode & 0o077) === 0;
+    return isPrivate && basename(folder).startsWith(prefixFor(dataFolder)) ? folder : null;
   } catch {
     return null;
   }

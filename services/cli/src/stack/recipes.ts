@@ -2,7 +2,7 @@
 // the supervisor, which stops them in order; and each ends by itself if the supervisor is killed.
 import type { ServiceName } from '@crewline/contracts';
 import { spawnWithLifeline, type LocalModel, type Program } from '@crewline/programs';
-import type { Environment } from '@crewline/settings';
+import { ALREADY_READ, WITH_CONFIG, type Environment, type Settings } from '@crewline/settings';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
@@ -15,15 +15,24 @@ import type { Recipe } from './supervised.ts';
 
 type Log = (source: string, line: string) => void;
 
-export function serviceRecipe(name: ServiceName, env: Environment, log: Log): Recipe {
+/** A service that is started again gets the configuration that was checked, whatever the file holds by then. */
+export function serviceRecipe(
+  name: ServiceName,
+  env: Environment,
+  config: Settings['config'],
+  log: Log,
+): Recipe {
   return {
     name,
-    spawn: () =>
-      spawn(process.execPath, [bundleOf(name)], {
-        env,
+    spawn() {
+      const child = spawn(process.execPath, [bundleOf(name)], {
+        env: { ...env, [ALREADY_READ]: WITH_CONFIG },
         detached: true,
-        stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
-      }),
+        stdio: ['pipe', 'pipe', 'pipe', 'ipc'],
+      });
+      child.stdin?.on('error', () => {}).end(JSON.stringify(config));
+      return child;
+    },
     ready: (child, signal) => once(child, 'message', { signal }),
     onLine: (line) => log(name, line),
   };
@@ -78,10 +87,12 @@ export async function keepFlushed(folder: string, signal: AbortSignal): Promise<
       .catch(() => {});
 }
 
-export function localModelRecipe(model: LocalModel, port: number, log: Log): Recipe {
+/** Any account can reach its port, so it wants a key. Arguments are public, and the environment is not. */
+export function localModelRecipe(model: LocalModel, port: number, key: string, log: Log): Recipe {
+  const program = { ...model.program, env: { ...model.program.env, LLAMA_API_KEY: key } };
   return {
     name: 'llama-server',
-    spawn: () => spawnWithLifeline(model.program, model.args(port)),
+    spawn: () => spawnWithLifeline(program, model.args(port)),
     async ready(_, signal) {
       const isUp = () =>
         fetch(`http://127.0.0.1:${port}/health`, { signal }).then(

@@ -1,7 +1,7 @@
 import { agentNames, SetupError, type ServiceName } from '@crewline/contracts';
 import { ensureProgram, freePort, prepareLocalModel } from '@crewline/programs';
 import { modelKeyNames, type Environment, type Settings } from '@crewline/settings';
-import { devNull } from 'node:os';
+import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { redisSocket } from './data-folder.ts';
 import { keepFlushed, localModelRecipe, redisRecipe, serviceRecipe } from './recipes.ts';
@@ -103,10 +103,12 @@ export class Stack {
     });
     const port = await freePort();
     report(`Loading ${model.name}`);
-    await this.#start(this.#foundations, localModelRecipe(model, port, log));
+    const key = randomBytes(32).toString('hex');
+    await this.#start(this.#foundations, localModelRecipe(model, port, key, log));
     return {
       ...Object.fromEntries(agentNames.map((name) => [`CREWLINE_MODEL_${name.toUpperCase()}`, ''])),
       OPENAI_BASE_URL: `http://127.0.0.1:${port}/v1`,
+      [settings.config.defaults.apiKeyEnv ?? 'OPENAI_API_KEY']: key,
       OPENAI_MODEL: model.name,
       CREWLINE_CONTEXT_TOKENS: String(model.contextTokens),
       CREWLINE_TOOL_CALLS: model.toolCalls === 'text' ? 'text' : '',
@@ -137,13 +139,12 @@ export class Stack {
     const shared = Object.entries(settings.environment).filter(([variable]) => !keyNames.includes(variable));
     const env = {
       ...Object.fromEntries(shared),
-      CREWLINE_ENV_FILE: devNull,
       // One port cannot serve them all.
       CREWLINE_METRICS_PORT: '',
       REDIS_URL: await this.#redisUrl(),
       ...extra,
     };
-    await this.#start(this.#services, serviceRecipe(name, env, log));
+    await this.#start(this.#services, serviceRecipe(name, env, settings.config, log));
   }
 
   async #start(group: Supervised[], recipe: Recipe): Promise<void> {

@@ -1,5 +1,5 @@
 import { errorMessage } from '@crewline/contracts';
-import { modelProblem, type Settings } from '@crewline/settings';
+import { ensureAccessKey, modelProblem, type Settings } from '@crewline/settings';
 import type { FileLock } from '@crewline/workspace';
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
@@ -48,10 +48,11 @@ export async function supervise({ settings, lock, onReady, ...options }: Supervi
       workers === true && stack.agents(),
     ]);
     const keys = settings.CREWLINE_ACCESS_KEYS;
-    const accessKey = (keys.find(({ name }) => name === 'admin') ?? keys[0])?.key;
+    const givenKey = (keys.find(({ name }) => name === 'admin') ?? keys[0])?.key;
     return {
       url,
-      accessKey,
+      accessKey: givenKey ?? ensureAccessKey(settings.CREWLINE_DATA_DIR),
+      isKeyGenerated: !givenKey,
       isLasting,
       local: options.local,
       hasModel: options.local || !modelProblem(settings),

@@ -1,12 +1,12 @@
-import { changeKey, clientFor, isUnauthorized } from '../data/session.ts';
+import { changeKey, clientFor, isUnauthorized, isWellFormed } from '../data/session.ts';
 import { Form } from '../parts/form.tsx';
 import { useTitle } from '../router.ts';
 
-const REFUSED = 'The gateway does not know this key. It is the part after "name:" in CREWLINE_ACCESS_KEYS.';
+const REFUSED =
+  'The gateway does not know this key. It is what "crewline key" prints, or the part after "name:" in CREWLINE_ACCESS_KEYS.';
 
 async function tryKey(key: string): Promise<void> {
-  // A header cannot carry other characters, so the gateway could not even be asked.
-  if (!/^[!-~]+$/.test(key)) throw new Error(REFUSED);
+  if (!isWellFormed(key)) throw new Error(REFUSED);
   try {
     await clientFor(key).jobs({ limit: 1 });
   } catch (error) {
@@ -21,7 +21,10 @@ export function KeyPage() {
     <div class="narrow gate stack wide">
       <div class="hero">
         <h1>This crew needs a key</h1>
-        <p>Whoever runs the gateway can give you one. It is kept until you close this tab.</p>
+        <p>
+          Run <code>crewline open</code> in the folder where Crewline was started, or ask whoever runs the
+          gateway for a key. It is kept until you close this tab.
+        </p>
       </div>
       <Form class="card" onSend={(fields) => tryKey(fields('key').trim())}>
         <label>

@@ -1,0 +1,14 @@
+import type { Config } from './config-schema.ts';
+
+/** `${NAME}`, `${env:NAME}` or `${NAME:-default}`, in the entry of an MCP server. */
+export const VARIABLE_REFERENCE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+
+export function keyNamesIn({ defaults, agents }: Config): string[] {
+  return [defaults, ...Object.values(agents)].flatMap(({ apiKeyEnv }) => apiKeyEnv ?? []);
+}
+
+/** Every variable that crewline.yaml refers to. */
+export function variablesNamedBy(config: Config): string[] {
+  const references = JSON.stringify(config.mcpServers).matchAll(VARIABLE_REFERENCE);
+  return [...keyNamesIn(config), ...[...references].map(([, name = '']) => name)];
+}
