@@ -1,4 +1,5 @@
 import { findExecutable } from '@crewline/sandbox';
+import { readAccessKey } from '@crewline/settings';
 import { assign, complete, crew, latch, TestStack, until, write } from '@crewline/testing';
 import { execa } from 'execa';
 import { once } from 'node:events';
@@ -219,7 +220,7 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
     });
 
     test('shows ideas, documents, tasks and file names as text', async () => {
-      const { page, press, card } = await open(keylessUrl);
+      const { page, press, card } = await open(`${secondUrl}/#key=${readAccessKey(stack.dataFolder)}`);
       const expectText = async (place) => {
         await place.getByText(MARKUP).first().waitFor();
         expect(await page.locator('main :is(img[onerror], script, a[href^=javascript])').count()).toBe(0);
