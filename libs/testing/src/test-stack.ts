@@ -72,7 +72,10 @@ export class TestStack {
   }
 
   get accessKey(): string | undefined {
-    return this.env.CREWLINE_ACCESS_KEY ?? (this.#generatedKey ??= readAccessKey(this.dataFolder));
+    return (
+      this.env.CREWLINE_ACCESS_KEY ??
+      (this.#generatedKey ??= readAccessKey(this.env.CREWLINE_DATA_DIR ?? this.dataFolder))
+    );
   }
 
   /** What a request needs to get in. */
