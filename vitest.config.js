@@ -2,16 +2,14 @@ import { configDefaults, defineConfig } from 'vitest/config';
 
 // These drive a browser, real toolchains or many sandboxes and processes. `npm run test:slow` runs them, so
 // that `npm test` stays under five minutes on two cores.
-const slow = [
-  'tests/e2e/{cli-access,cli-stack,confirmation,dashboard,desktop,lost-store,mcp-server,rate-limit,telemetry,toolchains}.test.ts',
-  'libs/sandbox/src/{toolchains,drivers/drivers,machine/registries}.test.ts',
-  'libs/{page-check/src/check,tools/src/{mcp/mcp,command/command-tools,desktop/kills}}.test.ts',
-];
+const slow = '**/*.slow.test.ts';
 
 export default defineConfig(({ mode }) => ({
   test: {
-    include: mode === 'slow' ? slow : ['{libs,services}/*/src/**/*.test.ts', 'tests/**/*.test.ts'],
-    exclude: [...configDefaults.exclude, ...(mode === 'slow' ? [] : slow)],
+    include: ['{libs,services}/*/src', 'tests'].map(
+      (folder) => `${folder}/${mode === 'slow' ? slow : '**/*.test.ts'}`,
+    ),
+    exclude: [...configDefaults.exclude, ...(mode === 'slow' ? [] : [slow])],
     // Asking npm, pip, go and cargo for their registries costs each executor seconds, and only slow tests install.
     env: mode === 'slow' ? {} : { TEST_SANDBOX_NETWORK: 'none' },
     globalSetup: ['tests/fetch-programs.ts'],
