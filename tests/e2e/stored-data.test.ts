@@ -19,6 +19,19 @@ afterAll(async () => {
 await loadSnapshot(fixture, redis, stack.folder);
 stack.model.play('greeter', crew({ task2: () => [write('ended.txt', 'ended\n'), complete()] }));
 stack.model.play('Tidy the inbox', () => 'Gladly.');
+const marks = async () => [
+  await redis.get('{crewline}:format'),
+  readFileSync(join(stack.dataFolder, 'format'), 'utf8').trim(),
+];
+
+// A service of format 1 is still listed as at work.
+const worker = { service: 'coder', host: 'old', pid: 1, active: 0 };
+await redis.hset('{crewline}:workers', 'old', JSON.stringify({ worker, seenAt: Date.now() + 3_600_000 }));
+const refusals = await Promise.all(
+  ['gateway', 'planner'].map((service) => runCli(['serve', service], { env: stack.env })),
+);
+const marksBesideOldWorker = await marks();
+await redis.del('{crewline}:workers');
 await Promise.all(serviceNames.map((service) => stack.serve(service)));
 const { client } = stack;
 
@@ -28,6 +41,19 @@ async function expectWholeLog(job) {
 }
 
 describe('in data of format 1', () => {
+  test('no service starts, and no mark is raised, while an older one is at work', () => {
+    const refusal = {
+      status: 2,
+      stderr: expect.stringMatching(/^An older Crewline, of format 1.*\(coder\)\. Stop all.*\n$/),
+    };
+    expect(refusals).toMatchObject([refusal, refusal]);
+    expect(marksBesideOldWorker).toEqual(['1', '1']);
+  });
+
+  test('both marks are then raised, so that an older Crewline refuses the data', async () => {
+    expect(await marks()).toEqual([`${STORED_FORMAT}`, `${STORED_FORMAT}`]);
+  });
+
   test('a finished job is listed, and served from its archive', async () => {
     const job = (await client.jobs({ status: 'succeeded' })).items.find(({ id }) => id === ids.finished);
     expect(job).toMatchObject({ idea: 'A finished greeter', verification: { status: 'passed' } });
@@ -60,6 +86,11 @@ describe('in data of format 1', () => {
   test('a conversation remembers what was said, and its changes can be taken back', async () => {
     const said = await client.conversations.say(ids.conversation, 'Thank you', { wait: 60 });
     expect(said).toMatchObject({ status: 'idle', answer: 'Gladly.' });
+    expect(await redis.hmget(`{crewline}:job:${said.id}`, 'format', 'brief', 'chat')).toEqual([
+      `${STORED_FORMAT}`,
+      null,
+      null,
+    ]);
     expect(JSON.stringify(stack.model.callsFor('Tidy the inbox')[0].body.messages)).toContain('Tidied.');
 
     expect((await client.conversations.undo(ids.conversation)).undo).toMatchObject({ notRestored: 0 });

@@ -1,4 +1,4 @@
-import { checkStoredFormat, errorMessage, SetupError, STORED_FORMAT } from '@crewline/contracts';
+import { checkStoredFormat, errorMessage, SetupError } from '@crewline/contracts';
 import { Redis } from 'ioredis';
 import { keys } from './keys.ts';
 
@@ -25,7 +25,9 @@ export async function connectRedis(
   logger: Warner,
 ): Promise<Redis> {
   if (!url)
-    throw new SetupError('REDIS_URL is not set. Set it, or use `crewline up`, which brings its own Redis.');
+    throw new SetupError(
+      'REDIS_URL is not set. Set it or CREWLINE_REDIS_URL, or use `crewline up`, which brings its own Redis.',
+    );
   const redis = new Redis(url, {
     lazyConnect: true,
     connectTimeout: 5_000,
@@ -50,7 +52,7 @@ export async function connectRedis(
     redis.disconnect();
     const where = url.startsWith('/') ? url : new URL(url).host;
     throw new SetupError(
-      `Redis at ${where} cannot be used (${errorMessage(error)}). Start it, or mend REDIS_URL.`,
+      `Redis at ${where} cannot be used (${errorMessage(error)}). Start it, or mend REDIS_URL (or CREWLINE_REDIS_URL, if that is set).`,
     );
   }
   logOutages(redis, logger);
@@ -71,11 +73,6 @@ async function checkFitness(redis: Redis): Promise<void> {
   }
   const mark = await redis.get(keys.format);
   if (mark !== null) checkStoredFormat(mark, "Redis's data");
-}
-
-/** Marks a Redis that has no mark yet. */
-export async function markFormat(redis: Redis): Promise<void> {
-  await redis.set(keys.format, STORED_FORMAT, 'NX');
 }
 
 function resendIfRefused(logger: Warner) {

@@ -2,16 +2,17 @@
 // The folder gets it first. So a Redis with an id has had its folder, and a kill between the writes is harmless.
 import { SetupError } from '@crewline/contracts';
 import { JOB_LANE } from '@crewline/pipeline';
+import type { FileStore } from '@crewline/workspace';
 import type { Redis } from 'ioredis';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { FileStore } from './file-store.ts';
-import { redisFullness } from './fullness.ts';
+import { markFormat } from './format-mark.ts';
 import { JobStore } from './job-store.ts';
 import { keys } from './keys.ts';
 import { readLog } from './message-log.ts';
 import { HEARTBEAT_MS, liveWorkers, SILENT_FOR_MS } from './presence.ts';
 import type { Logger, Readiness } from './service.ts';
+import { hasRedisSpace } from './storage-space.ts';
 
 const MESSAGES = {
   'redis missing':
@@ -34,9 +35,6 @@ export interface StoreProblem {
 
 type Fault = StoreProblem['kind'] | null;
 
-/** A Redis that is this full may refuse the id, and a worker's connection would then wait for ever. */
-const TOO_FULL = 0.99;
-
 export class Pairing {
   readonly jobs: JobStore;
   readonly #lossListeners = new Set<() => void>();
@@ -55,8 +53,15 @@ export class Pairing {
   async start(logger: Logger, readiness: Readiness): Promise<this> {
     const problem = await this.check();
     if (problem) throw new SetupError(`${problem.message} The data folder is set to ${this.files.location}.`);
+    await this.markFormat();
     void this.#watch(logger, readiness);
     return this;
+  }
+
+  /** To be called before either store is written. */
+  async markFormat(): Promise<void> {
+    await markFormat(this.redis);
+    await this.files.markFormat();
   }
 
   /** Null if the two belong together. Stores that do, and have no id yet, get one if they can be written. */
@@ -100,7 +105,7 @@ export class Pairing {
   /** Judges by the jobs alone, for stores with no id: new ones, and those from before there were ids. */
   async compareJobs(): Promise<Fault> {
     const folders = new Set(await this.files.jobIds());
-    const uploads = new Set(await this.files.uploadIds());
+    const uploads = new Set((await this.files.uploads.madeBefore(Infinity)).map(({ id }) => id));
     let lacksFiles = false;
     for (const shelf of [null, 'conversations'] as const) {
       for await (const id of this.jobs.ids(shelf)) {
@@ -134,7 +139,8 @@ export class Pairing {
   async #writeIds(): Promise<void> {
     try {
       const id = (await this.files.id()) ?? (await this.files.setIdIfNone(randomUUID()));
-      if ((await redisFullness(this.redis)) < TOO_FULL) await this.redis.set(keys.storeId, id, 'NX');
+      // A worker's connection would wait for ever on a full Redis.
+      if (await hasRedisSpace(this.redis, 'work under way')) await this.redis.set(keys.storeId, id, 'NX');
     } catch {
       // A store is full, or a gateway's folder is read-only. A later check, or an executor, pairs them.
     }

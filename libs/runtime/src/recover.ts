@@ -1,6 +1,6 @@
 import { applyCommand } from '@crewline/pipeline';
-import { lacksCode } from './file-store.ts';
 import type { Pairing } from './pairing.ts';
+import { lacksCode } from './storage-guard.ts';
 import { indexWrites } from './upkeep.ts';
 
 /** Each field holds ids. */
@@ -17,6 +17,7 @@ export interface Recovered {
 export async function recover(pairing: Pairing): Promise<Recovered> {
   const problem = await pairing.check();
   if (problem) await pairing.confirmLoss();
+  await pairing.markFormat();
   const cancelled = await cancelJobsWithoutFiles(pairing);
   const found = await listArchivedJobs(pairing);
   if (problem) await pairing.pairAgain();

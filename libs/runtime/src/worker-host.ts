@@ -4,7 +4,8 @@ import { metrics, type Logger } from '@crewline/telemetry';
 import { DelayedError, Worker, type Job } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { duplicate, markFormat } from './connection.ts';
+import { duplicate } from './connection.ts';
+import { markFormat } from './format-mark.ts';
 import { JobStore } from './job-store.ts';
 import { keys } from './keys.ts';
 import { observed, shareCounts } from './observe.ts';
@@ -44,6 +45,7 @@ export async function hostWorker({
   handle,
   canWork = async () => true,
 }: WorkerOptions): Promise<Stop> {
+  await markFormat(redis);
   const store = new JobStore(redis);
   const queues = new StepQueues(redis);
   const active = new Map<string, ActiveStep>();
@@ -148,7 +150,7 @@ export async function hostWorker({
       .finally(() => (beat = undefined)));
   const timer = setInterval(() => void startBeat(), HEARTBEAT_MS);
   // A full Redis does not hold up the start: it can still be read.
-  await Promise.race([Promise.all([markFormat(redis), startBeat()]), sleep(HEARTBEAT_MS)]);
+  await Promise.race([startBeat(), sleep(HEARTBEAT_MS)]);
 
   async function drain(): Promise<void> {
     await worker.close();

@@ -1,12 +1,19 @@
-import { errorCode, isConversationId, isJobId } from '@crewline/contracts';
+import {
+  checkStoredFormat,
+  errorCode,
+  isConversationId,
+  isJobId,
+  STORED_FORMAT,
+  type Message,
+} from '@crewline/contracts';
 import { readStoredState, type JobState } from '@crewline/pipeline';
-import { existsSync } from 'node:fs';
-import { readdir, readFile, stat, utimes } from 'node:fs/promises';
-import { join } from 'node:path';
-import { removeTrees, writeAtomically } from './disk.ts';
+import { createReadStream, existsSync, readFileSync } from 'node:fs';
+import { open, readdir, readFile, stat, statfs, utimes } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import { bytesOnDisk, removeTrees, writeAtomically } from './disk.ts';
 import { lock } from './file-lock.ts';
+import type { Archive, FileStore, ResultFile } from './file-store.ts';
 import { JobFolder } from './job-folder.ts';
-import { bytesOnDisk } from './room.ts';
 import { Uploads } from './uploads.ts';
 
 function nullIfMissing(error: unknown): null {
@@ -14,12 +21,31 @@ function nullIfMissing(error: unknown): null {
   throw error;
 }
 
-/** The data folder as a whole: the runtime's `FileStore`, on a disk. */
-export class DataFolder {
+/** Refuses a data folder that a newer Crewline has written. Returns its format, or 0 if it has no mark. */
+export function checkDataFormat(dataFolder: string): number {
+  const path = join(dataFolder, 'format');
+  const mark = existsSync(path) ? readFileSync(path, 'utf8') : '';
+  if (mark) checkStoredFormat(mark, `The data folder ${dataFolder}`);
+  return Number(mark);
+}
+
+export class DataFolder implements FileStore {
+  readonly uploads: Uploads;
   readonly #idFile: string;
 
   constructor(readonly location: string) {
+    this.uploads = new Uploads(location);
     this.#idFile = join(location, 'store-id');
+  }
+
+  folder(jobId: string): JobFolder {
+    return new JobFolder(this.location, jobId);
+  }
+
+  async markFormat(): Promise<void> {
+    if (checkDataFormat(this.location) === STORED_FORMAT) return;
+    // A gateway's copy of the folder may be read-only. The executor marks it.
+    await writeAtomically(join(this.location, 'format'), `${STORED_FORMAT}\n`).catch(() => {});
   }
 
   async id(): Promise<string | null> {
@@ -51,33 +77,66 @@ export class DataFolder {
     return names.filter((name) => isJobId(name) || isConversationId(name));
   }
 
-  async uploadIds(): Promise<string[]> {
-    return (await new Uploads(this.location).madeBefore(Infinity)).map(({ id }) => id);
+  async has(jobId: string, part: 'repository' | 'journal' | 'archive' | 'log'): Promise<boolean> {
+    const { repository, journal, archivedState, archivedLog } = this.folder(jobId);
+    return existsSync(
+      { repository: repository.path, journal, archive: archivedState, log: archivedLog }[part],
+    );
   }
 
-  async has(jobId: string, part: 'repository' | 'journal' | 'archive'): Promise<boolean> {
-    const { repository, journal, archivedState } = this.#job(jobId);
-    return existsSync({ repository: repository.path, journal, archive: archivedState }[part]);
+  /** The state comes last, so an archive that has one is whole. */
+  async writeArchive({ state, messages, files }: Archive): Promise<void> {
+    const { result, archivedLog, archivedState } = this.folder(state.id);
+    async function* lines() {
+      for await (const message of messages) yield `${JSON.stringify(message)}\n`;
+    }
+    for (const [path, content] of files) await writeAtomically(join(result, path), content);
+    await writeAtomically(archivedLog, lines());
+    await writeAtomically(archivedState, JSON.stringify(state));
   }
 
   async archivedState(jobId: string): Promise<JobState | null> {
-    const json = await readFile(this.#job(jobId).archivedState, 'utf8').catch(nullIfMissing);
+    const json = await readFile(this.folder(jobId).archivedState, 'utf8').catch(nullIfMissing);
     return json === null ? null : readStoredState(JSON.parse(json));
   }
 
+  async *archivedMessages(jobId: string): AsyncIterable<Message> {
+    await using file = await open(this.folder(jobId).archivedLog);
+    for await (const line of file.readLines()) yield JSON.parse(line) as Message;
+  }
+
+  async resultFiles(jobId: string, under: string): Promise<ResultFile[]> {
+    const { result } = this.folder(jobId);
+    const found = await readdir(join(result, under), { recursive: true, withFileTypes: true }).catch(
+      () => [],
+    );
+    const paths = found
+      .filter((entry) => entry.isFile() && !entry.name.endsWith('.partial'))
+      .map((entry) => join(entry.parentPath, entry.name));
+    return Promise.all(
+      paths.map(async (path) => ({
+        path: relative(result, path),
+        size: (await stat(path)).size,
+        open: () => createReadStream(path),
+      })),
+    );
+  }
+
+  async space() {
+    const disk = await statfs(this.location).catch(() => null);
+    const bytes = disk && { free: disk.bavail * disk.bsize, total: disk.blocks * disk.bsize };
+    return bytes && { bytes, files: { free: disk.ffree, total: disk.files } };
+  }
+
   async changedAt(jobId: string): Promise<number> {
-    return Math.floor((await stat(this.#job(jobId).path).catch(nullIfMissing))?.mtimeMs ?? Infinity);
+    return Math.floor((await stat(this.folder(jobId).path).catch(nullIfMissing))?.mtimeMs ?? Infinity);
   }
 
   size(jobId: string): Promise<number> {
-    return bytesOnDisk(this.#job(jobId).path);
+    return bytesOnDisk(this.folder(jobId).path);
   }
 
   remove(jobId: string): Promise<void> {
-    return removeTrees(this.#job(jobId).path);
-  }
-
-  #job(jobId: string): JobFolder {
-    return new JobFolder(this.location, jobId);
+    return removeTrees(this.folder(jobId).path);
   }
 }

@@ -2,7 +2,7 @@ import { errorCode } from '@crewline/contracts';
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { lstatSync, mkdirSync } from 'node:fs';
-import { open, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { lstat, open, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 
@@ -51,4 +51,12 @@ export async function removeTrees(...paths: string[]): Promise<void> {
   if (!paths.some((path) => lstatSync(path, { throwIfNoEntry: false }))) return;
   const remove = () => run('rm', ['-rf', '--', ...paths]);
   await remove().catch(() => run('chmod', ['-R', 'u+rwX', '--', ...paths]).then(remove, remove));
+}
+
+/** What a folder takes on the disk. What vanishes meanwhile counts as nothing. */
+export async function bytesOnDisk(path: string): Promise<number> {
+  const stats = await lstat(path).catch(() => null);
+  const names = stats?.isDirectory() ? await readdir(path).catch(() => []) : [];
+  const sizes = await Promise.all(names.map((name) => bytesOnDisk(join(path, name))));
+  return sizes.reduce((sum, size) => sum + size, (stats?.blocks ?? 0) * 512);
 }

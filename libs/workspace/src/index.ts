@@ -1,15 +1,13 @@
 export type { Checkout } from './checkout.ts';
-export { DataFolder } from './data-folder.ts';
+export { checkDataFormat, DataFolder } from './data-folder.ts';
 export { removeTrees, writeAtomically } from './disk.ts';
 export { removeDrafts } from './drafts.ts';
+export type { FileStore, ResultFile } from './file-store.ts';
 export { lock, tryLock, type FileLock } from './file-lock.ts';
-export { checkDataFormat } from './format-mark.ts';
 export { importFiles, importUpload, type Imported } from './import-upload.ts';
-export { JobFolder } from './job-folder.ts';
+export type { JobFolder } from './job-folder.ts';
 export { secretMaskFor } from './job-secrets.ts';
 export { describeProject } from './project-overview.ts';
 export { BadUpload, packFiles, UNREADABLE_NAME } from './project-archive.ts';
 export type { FileChange, Repository } from './repository.ts';
 export { packResult, unpackResult } from './result-archive.ts';
-export { bytesOnDisk, diskHasRoom, type Purpose } from './room.ts';
-export { Uploads } from './uploads.ts';

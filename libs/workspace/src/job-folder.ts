@@ -1,5 +1,4 @@
-import { isConversationId, isJobId, type Message } from '@crewline/contracts';
-import { open } from 'node:fs/promises';
+import { isConversationId, isJobId } from '@crewline/contracts';
 import { join } from 'node:path';
 import { Checkout } from './checkout.ts';
 import { Repository } from './repository.ts';
@@ -33,15 +32,6 @@ export class JobFolder {
     this.journal = join(this.path, 'journal');
     this.archivedState = join(this.path, 'state.json');
     this.archivedLog = join(this.path, 'messages.jsonl');
-  }
-
-  async *archivedMessages(): AsyncIterable<Message> {
-    const file = await open(this.archivedLog);
-    try {
-      for await (const line of file.readLines()) yield JSON.parse(line) as Message;
-    } finally {
-      await file.close();
-    }
   }
 
   checkout(name: string): Checkout {

@@ -1,5 +1,6 @@
 import { SecretMask } from '@crewline/secrets';
-import { JobFolder, removeTrees } from './index.ts';
+import { removeTrees } from './disk.ts';
+import { JobFolder } from './job-folder.ts';
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { JobFolder } from './index.ts';
+import { JobFolder } from './job-folder.ts';
 
 function jobFolder() {
   const data = mkdtempSync(join(tmpdir(), 'crewline-workspace-'));

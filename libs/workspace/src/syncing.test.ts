@@ -14,7 +14,8 @@ afterAll(() => rmSync(folder, { recursive: true }));
 // Each call of `done` stands where a step would commit to Redis.
 const PROGRAM = `
   import { existsSync, writeFileSync } from 'node:fs';
-  import { JobFolder, lock, writeAtomically } from './libs/workspace/src/index.ts';
+  import { lock, writeAtomically } from './libs/workspace/src/index.ts';
+  import { JobFolder } from './libs/workspace/src/job-folder.ts';
   const done = (name, value) => (existsSync('/done/' + name), value);
   const [job, next] = ['k', 'm'].map((end) => new JobFolder(process.argv[2], 'job_01manskxtnfk0rsrcb3d8w4w4' + end));
   const { repository } = job;

@@ -45,14 +45,17 @@ export class Uploads {
   }
 
   /** Also lists what a killed gateway left half written. */
-  async madeBefore(time: number): Promise<{ owner: string; id: string; path: string }[]> {
+  async madeBefore(
+    time: number,
+  ): Promise<{ owner: string; id: string; bytes: number; remove: () => Promise<void> }[]> {
     const folder = join(this.dataFolder, 'uploads');
     const found = [];
     for (const name of existsSync(folder) ? await readdir(folder) : []) {
       const [, owner, id] = /^(.*)-(upload_[0-9a-f]{32})\./.exec(name) ?? [];
       const path = join(folder, name);
       const stats = await stat(path).catch(() => null);
-      if (owner !== undefined && id && stats && stats.mtimeMs <= time) found.push({ owner, id, path });
+      if (owner !== undefined && id && stats && stats.mtimeMs <= time)
+        found.push({ owner, id, bytes: stats.blocks * 512, remove: () => rm(path, { force: true }) });
     }
     return found;
   }

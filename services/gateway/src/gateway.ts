@@ -1,7 +1,7 @@
 import type { BuildState, ConversationState } from '@crewline/pipeline';
 import type { DeltaFeed, LiveLog, Pairing, Redis, StepQueues } from '@crewline/runtime';
 import type { Definitions, Settings } from '@crewline/settings';
-import type { Uploads } from '@crewline/workspace';
+import type { FileStore } from '@crewline/workspace';
 import type { Jobs } from './jobs.ts';
 import type { Resource } from './resource.ts';
 
@@ -16,7 +16,7 @@ export interface Gateway {
   conversations: Jobs<ConversationState>;
   live: LiveLog;
   deltas: DeltaFeed;
-  uploads: Uploads;
+  files: FileStore;
   stopping: AbortSignal;
 }
 

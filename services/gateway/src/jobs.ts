@@ -14,52 +14,47 @@ import {
   type UserCommand,
 } from '@crewline/pipeline';
 import {
-  JobStore,
   lacksCode,
   liveWorkers,
   MISSING_FILES,
   readLog,
+  spaceProblem,
+  type JobStore,
   type Pairing,
-  type Redis,
   type StepQueues,
   type StoreProblem,
 } from '@crewline/runtime';
 import { inSpan } from '@crewline/telemetry';
-import { JobFolder } from '@crewline/workspace';
-import { existsSync } from 'node:fs';
+import type { FileStore } from '@crewline/workspace';
 import type { Caller } from './access.ts';
 import { HttpProblem } from './problem.ts';
+import { requireStores } from './require-storage.ts';
 import { isMoving, type Resource } from './resource.ts';
-import { requireStores, shortageFor } from './shortage.ts';
 
 const CONDITIONS_FRESH_MS = 250;
 
 /** Jobs or conversations as the gateway serves them: from Redis while they live, and from their folders once archived. */
 export class Jobs<State extends JobState = JobState> {
   readonly store: JobStore;
+  readonly files: FileStore;
   #conditions:
     | { at: number; found: Promise<[Fleet['items'], string | null, StoreProblem | null]> }
     | undefined;
 
   constructor(
     readonly resource: Resource<State>,
-    private readonly redis: Redis,
     private readonly queues: StepQueues,
-    private readonly dataFolder: string,
     private readonly pairing: Pairing,
   ) {
-    this.store = new JobStore(redis);
-  }
-
-  folder(id: string): JobFolder {
-    return new JobFolder(this.dataFolder, id);
+    this.store = pairing.jobs;
+    this.files = pairing.files;
   }
 
   /** Null for an unknown job and for another key's alike. */
   async lookUp(id: string, caller: Caller): Promise<State | null> {
     if (!this.resource.isId(id)) return null;
     // An id says which kind of state it has.
-    const state = (await this.store.load(id))?.state ?? (await this.pairing.files.archivedState(id));
+    const state = (await this.store.load(id))?.state ?? (await this.files.archivedState(id));
     return state && !isDeleted(state) && (caller.seesAll || state.owner === caller.name)
       ? (state as State)
       : null;
@@ -83,14 +78,14 @@ export class Jobs<State extends JobState = JobState> {
   /** For a request that reads the job's code or reports. */
   async findWithFiles(id: string, caller: Caller): Promise<State> {
     const state = await this.find(id, caller);
-    if (await lacksCode(this.pairing.files, state)) await this.#refuseMissingFiles();
+    if (await lacksCode(this.files, state)) await this.#refuseMissingFiles();
     await this.requireArchive(state);
     return state;
   }
 
   /** Asked before an answer begins, since one that breaks off cannot say why. */
   async requireArchive({ id, archive }: JobState): Promise<void> {
-    if (archive === 'written' && !existsSync(this.folder(id).archivedLog)) await this.#refuseMissingFiles();
+    if (archive === 'written' && !(await this.files.has(id, 'log'))) await this.#refuseMissingFiles();
   }
 
   /** False if a job with that id exists. */
@@ -123,7 +118,7 @@ export class Jobs<State extends JobState = JobState> {
     const job = this.resource.view(state as State);
     if (!isMoving(job)) return job;
     const [workers, shortage, problem] = await this.#recentConditions();
-    if (problem || (await lacksCode(this.pairing.files, state))) {
+    if (problem || (await lacksCode(this.files, state))) {
       const { message } = problem ?? (await this.pairing.check()) ?? { message: MISSING_FILES };
       return { ...job, reason: { code: 'storage_missing', message } };
     }
@@ -137,8 +132,8 @@ export class Jobs<State extends JobState = JobState> {
   }
 
   async *messages(state: JobState, after = '0-0'): AsyncIterable<Message> {
-    if (state.archive !== 'written') return yield* readLog(this.redis, state.id, after);
-    for await (const message of this.folder(state.id).archivedMessages()) {
+    if (state.archive !== 'written') return yield* readLog(this.pairing.redis, state.id, after);
+    for await (const message of this.files.archivedMessages(state.id)) {
       if (compareMessageIds(message.id, after) > 0) yield message;
     }
   }
@@ -155,10 +150,10 @@ export class Jobs<State extends JobState = JobState> {
 
   #recentConditions() {
     if (!this.#conditions || Date.now() - this.#conditions.at > CONDITIONS_FRESH_MS) {
-      const shortage = shortageFor('work under way', this.redis, this.dataFolder);
+      const shortage = spaceProblem(this.pairing, 'work under way');
       this.#conditions = {
         at: Date.now(),
-        found: Promise.all([liveWorkers(this.redis), shortage, this.pairing.check()]),
+        found: Promise.all([liveWorkers(this.pairing.redis), shortage, this.pairing.check()]),
       };
     }
     return this.#conditions.found;

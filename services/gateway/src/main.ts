@@ -9,7 +9,7 @@ import {
   StepQueues,
 } from '@crewline/runtime';
 import { definitionsOf, ensureAccessKey, secureDataFolder } from '@crewline/settings';
-import { checkDataFormat, DataFolder, Uploads } from '@crewline/workspace';
+import { checkDataFormat, DataFolder } from '@crewline/workspace';
 import { once, setMaxListeners } from 'node:events';
 import { createServer } from 'node:http';
 import { createApp } from './app.ts';
@@ -34,11 +34,11 @@ await runService('gateway', async (settings, logger, readiness) => {
     queues,
     pairing,
     definitions: definitionsOf(settings),
-    jobs: new Jobs(jobResource, redis, queues, dataFolder, pairing),
-    conversations: new Jobs(conversationResource, redis, queues, dataFolder, pairing),
+    jobs: new Jobs(jobResource, queues, pairing),
+    conversations: new Jobs(conversationResource, queues, pairing),
     live: await LiveLog.open(redis),
     deltas: await DeltaFeed.open(redis),
-    uploads: new Uploads(dataFolder),
+    files: pairing.files,
     stopping: stopping.signal,
   };
 

@@ -4,8 +4,8 @@ import { claimIdempotencyKey } from '@crewline/runtime';
 import { typeidUnboxed } from 'typeid-js';
 import * as z from 'zod';
 import { badField, HttpProblem, parse } from './problem.ts';
+import { requireSpace } from './require-storage.ts';
 import type { Exchange } from './route.ts';
-import { demandRoom } from './shortage.ts';
 import { webhookFor } from './webhooks.ts';
 
 export const postHeaders = z.object({ 'idempotency-key': z.string().max(255).optional() });
@@ -17,7 +17,7 @@ export async function postJob(exchange: Exchange, request: ParsedJobRequest): Pr
   const earlier = isRepeatable && (await jobs.lookUp(id, caller));
   if (earlier) return earlier;
 
-  const [queueRank] = await Promise.all([admit(exchange), demandRoom(gateway)]);
+  const [queueRank] = await Promise.all([admit(exchange), requireSpace(gateway.pairing)]);
   const parent = await parentOf(exchange, request);
   const brief = await briefFor(exchange, request, parent);
   const budget = budgetFor(exchange, request.budget, parent?.budget);
@@ -79,12 +79,12 @@ async function briefFor(
   const name = request.pipeline ?? parent?.brief.pipeline.name ?? 'default';
   const pipeline = named('pipeline', gateway.definitions.pipelines, name);
   const webhook = webhookFor(gateway.settings, request.webhook);
-  if (upload !== null && !gateway.uploads.hasArchive(caller.name, upload)) {
+  if (upload !== null && !gateway.files.uploads.hasArchive(caller.name, upload)) {
     throw badField('upload', 'names no upload; post one to /v1/uploads first');
   }
   const sources: Brief['sources'] = upload === null ? [] : [{ kind: 'archive', id: upload }];
   if (Object.keys(files).length > 0)
-    sources.push({ kind: 'files', id: await gateway.uploads.saveFiles(caller.name, files) });
+    sources.push({ kind: 'files', id: await gateway.files.uploads.saveFiles(caller.name, files) });
   const brief = { idea, approval, check, protect, pipeline, sources, webhook };
   return parent ? followUp(brief, parent) : brief;
 }

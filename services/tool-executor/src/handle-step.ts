@@ -1,7 +1,7 @@
 import { SetupError } from '@crewline/contracts';
 import { buildOf, type StepEvent, type StepKindOn, type StepOutcome } from '@crewline/pipeline';
 import type { StepContext } from '@crewline/runtime';
-import { JobFolder, lock, secretMaskFor } from '@crewline/workspace';
+import { lock, secretMaskFor } from '@crewline/workspace';
 import { ConfirmationNeeded } from './permission.ts';
 import type { BuildInput, Services, StepInput } from './step-input.ts';
 import { checkTask } from './steps/check-task.ts';
@@ -38,7 +38,7 @@ const handlers: { [Each in Kind]: (input: Input) => Promise<StepEvent<Each>> } =
 };
 
 export async function handleStep(services: Services, context: StepContext): Promise<StepOutcome> {
-  const folder = new JobFolder(services.dataFolder, context.state.id);
+  const folder = services.files.folder(context.state.id);
   // Redis cannot fence a disk: a worker that was frozen past its lock may still be at work here.
   using _ = await lock(folder.lockFile(context.step.lane), context.signal);
   const state = await context.reload();

@@ -1,9 +1,8 @@
-import { connectRedis, hostWorker, JobStore, Pairing, runService } from '@crewline/runtime';
+import { connectRedis, hostWorker, Pairing, runService, withStorageGuard } from '@crewline/runtime';
 import { modelKeyNames, mountedPath, secureDataFolder } from '@crewline/settings';
 import { McpServers } from '@crewline/tools';
 import { checkDataFormat, DataFolder } from '@crewline/workspace';
 import { handleStep } from './handle-step.ts';
-import { mindingTheDisk } from './mind-the-disk.ts';
 import { openSandbox } from './open-sandbox.ts';
 import type { Services } from './step-input.ts';
 
@@ -25,8 +24,8 @@ await runService('tool-executor', async (settings, logger, readiness) => {
 
   const mcp = new McpServers(settings.config.mcpServers, settings.environment, (line) => logger.warn(line));
   const services: Services = {
-    dataFolder,
-    jobs: new JobStore(redis),
+    files: pairing.files,
+    jobs: pairing.jobs,
     redis,
     sandbox,
     policy: settings.config.policy,
@@ -38,7 +37,7 @@ await runService('tool-executor', async (settings, logger, readiness) => {
     redis,
     concurrency: settings.CREWLINE_CONCURRENCY,
     logger,
-    handle: mindingTheDisk(dataFolder, pairing, (context) => handleStep(services, context)),
+    handle: withStorageGuard(pairing, (context) => handleStep(services, context)),
     canWork: async () => !(await pairing.checkFiles()),
   });
   return async (hurry) => {

@@ -4,12 +4,12 @@ import type { JobStore, Redis, StepContext } from '@crewline/runtime';
 import type { Sandbox } from '@crewline/sandbox';
 import type { SecretMask } from '@crewline/secrets';
 import type { McpServers } from '@crewline/tools';
-import { lock, type JobFolder } from '@crewline/workspace';
+import { lock, type FileStore, type JobFolder } from '@crewline/workspace';
 import { readdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 
 export interface Services {
-  dataFolder: string;
+  files: FileStore;
   jobs: Pick<JobStore, 'history'>;
   redis: Redis;
   sandbox: Sandbox;

@@ -2,7 +2,7 @@
 import { isTransient, type CrewlineClient } from '@crewline/client';
 import { describeSize, plural, SetupError, type Pruned } from '@crewline/contracts';
 import { loadSettings, type Settings } from '@crewline/settings';
-import { diskHasRoom, JobFolder, removeTrees } from '@crewline/workspace';
+import { DataFolder, removeTrees } from '@crewline/workspace';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -67,9 +67,11 @@ async function pruneHere(
   olderThanSeconds: number,
   dataFolder: string,
 ): Promise<Pruned> {
-  const foldersOf = ({ jobs }: Pruned) => jobs.map(({ id }) => new JobFolder(dataFolder, id));
+  const files = new DataFolder(dataFolder);
+  const { hasDiskSpace } = await import('@crewline/runtime');
+  const foldersOf = ({ jobs }: Pruned) => jobs.map(({ id }) => files.folder(id));
   // On a full disk Redis cannot even record a deletion, so the bulk of those jobs goes first.
-  const isFull = !(await diskHasRoom(dataFolder, 'work under way'));
+  const isFull = !(await hasDiskSpace(files, 'work under way'));
   const planned = isFull ? await client.prune({ olderThanSeconds, dryRun: true }) : null;
   for (const { repository, result } of planned ? foldersOf(planned) : [])
     await removeTrees(repository.path, result);
@@ -108,7 +110,7 @@ async function remove(id: string): Promise<void> {
   const settings = loadSettings();
   await using connection = await connect(settings, { workers: 'executor' });
   await connection.client.remove(id);
-  if (!settings.CREWLINE_URL) await untilGone(new JobFolder(settings.CREWLINE_DATA_DIR, id).path);
+  if (!settings.CREWLINE_URL) await untilGone(new DataFolder(settings.CREWLINE_DATA_DIR).folder(id).path);
   note(`Removed ${id}.`);
 }
 

@@ -11,9 +11,9 @@ import { foldersFor, mountedPath } from '@crewline/settings';
 import { typeidUnboxed } from 'typeid-js';
 import { budgetFor, named } from '../post-job.ts';
 import { badField, HttpProblem } from '../problem.ts';
+import { requireSpace } from '../require-storage.ts';
 import { conversationResource as resource } from '../resource.ts';
 import { route, type Exchange } from '../route.ts';
-import { demandRoom } from '../shortage.ts';
 import { commandRoute, pageQuery, sharedRoutes, waitQuery, whenStill } from './shared.ts';
 
 const { path } = resource;
@@ -54,7 +54,7 @@ export const conversationRoutes = [
       const defined = named('agent', gateway.definitions.agents, body.agent);
       const agent = { ...defined, model: body.model ?? defined.model, prompt: body.system ?? defined.prompt };
       const folder = folderFor(exchange, agent, body.folder);
-      await Promise.all([admit(exchange), demandRoom(gateway)]);
+      await Promise.all([admit(exchange), requireSpace(gateway.pairing)]);
       const id = typeidUnboxed('conv');
       const budget = budgetFor(exchange, body.budget);
       const change = createConversation(

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { HttpProblem } from '../problem.ts';
-import { codeFiles, paperwork, sizeOf } from '../result-files.ts';
+import { codeFiles, reportFiles, sizeOf } from '../result-files.ts';
 import { route } from '../route.ts';
 
 const BINARY = /\.(png|jpe?g|gif|webp|ico|pdf|zip|gz|woff2?|ttf|wasm|mp3|wav|sqlite|db|bin)$/i;
@@ -23,7 +23,7 @@ export const fileRoutes = [
       const task = state.tasks.find(({ number }) => String(number) === request.params.number);
       if (!task) throw new HttpProblem(404, 'task_not_found', 'The job has no task with that number.');
       await pipeline(
-        task.commit ? jobs.folder(id).repository.diffOf(task.commit) : [],
+        task.commit ? jobs.files.folder(id).repository.diffOf(task.commit) : [],
         response.type('text/plain'),
       );
     },
@@ -32,7 +32,7 @@ export const fileRoutes = [
     { method: 'get', path: '/v1/jobs/:id/files', summary: "List a job's result", returns: resultFilesSchema },
     async ({ gateway: { jobs }, id, caller }) => {
       const state = await jobs.findWithFiles(id, caller);
-      const entries = [...(await paperwork(jobs, state)), ...(await codeFiles(jobs, state))];
+      const entries = [...(await reportFiles(jobs, state)), ...(await codeFiles(jobs, state))];
       return {
         items: await Promise.all(
           entries.map(async (entry) => ({ path: entry.path, size: await sizeOf(entry) })),
@@ -45,7 +45,7 @@ export const fileRoutes = [
     async ({ gateway: { jobs }, id, caller, request, response }) => {
       const state = await jobs.findWithFiles(id, caller);
       const path = [request.params.path].flat().join('/');
-      const entries = await (path.startsWith('code/') ? codeFiles : paperwork)(jobs, state);
+      const entries = await (path.startsWith('code/') ? codeFiles : reportFiles)(jobs, state);
       const entry = entries.find((candidate) => candidate.path === path);
       if (!entry)
         throw new HttpProblem(404, 'file_not_found', `The result has no file ${JSON.stringify(path)}.`);
@@ -67,8 +67,8 @@ export const fileRoutes = [
       const state = await jobs.findWithFiles(id, caller);
       const folder = await mkdtemp(join(tmpdir(), 'crewline-archive-'));
       try {
-        await jobs.folder(id).repository.exportTo(join(folder, 'code'), state.project.head);
-        for (const { path, open } of await paperwork(jobs, state)) {
+        await jobs.files.folder(id).repository.exportTo(join(folder, 'code'), state.project.head);
+        for (const { path, open } of await reportFiles(jobs, state)) {
           await mkdir(dirname(join(folder, path)), { recursive: true });
           await writeFile(join(folder, path), open());
         }

@@ -1,8 +1,8 @@
 import { fleetSchema } from '@crewline/contracts';
 import { liveWorkers } from '@crewline/runtime';
 import * as z from 'zod';
+import { requireStores } from '../require-storage.ts';
 import { route } from '../route.ts';
-import { requireStores } from '../shortage.ts';
 
 const health = { method: 'get', isPublic: true, returns: z.object({ status: z.literal('ok') }) } as const;
 

@@ -3,9 +3,9 @@ import { viewJob } from '@crewline/pipeline';
 import * as z from 'zod';
 import { postHeaders, postJob } from '../post-job.ts';
 import { boundedBody } from '../request-body.ts';
+import { requireSpace } from '../require-storage.ts';
 import { jobResource } from '../resource.ts';
 import { route } from '../route.ts';
-import { demandRoom } from '../shortage.ts';
 import { commandRoute, pageQuery, sharedRoutes } from './shared.ts';
 
 export const jobRoutes = [
@@ -38,8 +38,10 @@ export const jobRoutes = [
       returns: z.object({ id: z.string() }),
     },
     async ({ gateway, caller, request }) => {
-      await demandRoom(gateway);
-      return { id: await gateway.uploads.saveArchive(caller.name, boundedBody(request, limits.uploadBytes)) };
+      await requireSpace(gateway.pairing);
+      return {
+        id: await gateway.files.uploads.saveArchive(caller.name, boundedBody(request, limits.uploadBytes)),
+      };
     },
   ),
   ...sharedRoutes(jobResource, pageQuery.extend({ status: z.enum(jobStatuses).optional() })),

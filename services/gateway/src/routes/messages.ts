@@ -15,9 +15,9 @@ import * as z from 'zod';
 import { streamEvents } from '../event-stream.ts';
 import { storeOf } from '../gateway.ts';
 import { parse } from '../problem.ts';
+import { requireStores } from '../require-storage.ts';
 import { conversationResource, jobResource, type Resource } from '../resource.ts';
 import { route, whileConnected, type Exchange } from '../route.ts';
-import { requireStores } from '../shortage.ts';
 
 const query = messageFilterSchema.extend({
   /** `now` stands for the latest message. */

@@ -1,13 +1,11 @@
 import { prunedSchema, pruneRequestSchema, SetupError, type Pruned } from '@crewline/contracts';
 import type { BuildState } from '@crewline/pipeline';
 import { pruneLeftovers } from '@crewline/runtime';
-import { bytesOnDisk } from '@crewline/workspace';
-import { rm } from 'node:fs/promises';
 import { ADMIN, type Caller } from '../access.ts';
 import type { Gateway } from '../gateway.ts';
 import { HttpProblem } from '../problem.ts';
+import { requireStores } from '../require-storage.ts';
 import { route } from '../route.ts';
-import { requireStores } from '../shortage.ts';
 
 /** A younger upload may be about to get its job. */
 const UPLOAD_GRACE_MS = 3_600_000;
@@ -22,7 +20,7 @@ async function* everyJob({ jobs }: Gateway): AsyncIterable<BuildState> {
 /** The caller's old jobs and uploads, apart from those that anybody's open job starts from. */
 async function findUnused(gateway: Gateway, caller: Caller, before: number) {
   const isCallers = (owner: string) => caller.seesAll || owner === caller.name;
-  const uploads = await gateway.uploads.madeBefore(Math.min(before, Date.now() - UPLOAD_GRACE_MS));
+  const uploads = await gateway.files.uploads.madeBefore(Math.min(before, Date.now() - UPLOAD_GRACE_MS));
   const old: string[] = [];
   const needed = new Set<unknown>();
   for await (const { id, owner, ending, brief, archive, webhooks } of everyJob(gateway)) {
@@ -58,13 +56,13 @@ export const pruneRoutes = [
       const before = Date.now() - olderThanSeconds * 1000;
       const unused = await findUnused(gateway, caller, before);
       const [jobs, uploads]: [Pruned['jobs'], Pruned['uploads']] = [[], []];
-      for (const { id, path } of unused.uploads) {
-        uploads.push({ id, bytes: await bytesOnDisk(path) });
-        if (!dryRun) await rm(path, { force: true });
+      for (const { id, bytes, remove } of unused.uploads) {
+        uploads.push({ id, bytes });
+        if (!dryRun) await remove();
       }
       // Executors delete these, and do nothing while a store is missing.
       for (const id of problem ? [] : unused.jobIds) {
-        jobs.push({ id, bytes: await bytesOnDisk(gateway.jobs.folder(id).path) });
+        jobs.push({ id, bytes: await gateway.files.size(id) });
         if (!dryRun) await gateway.jobs.command(id, caller, { type: 'delete' });
       }
       if (caller.seesAll)

@@ -4,9 +4,9 @@ import type { JobState, UserCommand } from '@crewline/pipeline';
 import { lastMessageId, readLog } from '@crewline/runtime';
 import * as z from 'zod';
 import { storeOf } from '../gateway.ts';
+import { requireStores } from '../require-storage.ts';
 import { conversationResource, isMoving, type Resource } from '../resource.ts';
 import { route, whileConnected, type Exchange } from '../route.ts';
-import { requireStores } from '../shortage.ts';
 
 export const pageQuery = z.object({
   limit: z.coerce.number().int().min(1).max(limits.pageSize).default(50),

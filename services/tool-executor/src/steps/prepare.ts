@@ -4,22 +4,19 @@ import {
   describeProject,
   importFiles,
   importUpload,
-  JobFolder,
   secretMaskFor,
-  Uploads,
   type Imported,
 } from '@crewline/workspace';
-import { existsSync } from 'node:fs';
 import type { BuildInput } from '../step-input.ts';
 
 /** Lays down the code that the job begins from. */
 export async function prepareJob({
   state,
   folder,
-  dataFolder,
-}: BuildInput<'dataFolder'>): Promise<StepEvent<'prepare'>> {
+  files: store,
+}: BuildInput<'files'>): Promise<StepEvent<'prepare'>> {
   const { repository } = folder;
-  const uploads = new Uploads(dataFolder);
+  const { uploads } = store;
   await repository.ensure();
   let base: string | null = null;
   const { files, leftOut }: Imported = { files: [], leftOut: [] };
@@ -31,8 +28,8 @@ export async function prepareJob({
       for (const file of imported.files) files.push(file);
       leftOut.push(...imported.leftOut);
     } else if (source.commit) {
-      const earlier = new JobFolder(dataFolder, source.id).repository;
-      if (!existsSync(earlier.path)) {
+      const earlier = store.folder(source.id).repository;
+      if (!(await store.has(source.id, 'repository'))) {
         const message = `Its parent ${source.id} was deleted before its code was copied. Post it again with the code as an upload.`;
         return { type: 'crashed', message };
       }
