@@ -214,7 +214,7 @@ describe.concurrent('doctor', () => {
       cwd: stack.folder,
       env: { ...stack.env, ...names },
     });
-    expect(stdout).toMatch(/^ok +redis .*\nok +sandbox .*\n\w+ +browser /);
+    expect(stdout).toMatch(/^ok +redis .*\nok +sandbox .*\n\w+ +browser /m);
     expect(stdout).toMatch(/ok +model +good: It made a tool call/);
     expect(stdout).toMatch(/failed +model +chatty: .*without calling the tool/);
     expect(stdout).toMatch(/failed +model +locked: .*key/i);

@@ -1,4 +1,4 @@
-import { findExecutable } from '@crewline/sandbox';
+import { findExecutables } from '@crewline/programs';
 import { chromium, type Browser } from 'playwright-core';
 
 const NAMES = [
@@ -16,7 +16,7 @@ export const HOW_TO_GET_CHROMIUM =
 
 export function findChromium(searchPath: string | undefined): string | undefined {
   const folders = [searchPath, ...MACOS_FOLDERS].join(':');
-  return NAMES.map((name) => findExecutable(name, folders)).find(Boolean);
+  return findExecutables(NAMES, folders).at(0);
 }
 
 export function launchBrowser(executablePath: string): Promise<Browser> {

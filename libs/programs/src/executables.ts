@@ -1,27 +1,22 @@
-import { constants } from 'node:fs';
-import { access } from 'node:fs/promises';
-import { delimiter, isAbsolute, join } from 'node:path';
 import { execa } from 'execa';
+import { delimiter, isAbsolute } from 'node:path';
+import which from 'which';
 import type { CatalogueEntry, Program } from './catalogue.ts';
 
-/** Relative entries are left out, so that the current folder never supplies a program. */
-export function pathFolders(): string[] {
-  return (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
+/**
+ * Relative entries of the search path are passed over, so that the current folder never supplies a program.
+ * Links are not resolved: Debian's redis-server is one, and acts on the name that it is called by.
+ */
+export function findExecutables(names: string[], searchPath = ''): string[] {
+  const path = searchPath
+    .split(delimiter)
+    .filter((folder) => isAbsolute(folder))
+    .join(delimiter);
+  return path ? names.flatMap((name) => which.sync(name, { path, all: true, nothrow: true }) ?? []) : [];
 }
 
-/** Links are not resolved: Debian's redis-server is one, and acts on the name that it is called by. */
-export async function executablesIn(folders: string[], names: string[]): Promise<string[]> {
-  const paths = names.flatMap((name) => folders.map((folder) => join(folder, name)));
-  const found = await Promise.all(
-    paths.map((path) =>
-      access(path, constants.X_OK).then(
-        () => [path],
-        () => [],
-      ),
-    ),
-  );
-  return found.flat();
-}
+export const findExecutable = (name: string, searchPath?: string) =>
+  findExecutables([name], searchPath).at(0);
 
 /** Where a program's files lie. */
 export interface Installation {
@@ -32,10 +27,10 @@ export interface Installation {
 /** The first of the entry's executables that really starts and is recent enough. */
 export async function workingProgram(
   entry: CatalogueEntry,
-  folders: string[],
+  searchPath: string | undefined,
   env: Program['env'] = {},
 ): Promise<Program | null> {
-  for (const path of await executablesIn(folders, entry.executables)) {
+  for (const path of findExecutables(entry.executables, searchPath)) {
     const result = await execa(path, ['--version'], {
       env,
       stdin: 'ignore',

@@ -4,3 +4,5 @@ export { ensureProgram, findProgram } from './programs.ts';
 export { prepareLocalModel, type LocalModel } from './local-model.ts';
 export { spawnWithLifeline } from './lifeline.ts';
 export { freePort, listenOnLoopback } from './ports.ts';
+export { findExecutable, findExecutables } from './executables.ts';
+export { makePrivateFolder, removePrivateFolder } from './private-folder.ts';

@@ -9,17 +9,17 @@ import {
   removeFolder,
 } from './cache.ts';
 import { catalogue, type Program, type ProgramName } from './catalogue.ts';
-import { executablesIn, pathFolders, workingProgram, type Installation } from './executables.ts';
+import { findExecutables, workingProgram, type Installation } from './executables.ts';
 import { routes } from './routes.ts';
 
 /** Looks on PATH, then in the cache folder. A program that is too old, or does not start, is passed over. */
 export async function findProgram(name: ProgramName): Promise<Program | null> {
-  return (await workingProgram(catalogue[name], pathFolders())) ?? findCached(name);
+  return (await workingProgram(catalogue[name], process.env.PATH)) ?? findCached(name);
 }
 
 async function findCached(name: ProgramName): Promise<Program | null> {
   for (const { binFolder, env } of await cachedInstallations(name)) {
-    const program = await workingProgram(catalogue[name], [binFolder], env);
+    const program = await workingProgram(catalogue[name], binFolder, env);
     if (program) return program;
   }
   return null;
@@ -37,7 +37,7 @@ export async function ensureProgram(
   const failures: string[] = [];
   for (const [routeName, packageName] of packages) {
     const route = routes[routeName];
-    const [manager] = await executablesIn(pathFolders(), route.managers);
+    const [manager] = findExecutables(route.managers, process.env.PATH);
     if (!manager) continue;
     onProgress?.(`Fetching ${packageName} with ${basename(manager)} (once, without root)`);
     try {
@@ -62,7 +62,7 @@ async function fetchIntoCache(
   const folder = await newFetchFolder(name);
   try {
     const installation = await fetch(folder);
-    const program = await workingProgram(catalogue[name], [installation.binFolder], installation.env);
+    const program = await workingProgram(catalogue[name], installation.binFolder, installation.env);
     if (!program) throw new Error('its build is too old or does not start here');
     const fetchedMeanwhile = await findCached(name);
     await (fetchedMeanwhile ? removeFolder(folder) : markReady(folder, installation));

@@ -9,7 +9,9 @@ export type Write = [command: string, key: string, ...args: (string | number)[]]
 
 const FLEET_LOG_LENGTH = 50_000;
 
-const commitScript = script(`
+const commitScript = script(
+  'commitScript',
+  `
 local job, jobLog, fleetLog, lastId = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 local expected, token, messageCount = tonumber(ARGV[1]), ARGV[2], tonumber(ARGV[3])
 
@@ -44,7 +46,8 @@ for index = 5, #KEYS do
   at = last + 1
 end
 return 1
-`);
+`,
+);
 
 /** All or nothing: false, with nothing written, unless the job is still at this revision. */
 export async function commit(

@@ -1,5 +1,6 @@
 import type { HistoryEntry } from '@crewline/contracts';
 import type { Redis } from 'ioredis';
+import { LRUCache } from 'lru-cache';
 
 interface Known {
   entries: HistoryEntry[];
@@ -13,18 +14,19 @@ const MAX_CHARACTERS = 8_000_000;
 
 /** A history only grows, so a process that has read one before fetches and parses only its new entries. */
 export class HistoryCache {
-  /** The one used longest ago comes first. */
-  readonly #known = new Map<string, Known>();
-  #characters = 0;
+  readonly #known: LRUCache<string, Known>;
 
   constructor(
     private readonly redis: Redis,
-    private readonly mostCharacters = MAX_CHARACTERS,
-  ) {}
+    mostCharacters = MAX_CHARACTERS,
+  ) {
+    this.#known = new LRUCache({ maxSize: mostCharacters, sizeCalculation: ({ characters }) => characters });
+  }
 
   /** The first `length` entries, which the caller must not change. */
   async read(key: string, length: number): Promise<HistoryEntry[]> {
-    const known = this.#take(key);
+    const known = this.#known.get(key);
+    this.#known.delete(key);
     // The last known entry is read again: a Redis that lost writes in a failover may have gone another way.
     const from = known && known.entries.length <= length ? known.entries.length - 1 : 0;
     const stored = await this.redis.lrange(key, from, length - 1);
@@ -35,24 +37,7 @@ export class HistoryCache {
     const entries = [...(kept?.entries ?? []), ...added.map((json) => JSON.parse(json) as HistoryEntry)];
     const characters = added.reduce((sum, json) => sum + json.length, kept?.characters ?? 0);
     const lastJson = stored.at(-1);
-    if (lastJson) this.#keep(key, { entries, lastJson, characters });
+    if (lastJson) this.#known.set(key, { entries, lastJson, characters });
     return entries;
-  }
-
-  #take(key: string): Known | undefined {
-    const known = this.#known.get(key);
-    this.#known.delete(key);
-    this.#characters -= known?.characters ?? 0;
-    return known;
-  }
-
-  #keep(key: string, known: Known): void {
-    this.#take(key);
-    this.#known.set(key, known);
-    this.#characters += known.characters;
-    for (const oldest of this.#known.keys()) {
-      if (this.#characters <= this.mostCharacters) break;
-      this.#take(oldest);
-    }
   }
 }

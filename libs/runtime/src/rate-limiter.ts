@@ -27,7 +27,9 @@ const CLOCK = `
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)`;
 
-const acquireScript = script(`${CLOCK}
+const acquireScript = script(
+  'acquireScript',
+  `${CLOCK}
 local window, ledger, leases, owners, linePrefix = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
 local maxRequests, maxTokens, windowMs = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 local owner, ticket, begun, tokens = ARGV[4], ARGV[6], ARGV[7] == '1', math.min(ARGV[8], maxTokens)
@@ -90,9 +92,12 @@ local waitMs = math.ceil(math.max(coolMs, 50 + ahead * 10, math.min(freeAt - now
 redis.call('ZADD', leases, now + waitMs + 5000, waiter)
 redis.call('HSET', ledger, waiter, tokens)
 return {waitMs, cause}
-`);
+`,
+);
 
-const settleScript = script(`${CLOCK}
+const settleScript = script(
+  'settleScript',
+  `${CLOCK}
 local window, ledger, ticket = KEYS[1], KEYS[2], ARGV[1]
 local reserved = redis.call('HGET', ledger, ticket)
 if reserved then
@@ -100,12 +105,16 @@ if reserved then
   redis.call('HSET', ledger, ticket, ARGV[2])
   redis.call('HINCRBY', ledger, 'used', ARGV[2] - reserved)
 end
-`);
+`,
+);
 
-const coolScript = script(`${CLOCK}
+const coolScript = script(
+  'coolScript',
+  `${CLOCK}
 local current = tonumber(redis.call('HGET', KEYS[1], 'coolUntil') or 0)
 redis.call('HSET', KEYS[1], 'coolUntil', string.format('%.0f', math.max(current, now + ARGV[1])))
-`);
+`,
+);
 
 export class RateLimiter {
   readonly #keys: string[];

@@ -6,11 +6,14 @@ import { script } from './script.ts';
 
 const IDEMPOTENCY_SECONDS = 24 * 3_600;
 
-const countScript = script(`
+const countScript = script(
+  'countScript',
+  `
 local count = redis.call('INCR', KEYS[1])
 if count == 1 then redis.call('EXPIRE', KEYS[1], 60) end
 return {count, redis.call('TTL', KEYS[1])}
-`);
+`,
+);
 
 /** Counts a request in its owner's current minute. */
 export async function countRequest(
@@ -21,10 +24,13 @@ export async function countRequest(
   return { count, secondsLeft };
 }
 
-const claimScript = script(`
+const claimScript = script(
+  'claimScript',
+  `
 redis.call('SET', KEYS[1], ARGV[1], 'NX', 'EX', ${IDEMPOTENCY_SECONDS})
 return redis.call('GET', KEYS[1])
-`);
+`,
+);
 
 const digest = (text: string) => createHash('sha256').update(text).digest('base64url');
 

@@ -8,11 +8,14 @@ const QUIET_MS = 8_000;
 const BATCH = 50;
 
 // Claiming a job restarts its clock, so that workers share the sweep instead of repeating it.
-const claimQuietJobs = script(`
+const claimQuietJobs = script(
+  'claimQuietJobsScript',
+  `
 local ids = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', ARGV[1] - ${QUIET_MS}, 'LIMIT', 0, ${BATCH})
 for _, id in ipairs(ids) do redis.call('ZADD', KEYS[1], ARGV[1], id) end
 return ids
-`);
+`,
+);
 
 /** Enqueues again for jobs that have work due, in case a gateway died between its commit and its enqueue. */
 export async function sweep(redis: Redis, store: JobStore, queues: StepQueues): Promise<void> {

@@ -1,5 +1,4 @@
-import { accessSync, constants, realpathSync, statSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { realpathSync } from 'node:fs';
 
 /** A folder counts as inside itself. Both paths are absolute and normal. */
 export function isInside(path: string, folder: string): boolean {
@@ -13,20 +12,4 @@ export function realPath(path: string): string | null {
   } catch {
     return null;
   }
-}
-
-/** Relative entries are passed over, so that the current folder never supplies a program. */
-export function findExecutable(name: string, searchPath = ''): string | undefined {
-  return searchPath
-    .split(delimiter)
-    .filter((folder) => isAbsolute(folder))
-    .map((folder) => join(folder, name))
-    .find((path) => {
-      try {
-        accessSync(path, constants.X_OK);
-        return statSync(path).isFile();
-      } catch {
-        return false;
-      }
-    });
 }

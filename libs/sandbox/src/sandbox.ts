@@ -1,8 +1,9 @@
+import { errorMessage, oneLine, SetupError } from '@crewline/contracts';
+import { makePrivateFolder, removePrivateFolder } from '@crewline/programs';
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { errorMessage, oneLine, SetupError } from '@crewline/contracts';
 import { bareDriver } from './drivers/bare.ts';
 import { bubblewrapDriver } from './drivers/bubblewrap.ts';
 import type { DriverFactory } from './drivers/driver.ts';
@@ -10,7 +11,6 @@ import { sandboxRuntimeDriver } from './drivers/sandbox-runtime.ts';
 import { execute, type Rig } from './execute.ts';
 import { surveyMachine } from './machine/machine.ts';
 import { PipeSupply } from './output/pipes.ts';
-import { makePrivateFolder, removePrivateFolder } from './private-folder.ts';
 import { giveToSandboxUser, isRoot } from './sandbox-user.ts';
 import type { Command, CommandResult, Sandbox, SandboxOptions } from './types.ts';
 

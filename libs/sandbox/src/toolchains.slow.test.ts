@@ -1,8 +1,9 @@
+import { findExecutable } from '@crewline/programs';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
-import { createSandbox, findExecutable } from './index.ts';
+import { createSandbox } from './index.ts';
 
 const root = fs.mkdtempSync(join(tmpdir(), 'toolchains-'));
 const sandbox = createSandbox({ driver: 'auto', network: 'registries' });

@@ -1,15 +1,14 @@
+import { SetupError } from '@crewline/contracts';
+import { ensureProgram, findExecutable } from '@crewline/programs';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { SetupError } from '@crewline/contracts';
-import { ensureProgram } from '@crewline/programs';
 import type { Places } from '../command-environment.ts';
 import { ask } from '../machine/ask.ts';
 import type { Machine } from '../machine/machine.ts';
 import { SYSTEM_PATH } from '../machine/toolchains.ts';
 import { RELAY_PORT, relayPrefix } from '../network/relay.ts';
-import { findExecutable } from '../paths.ts';
 import { isRoot, sandboxUser, type CommandUser } from '../sandbox-user.ts';
 import { shellLine, type DriverFactory, type LaunchRequest } from './driver.ts';
 import { coverMounts, machineMounts, mountArguments, readOnly, type Mount } from './mounts.ts';

@@ -1,3 +1,4 @@
+import { findExecutable } from '@crewline/programs';
 import { fork, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -8,7 +9,6 @@ import { join, resolve } from 'node:path';
 import { ensureProgram, listenOnLoopback } from '@crewline/programs';
 import { build } from 'esbuild';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { findExecutable } from '../index.ts';
 
 // Each driver runs in an executor process of its own, which can be another user's and can be killed.
 const EXECUTOR = `

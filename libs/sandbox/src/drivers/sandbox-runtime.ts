@@ -1,3 +1,4 @@
+import { findExecutable } from '@crewline/programs';
 import { createRequire } from 'node:module';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -6,7 +7,7 @@ import type { SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import { SetupError, shellQuote } from '@crewline/contracts';
 import { ensureProgram, listenOnLoopback } from '@crewline/programs';
 import type { Machine } from '../machine/machine.ts';
-import { findExecutable, realPath } from '../paths.ts';
+import { realPath } from '../paths.ts';
 import { isRoot } from '../sandbox-user.ts';
 import { linkPackages, realPlaces } from './bare.ts';
 import { shellLine, withLifeline, type DriverFactory } from './driver.ts';

@@ -1,5 +1,5 @@
+import { findExecutable } from '@crewline/programs';
 import { execFile } from 'node:child_process';
-import { findExecutable } from '../paths.ts';
 import type { Environment } from '../types.ts';
 
 export interface Answer {

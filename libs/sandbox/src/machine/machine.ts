@@ -1,7 +1,8 @@
+import { findExecutable } from '@crewline/programs';
 import { join } from 'node:path';
 import { defaultLimits, type Limits } from '../limits.ts';
 import { createAllowList, type AllowList } from '../network/allow-list.ts';
-import { findExecutable, realPath } from '../paths.ts';
+import { realPath } from '../paths.ts';
 import type { Environment, SandboxOptions } from '../types.ts';
 import { writeKit } from './kit.ts';
 import { findCertificates, findRegistries, type Registry } from './registries.ts';

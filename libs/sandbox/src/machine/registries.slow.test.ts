@@ -1,8 +1,9 @@
+import { findExecutable } from '@crewline/programs';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { createSandbox, findExecutable } from '../index.ts';
+import { createSandbox } from '../index.ts';
 import { findRegistries } from './registries.ts';
 
 const root = fs.mkdtempSync(join(tmpdir(), 'registries-'));

@@ -1,6 +1,7 @@
+import { findExecutable } from '@crewline/programs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { findExecutable, isInside, realPath } from '../paths.ts';
+import { isInside, realPath } from '../paths.ts';
 import type { Environment } from '../types.ts';
 import { ask } from './ask.ts';
 

@@ -1,7 +1,7 @@
 import { resultFilesSchema } from '@crewline/contracts';
-import { packResult, removeTrees } from '@crewline/workspace';
-import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { makePrivateFolder, removePrivateFolder } from '@crewline/programs';
+import { packResult } from '@crewline/workspace';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { HttpProblem } from '../problem.ts';
@@ -65,7 +65,7 @@ export const fileRoutes = [
     },
     async ({ gateway: { jobs }, id, caller, response }) => {
       const state = await jobs.findWithFiles(id, caller);
-      const folder = await mkdtemp(join(tmpdir(), 'crewline-archive-'));
+      const folder = makePrivateFolder();
       try {
         await jobs.files.folder(id).repository.exportTo(join(folder, 'code'), state.project.head);
         for (const { path, open } of await reportFiles(jobs, state)) {
@@ -75,7 +75,7 @@ export const fileRoutes = [
         response.attachment(`${id}.tar.gz`);
         await pipeline(await packResult(folder), response);
       } finally {
-        await removeTrees(folder);
+        await removePrivateFolder(folder);
       }
     },
   ),
