@@ -172,7 +172,7 @@ test("a follow-up keeps its parent's pipeline and budget, unless it names others
 });
 
 test.concurrent.each(['quick', 'default'])(
-  'a correction during the final checks of %s is acted on',
+  'a steering note during the final checks of %s is acted on',
   async (pipeline) => {
     const planner = ({ turn, news }) =>
       turn === 0 ? [assign(1)] : news.includes('Use tabs') ? [assign(2)] : [complete()];

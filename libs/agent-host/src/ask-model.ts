@@ -1,35 +1,29 @@
-import type { AssistantEntry, HistoryEntry, ToolSpec } from '@crewline/contracts';
+import type { AssistantEntry } from '@crewline/contracts';
 import { estimateRequestTokens } from '@crewline/model';
 import { totalUsage, type Run, type StepEvent, type StepOutcome } from '@crewline/pipeline';
 import { publishDeltas, type StepContext } from '@crewline/runtime';
-import type { Knowledge, MeteredModel } from './metered-model.ts';
+import type { EndpointFacts, MeteredModel, Prompt } from './metered-model.ts';
 import { observeCall } from './observe-call.ts';
 import { backoffMs, remedyFor, stopRun } from './remedies.ts';
 import { outputCapFor, reservedTokens, squeezedWindow } from './request-size.ts';
 
-export interface Asking {
+export interface ModelCallContext {
   context: StepContext;
   run: Run;
   model: MeteredModel;
-  known: Knowledge;
+  known: EndpointFacts;
   windowTokens: number;
-}
-
-export interface Question {
-  system: string;
-  history: HistoryEntry[];
-  tools: ToolSpec[];
 }
 
 /** One request to the model, as a step's outcome. `onReply` says what a good reply means. */
 export async function askModel(
-  { context, run, model, known, windowTokens }: Asking,
-  question: Question,
+  { context, run, model, known, windowTokens }: ModelCallContext,
+  prompt: Prompt,
   onReply: (reply: AssistantEntry) => StepEvent,
 ): Promise<StepOutcome> {
   const { state, signal } = context;
   const { endpoint, retries, contextTokens } = model.settings;
-  const inputTokens = estimateRequestTokens(question);
+  const inputTokens = estimateRequestTokens(prompt);
   // Unless the user has set the window, only the endpoint's refusal ends a run, never our estimate.
   if (inputTokens > (run.setbacks.shrink ? windowTokens : (contextTokens ?? Infinity))) {
     const message =
@@ -52,7 +46,7 @@ export async function askModel(
     afterSeq: state.seq,
   });
   const request = {
-    ...question,
+    ...prompt,
     maxOutputTokens,
     inputTokens,
     reservedTokens: reservedTokens(inputTokens, maxOutputTokens),
@@ -60,10 +54,10 @@ export async function askModel(
     backoffMs: backoffMs(run.setbacks.wait),
     signal,
     // A summary is for the model alone.
-    onText: question.tools.length > 0 ? deltas.onText : () => {},
+    onText: prompt.tools.length > 0 ? deltas.onText : () => {},
   };
   const caller = { jobId: state.id, agent: run.agent, model: endpoint.model };
-  const attempt = await observeCall(caller, question, () => model.call(request, known));
+  const attempt = await observeCall(caller, prompt, () => model.call(request, known));
   if (!attempt.sent) {
     const message = `${run.agent} waits for its turn at ${endpoint.model}: ${attempt.cause}. It goes on by itself.`;
     return { event: { type: 'held', reason: { code: 'rate_limited', message }, waitMs: attempt.waitMs } };

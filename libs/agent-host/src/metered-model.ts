@@ -16,12 +16,15 @@ const learnedLimitsSchema = z
   })
   .partial();
 
-export type Knowledge = z.infer<typeof learnedLimitsSchema> & { profile: EndpointProfile };
+export type EndpointFacts = z.infer<typeof learnedLimitsSchema> & { profile: EndpointProfile };
 
-export interface MeteredRequest {
+export interface Prompt {
   system: string;
   history: HistoryEntry[];
   tools: ToolSpec[];
+}
+
+export interface MeteredRequest extends Prompt {
   maxOutputTokens: number | undefined;
   inputTokens: number;
   /** What the limiter sets aside until the real count is known. */
@@ -59,17 +62,17 @@ export class MeteredModel {
     this.#limiter = new RateLimiter(redis, id);
   }
 
-  async recall(): Promise<Knowledge> {
+  async recall(): Promise<EndpointFacts> {
     const facts = await this.#memory.recall();
     return { ...learnedLimitsSchema.safeParse(facts).data, profile: endpointProfileSchema.parse(facts) };
   }
 
   /** A request larger than the per-minute allowance can never be sent, so that is a window too. */
-  windowTokens(known: Knowledge): number | undefined {
+  windowTokens(known: EndpointFacts): number | undefined {
     return least(this.settings.contextTokens, known.requestTokens, this.#limitsBy(known).tokens);
   }
 
-  async call(request: MeteredRequest, known: Knowledge): Promise<MeteredAttempt> {
+  async call(request: MeteredRequest, known: EndpointFacts): Promise<MeteredAttempt> {
     const ticket = randomUUID();
     const claim = { ...request.caller, ticket, tokens: request.reservedTokens };
     const admission = await this.#limiter.acquire(claim, this.#limitsBy(known));
@@ -94,7 +97,7 @@ export class MeteredModel {
     return { sent: true, outcome, usage, durationMs, warning };
   }
 
-  #limitsBy(known: Knowledge): RateLimits {
+  #limitsBy(known: EndpointFacts): RateLimits {
     const { requests, tokens, windowMs } = this.limits;
     return {
       requests: least(requests, known.requestsPerMinute),

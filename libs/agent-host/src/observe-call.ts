@@ -1,8 +1,7 @@
 // What a model call tells the metrics and the trace, under OpenTelemetry's conventions for generative AI.
 import type { HistoryEntry } from '@crewline/contracts';
 import { inSpan, metrics, type SpanNotes } from '@crewline/telemetry';
-import type { Question } from './ask-model.ts';
-import type { MeteredAttempt } from './metered-model.ts';
+import type { MeteredAttempt, Prompt } from './metered-model.ts';
 
 interface Caller {
   jobId: string;
@@ -12,7 +11,7 @@ interface Caller {
 
 export async function observeCall(
   { jobId, agent, model }: Caller,
-  question: Question,
+  prompt: Prompt,
   call: () => Promise<MeteredAttempt>,
 ): Promise<MeteredAttempt> {
   const attributes = {
@@ -22,7 +21,7 @@ export async function observeCall(
     'gen_ai.agent.name': agent,
     'gen_ai.conversation.id': jobId,
   };
-  const notes = (result: MeteredAttempt) => notesOn(question, result);
+  const notes = (result: MeteredAttempt) => notesOn(prompt, result);
   const attempt = await inSpan({ jobId, name: `chat ${model}`, isClient: true, attributes, notes }, call);
   if (!attempt.sent) {
     metrics.limiterWaits.inc({ model });
@@ -37,7 +36,7 @@ export async function observeCall(
   return attempt;
 }
 
-function notesOn({ system, history }: Question, attempt: MeteredAttempt): SpanNotes | null {
+function notesOn({ system, history }: Prompt, attempt: MeteredAttempt): SpanNotes | null {
   if (!attempt.sent) return null;
   const { outcome, usage } = attempt;
   const reply = outcome.kind === 'reply' ? outcome.entry : undefined;

@@ -1,9 +1,9 @@
 // One turn of an agent. The reply's tool calls become further steps; libs/pipeline decides which.
 import {
-  equip,
   fitHistory,
-  judgeProgress,
+  progressOf,
   REPETITION_NUDGE,
+  setUpAgent,
   summariseBefore,
   SUMMARY_PROMPT,
   vetCalls,
@@ -43,15 +43,15 @@ export async function takeTurn(
     store.history(state.id, run.id, 0, run.historyLength),
     model.recall(),
   ]);
-  const progress = run.inbox.length > 0 || run.turns === 0 ? 'moving' : judgeProgress(stored);
+  const progress = run.inbox.length > 0 || run.turns === 0 ? 'moving' : progressOf(stored);
   if (progress === 'stuck') {
     const message = `${run.agent} kept making the same calls with the same results, also after a warning.`;
     return { event: stopRun({ code: 'no_progress', message }) };
   }
   const heard = progress === 'nudge' ? [REPETITION_NUDGE] : run.inbox;
 
-  const equipment = equip(agent, definition, state.mcpTools ?? []);
-  const prompt = { system: equipment.system, tools: equipment.specs };
+  const setup = setUpAgent(agent, definition, state.mcpTools ?? []);
+  const prompt = { system: setup.system, tools: setup.specs };
   const windowTokens = Math.min(
     model.windowTokens(known) ?? DEFAULT_WINDOW_TOKENS,
     run.windowTokens ?? Infinity,
@@ -64,13 +64,13 @@ export async function takeTurn(
           estimateRequestTokens({ ...prompt, history }),
         );
 
-  const asking = { context, run, model, known, windowTokens };
+  const call = { context, run, model, known, windowTokens };
   switch (fit.kind) {
     case 'mask':
       return { event: { type: 'compacted', compaction: fit.compaction } };
     case 'summarise':
       return askModel(
-        asking,
+        call,
         { system: SUMMARY_PROMPT, history: [said(fit.transcript)], tools: [] },
         (reply) => ({
           type: 'compacted',
@@ -78,9 +78,9 @@ export async function takeTurn(
         }),
       );
     case 'send':
-      return askModel(asking, { ...prompt, history: fit.history }, (reply) => ({
+      return askModel(call, { ...prompt, history: fit.history }, (reply) => ({
         type: 'replied',
-        reply: vetCalls(equipment, reply),
+        reply: vetCalls(setup, reply),
         heard,
         inboxTaken: run.inbox.length,
       }));

@@ -22,14 +22,18 @@ export interface Agent {
 }
 
 /** An agent as its model is shown it, and the declarations against which its calls are checked. */
-export interface Equipment {
+export interface AgentSetup {
   system: string;
   specs: ToolSpec[];
   declarations: ToolDeclaration[];
 }
 
 /** Adds what configuration gives and `task_complete`, which every agent has, and names the tools in the prompt. */
-export function equip(agent: Agent, definition: AgentDefinition | undefined, offered: McpTool[]): Equipment {
+export function setUpAgent(
+  agent: Agent,
+  definition: AgentDefinition | undefined,
+  offered: McpTool[],
+): AgentSetup {
   const added =
     definition?.tools.flatMap(
       (name): ToolDeclaration | [] =>
@@ -47,11 +51,11 @@ export function equip(agent: Agent, definition: AgentDefinition | undefined, off
 }
 
 /** Marks each call that must not run with what the model should do instead. */
-export function vetCalls(equipment: Equipment, reply: AssistantEntry): AssistantEntry {
-  return { ...reply, calls: reply.calls.map((call) => ({ ...call, problem: problemWith(equipment, call) })) };
+export function vetCalls(setup: AgentSetup, reply: AssistantEntry): AssistantEntry {
+  return { ...reply, calls: reply.calls.map((call) => ({ ...call, problem: problemWith(setup, call) })) };
 }
 
-function problemWith({ specs, declarations }: Equipment, call: ToolCall): string | undefined {
+function problemWith({ specs, declarations }: AgentSetup, call: ToolCall): string | undefined {
   if (call.problem) return call.problem;
   if (!specs.some(({ name }) => name === call.name)) return unknownToolProblem(call.name, specs);
   // An MCP server checks its own tools' arguments.

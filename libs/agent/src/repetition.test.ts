@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { judgeProgress, REPETITION_NUDGE } from './repetition.ts';
+import { progressOf, REPETITION_NUDGE } from './repetition.ts';
 
 /** A letter is a turn that runs that command, `!` the nudge, and `?` a word from the user. */
 const historyOf = (turns, result = (_index) => 'same') =>
@@ -24,10 +24,10 @@ test.each([
   ['ababab', 'nudge'],
   ['ababab!abab', 'stuck'],
 ])('%s is %s', (turns, verdict) => {
-  expect(judgeProgress(historyOf(turns))).toBe(verdict);
+  expect(progressOf(historyOf(turns))).toBe(verdict);
 });
 
 test('results that change are progress, unless only their timings do', () => {
-  expect(judgeProgress(historyOf('aaaaa', (index) => `${index} tests failed`))).toBe('moving');
-  expect(judgeProgress(historyOf('aaaaa', (index) => `failed in ${index}.5s`))).toBe('stuck');
+  expect(progressOf(historyOf('aaaaa', (index) => `${index} tests failed`))).toBe('moving');
+  expect(progressOf(historyOf('aaaaa', (index) => `failed in ${index}.5s`))).toBe('stuck');
 });

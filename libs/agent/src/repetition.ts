@@ -9,7 +9,7 @@ const STOP_AT = 5;
 const LONGEST_CYCLE = 3;
 
 /** Whether a run goes round in circles: the same turn, or the same two or three turns, over and over. */
-export function judgeProgress(history: readonly HistoryEntry[]): 'moving' | 'nudge' | 'stuck' {
+export function progressOf(history: readonly HistoryEntry[]): 'moving' | 'nudge' | 'stuck' {
   // Nearly always the latest turn repeats none, and the older ones need no look.
   const [latest = '', ...before] = latestTurns(history, LONGEST_CYCLE + 1).turns;
   if (!before.includes(latest)) return 'moving';

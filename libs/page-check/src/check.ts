@@ -1,6 +1,6 @@
+import { errorMessage } from '@crewline/contracts';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { errorMessage } from '@crewline/contracts';
 import type { Browser, Page } from 'playwright-core';
 import type { CheckRequest } from './command-line.ts';
 import { serveFiles } from './file-site.ts';
@@ -8,7 +8,7 @@ import { isLocal, PageWatch } from './page-watch.ts';
 import { awaitServer, serverAddress, startServer } from './server-site.ts';
 import { SiteError, type Site } from './site.ts';
 import { StepRunner } from './steps.ts';
-import { judge, verdict, type Verdict } from './verdict.ts';
+import { verdict, verdictOnVisit, type Verdict } from './verdict.ts';
 
 export interface Surroundings {
   cwd: string;
@@ -77,7 +77,7 @@ async function visit(
       await page.screenshot({ path: join(around.screenshotFolder, `${name}.png`) }).catch(() => {});
     }
     const body = outline.replace(/^- document:?\s?/, '').replace(/^ {2}/gm, '');
-    return judge({ findings: watch.findings, steps: request.steps.length, failure, outline: body });
+    return verdictOnVisit({ findings: watch.findings, steps: request.steps.length, failure, outline: body });
   } finally {
     await context.close();
   }

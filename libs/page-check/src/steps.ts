@@ -1,5 +1,5 @@
-import { setTimeout } from 'node:timers/promises';
 import { errorMessage } from '@crewline/contracts';
+import { setTimeout } from 'node:timers/promises';
 import type { Page } from 'playwright-core';
 import { unquote, type Step } from './command-line.ts';
 import { lookFor, type History, type Sighting } from './expectation.ts';
@@ -47,7 +47,7 @@ export class StepRunner {
       case 'expect':
         return this.#until(async () => {
           const { sighting, where } = await this.#look(argument);
-          if (sighting !== 'shown') throw new Error(complaint(sighting) + where);
+          if (sighting !== 'shown') throw new Error(problem(sighting) + where);
         });
       case 'absent':
         return this.#until(async () => {
@@ -182,7 +182,7 @@ export class StepRunner {
   }
 }
 
-function complaint(sighting: Exclude<Sighting, 'shown'>): string {
+function problem(sighting: Exclude<Sighting, 'shown'>): string {
   switch (sighting) {
     case 'missing':
       return 'the page does not show that text';

@@ -23,7 +23,7 @@ export interface Visit {
 
 const MAX_OUTLINE = 2500;
 
-export function judge({ findings, steps, failure, outline }: Visit): Verdict {
+export function verdictOnVisit({ findings, steps, failure, outline }: Visit): Verdict {
   const { faults, errors, outOfReach, notes } = findings;
   const problems = [...(failure ? [failure] : []), ...faults, ...errors];
   const shown = clipText(outline, MAX_OUTLINE);

@@ -3,9 +3,9 @@ import { dueSteps, readStoredState, type Change, type JobState } from '@crewline
 import type { Redis } from 'ioredis';
 import { commit, type Write } from './commit.ts';
 import { HistoryCache } from './history-cache.ts';
-import { keys, type Shelf } from './keys.ts';
+import { expiryWrites, indexWrites } from './index-and-expiry.ts';
+import { keys, type ListFilter } from './keys.ts';
 import { observeCommit } from './observe.ts';
-import { expiryWrites, indexWrites } from './upkeep.ts';
 
 export interface StoredJob {
   state: JobState;
@@ -95,9 +95,9 @@ export class JobStore {
   }
 
   /** Newest first. A null owner stands for all. */
-  list(owner: string | null, shelf: Shelf, before: string | undefined, limit: number) {
+  list(owner: string | null, filter: ListFilter, before: string | undefined, limit: number) {
     return this.redis.zrevrangebylex(
-      keys.index(owner, shelf),
+      keys.index(owner, filter),
       before ? `(${before}` : '+',
       '-',
       'LIMIT',
@@ -107,15 +107,15 @@ export class JobStore {
   }
 
   /** The id of every job, or of every conversation, newest first. */
-  async *ids(shelf: Shelf): AsyncIterable<string> {
-    let page = await this.list(null, shelf, undefined, PAGE);
-    for (; page.length > 0; page = await this.list(null, shelf, page.at(-1), PAGE)) yield* page;
+  async *ids(filter: ListFilter): AsyncIterable<string> {
+    let page = await this.list(null, filter, undefined, PAGE);
+    for (; page.length > 0; page = await this.list(null, filter, page.at(-1), PAGE)) yield* page;
   }
 
   /** Whether it is listed, as an archived job still is. A null owner stands for all. */
   async isOwner(owner: string | null, jobId: string): Promise<boolean> {
-    const shelf = isConversationId(jobId) ? 'conversations' : null;
-    return (await this.redis.zscore(keys.index(owner, shelf), jobId)) !== null;
+    const filter = isConversationId(jobId) ? 'conversations' : null;
+    return (await this.redis.zscore(keys.index(owner, filter), jobId)) !== null;
   }
 
   /** A job that is being deleted has keys and is not listed; an archived one is listed and has none. */
@@ -123,8 +123,8 @@ export class JobStore {
     return (await this.isOwner(null, jobId)) || (await this.redis.exists(keys.job(jobId))) === 1;
   }
 
-  count(owner: string | null, shelf: Shelf): Promise<number> {
-    return this.redis.zcard(keys.index(owner, shelf));
+  count(owner: string | null, filter: ListFilter): Promise<number> {
+    return this.redis.zcard(keys.index(owner, filter));
   }
 
   async #commit(before: StoredJob | null, change: Change): Promise<StoredJob | null> {

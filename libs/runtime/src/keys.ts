@@ -1,7 +1,7 @@
 import type { JobStatus } from '@crewline/contracts';
 
 /** A list of ids: the jobs with one status, all jobs (null), or the conversations. */
-export type Shelf = JobStatus | null | 'conversations';
+export type ListFilter = JobStatus | null | 'conversations';
 
 /** One hash tag for every key keeps our scripts valid in cluster mode. */
 export const PREFIX = '{crewline}';
@@ -17,7 +17,7 @@ export const keys = {
   fleetLog: `${PREFIX}:messages`,
   lastMessageId: `${PREFIX}:last-message-id`,
   /** Ids, which sort by age. */
-  index: (owner: string | null, shelf: Shelf) => `${PREFIX}:index:${owner ?? '*'}:${shelf ?? '*'}`,
+  index: (owner: string | null, filter: ListFilter) => `${PREFIX}:index:${owner ?? '*'}:${filter ?? '*'}`,
   /** Jobs with work due, scored by when it was last enqueued. */
   due: `${PREFIX}:due`,
   preview: (token: string) => `${PREFIX}:preview:${token}`,

@@ -107,8 +107,8 @@ export class Pairing {
     const folders = new Set(await this.files.jobIds());
     const uploads = new Set((await this.files.uploads.madeBefore(Infinity)).map(({ id }) => id));
     let lacksFiles = false;
-    for (const shelf of [null, 'conversations'] as const) {
-      for await (const id of this.jobs.ids(shelf)) {
+    for (const filter of [null, 'conversations'] as const) {
+      for await (const id of this.jobs.ids(filter)) {
         if (folders.has(id)) return null;
         lacksFiles ||= await this.#needsFiles(id, uploads);
       }

@@ -1,7 +1,7 @@
 import { applyCommand } from '@crewline/pipeline';
+import { indexWrites } from './index-and-expiry.ts';
 import type { Pairing } from './pairing.ts';
 import { lacksCode } from './storage-guard.ts';
-import { indexWrites } from './upkeep.ts';
 
 /** Each field holds ids. */
 export interface Recovered {

@@ -17,7 +17,7 @@ import type { Command, CommandResult } from './types.ts';
 import { watchLimits } from './watchdog.ts';
 
 /** A sandbox that is ready to run commands. */
-export interface Rig {
+export interface PreparedSandbox {
   machine: Machine;
   driver: Driver;
   pipes: PipeSupply;
@@ -29,8 +29,8 @@ export interface Rig {
 const CANNOT_RUN = 126;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-export async function execute(rig: Rig, command: Command): Promise<CommandResult> {
-  const { machine, driver } = rig;
+export async function execute(prepared: PreparedSandbox, command: Command): Promise<CommandResult> {
+  const { machine, driver } = prepared;
   const folder = await realpath(command.folder);
   const cwd = relativeCwd(command.cwd ?? '.', folder);
   if (cwd === null) return refusal('cwd must be a folder inside the workspace, given as a relative path.');
@@ -47,7 +47,7 @@ export async function execute(rig: Rig, command: Command): Promise<CommandResult
   }
   const { ino, birthtimeMs, uid, gid } = await stat(folder);
   const wantedUser = personal ? userFor({ uid, gid }) : sandboxUser;
-  const user = rig.changesUser ? wantedUser : undefined;
+  const user = prepared.changesUser ? wantedUser : undefined;
 
   const scratchFolder = await mkdtemp(join(machine.privateFolder, 'c'));
   const allowList = personal ? createAllowList('none', [], {}) : machine.allowList;
@@ -72,7 +72,7 @@ export async function execute(rig: Rig, command: Command): Promise<CommandResult
       }),
       commandVariable: { CREWLINE_COMMAND: command.command },
     });
-    const result = await supervise(rig, launch, command, {
+    const result = await supervise(prepared, launch, command, {
       ...(!personal && { 'The workspace': folder }),
       'The package cache ($XDG_CACHE_HOME)': cacheFolder,
       'The screenshot folder': dropFolder,
@@ -106,7 +106,7 @@ async function writableFolder(user: CommandUser | undefined, path: string): Prom
 }
 
 async function supervise(
-  { machine, driver, pipes }: Rig,
+  { machine, driver, pipes }: PreparedSandbox,
   launch: Launch,
   { signal, timeoutMs, outputFolder }: Command,
   folders: Record<string, string>,

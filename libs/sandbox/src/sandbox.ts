@@ -8,7 +8,7 @@ import { bareDriver } from './drivers/bare.ts';
 import { bubblewrapDriver } from './drivers/bubblewrap.ts';
 import type { DriverFactory } from './drivers/driver.ts';
 import { sandboxRuntimeDriver } from './drivers/sandbox-runtime.ts';
-import { execute, type Rig } from './execute.ts';
+import { execute, type PreparedSandbox } from './execute.ts';
 import { surveyMachine } from './machine/machine.ts';
 import { PipeSupply } from './output/pipes.ts';
 import { giveToSandboxUser, isRoot } from './sandbox-user.ts';
@@ -33,7 +33,7 @@ class LazySandbox implements Sandbox {
   readonly #options: SandboxOptions;
   readonly #changesUser: boolean;
   readonly #running = new Map<AbortController, Promise<unknown>>();
-  #rig: Promise<Rig> | undefined;
+  #prepared: Promise<PreparedSandbox> | undefined;
   #isClosed = false;
 
   constructor(options: SandboxOptions) {
@@ -57,7 +57,9 @@ class LazySandbox implements Sandbox {
     const abort = () => controller.abort();
     command.signal.addEventListener('abort', abort);
     if (command.signal.aborted) abort();
-    const result = this.#ready().then((rig) => execute(rig, { ...command, signal: controller.signal }));
+    const result = this.#ready().then((prepared) =>
+      execute(prepared, { ...command, signal: controller.signal }),
+    );
     this.#running.set(controller, result);
     try {
       return await result;
@@ -71,21 +73,21 @@ class LazySandbox implements Sandbox {
     this.#isClosed = true;
     for (const controller of this.#running.keys()) controller.abort();
     await Promise.allSettled(this.#running.values());
-    const rig = await this.#rig?.catch(() => undefined);
-    if (rig) await removePrivateFolder(rig.machine.privateFolder);
+    const prepared = await this.#prepared?.catch(() => undefined);
+    if (prepared) await removePrivateFolder(prepared.machine.privateFolder);
   }
 
-  async #ready(): Promise<Rig> {
+  async #ready(): Promise<PreparedSandbox> {
     if (this.#isClosed) throw new Error('The sandbox is closed.');
-    const preparing = (this.#rig ??= prepare(this.#options, this.#changesUser));
+    const preparing = (this.#prepared ??= prepare(this.#options, this.#changesUser));
     const forget = () => {
-      if (this.#rig === preparing) this.#rig = undefined;
+      if (this.#prepared === preparing) this.#prepared = undefined;
     };
-    const rig = await preparing.catch((error: unknown) => {
+    const prepared = await preparing.catch((error: unknown) => {
       forget();
       throw error;
     });
-    if (existsSync(join(rig.machine.kitFolder, 'bin', 'node'))) return rig;
+    if (existsSync(join(prepared.machine.kitFolder, 'bin', 'node'))) return prepared;
     // The system clears old temporary files, also from under an executor that has run for weeks.
     forget();
     return this.#ready();
@@ -93,7 +95,7 @@ class LazySandbox implements Sandbox {
 }
 
 /** Rejects with a SetupError unless a trial command really ran. */
-async function prepare(options: SandboxOptions, changesUser: boolean): Promise<Rig> {
+async function prepare(options: SandboxOptions, changesUser: boolean): Promise<PreparedSandbox> {
   const automatic = process.platform === 'linux' ? 'bubblewrap' : 'sandbox-runtime';
   const name = options.driver === 'auto' ? automatic : options.driver;
   const createDriver = drivers.get(name);
@@ -109,18 +111,18 @@ async function prepare(options: SandboxOptions, changesUser: boolean): Promise<R
     privateFolder = makePrivateFolder();
     const machine = await surveyMachine(options, privateFolder);
     const driver = await createDriver(machine);
-    const rig = { machine, driver, pipes: new PipeSupply(privateFolder), changesUser };
+    const prepared = { machine, driver, pipes: new PipeSupply(privateFolder), changesUser };
     const folder = join(privateFolder, 'trial');
     await mkdir(folder);
     if (changesUser) await giveToSandboxUser(folder);
-    const { exitCode, output } = await execute(rig, {
+    const { exitCode, output } = await execute(prepared, {
       command: 'node --version',
       folder,
       cacheFolder: folder,
       timeoutMs: TRIAL_TIMEOUT_MS,
       signal: new AbortController().signal,
     });
-    if (exitCode === 0) return rig;
+    if (exitCode === 0) return prepared;
     const cause = oneLine(output, 300) || 'it printed nothing';
     throw new SetupError(`The ${name} sandbox cannot run a command (${cause}). ${driver.remedy}`);
   } catch (error) {

@@ -15,7 +15,7 @@ import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-t
 import { detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor, RandomIdGenerator } from '@opentelemetry/sdk-trace-base';
 import { createHash } from 'node:crypto';
-import type { SpanNotes, SpanPlan } from './tracing.ts';
+import type { SpanNotes, SpanPlan } from './span.ts';
 
 export type Tracing = ReturnType<typeof startSdk>;
 

@@ -1,6 +1,6 @@
 // A job's trace id is worked out from the job's id, so every service joins the trace with nothing passed along.
 import { errorMessage } from '@crewline/contracts';
-import type { Attributes } from '@opentelemetry/api';
+import type { SpanNotes, SpanPlan } from './span.ts';
 import type { Tracing } from './trace-sdk.ts';
 
 let tracing: Tracing | undefined;
@@ -20,24 +20,6 @@ export async function startTracing(
   if (isAskedFor && !isOff) tracing = (await import('./trace-sdk.ts')).startSdk(service, environment, warn);
   return async () =>
     tracing?.shutdown().catch((error: unknown) => warn(`Traces were lost: ${errorMessage(error)}`));
-}
-
-export interface SpanNotes {
-  attributes?: Attributes;
-  /** What users and models wrote. It is sent only if the operator asks for that. */
-  content?: Record<string, unknown>;
-  /** A short name for what went wrong. */
-  error?: string;
-}
-
-export interface SpanPlan<Result> {
-  jobId: string;
-  name: string;
-  /** It is a call to another system. */
-  isClient?: boolean;
-  attributes: Attributes;
-  /** Null leaves the span out, for work that turned out not to happen. */
-  notes?: (result: Result) => SpanNotes | null;
 }
 
 /** Does the work in a span of the job's trace, under the span that is active or else under the job's own. */

@@ -1,12 +1,18 @@
 // A conversation from the terminal's side: one answer, or a dialogue until the user leaves.
 import { GatewayError, type CrewlineClient } from '@crewline/client';
-import { describeUsage, plural, type Conversation, type ConversationChange } from '@crewline/contracts';
+import {
+  describeUsage,
+  plural,
+  printable,
+  type Conversation,
+  type ConversationChange,
+} from '@crewline/contracts';
 import { attend } from './attend.ts';
 import { EXIT, exitStatus } from './exit-status.ts';
 import { CREWLINE } from './terminal/command-name.ts';
 import { interrupts } from './terminal/interrupts.ts';
 import { askLine } from './terminal/lines.ts';
-import { note, paint, safe } from './terminal/output.ts';
+import { note, paint } from './terminal/output.ts';
 import type { Transcript } from './terminal/transcript.ts';
 
 const HELP = [
@@ -34,7 +40,9 @@ export async function hear(
   if (!rested) display.print(paint.yellow('Stopped.'));
   else if (reason)
     display.print(
-      paint.red(safe(`${status === 'paused' ? 'Paused' : 'No answer'} (${reason.code}): ${reason.message}`)),
+      paint.red(
+        printable(`${status === 'paused' ? 'Paused' : 'No answer'} (${reason.code}): ${reason.message}`),
+      ),
     );
   return conversation;
 }
@@ -42,7 +50,7 @@ export async function hear(
 export function describeUndo({ undo }: Conversation): string {
   if (!undo) return 'The undo has not finished.';
   const unlisted = undo.notRestored - undo.problems.length;
-  return safe(
+  return printable(
     [
       undo.restored > 0 ? `Took back ${plural(undo.restored, 'change')}.` : 'There was nothing to take back.',
       ...undo.problems.map(({ what, why }) => `Not undone: ${what} (${why})`),

@@ -1,11 +1,11 @@
-import { describeUsage, isFinal, shellQuote } from '@crewline/contracts';
+import { describeUsage, isFinal, printable, shellQuote } from '@crewline/contracts';
 import { join } from 'node:path';
 import { attend } from './attend.ts';
 import { exitStatus } from './exit-status.ts';
 import { defaultOut, howToApply, saveResult } from './save-result.ts';
 import type { Connection } from './stack/connect.ts';
 import { nextMove, notDelivered, verdict } from './terminal/job-text.ts';
-import { print, safe, toJson } from './terminal/output.ts';
+import { print, toJson } from './terminal/output.ts';
 import { Progress } from './terminal/progress.ts';
 
 export interface FollowOptions {
@@ -36,7 +36,8 @@ export async function followJob(
     lines.push(`Result: ${out}`, `Report: ${join(out, 'reports/final_report.md')}`);
     if (job.status === 'succeeded') lines.push(...(await howToApply(out, options.folder)));
     const steps = [`cd ${shellQuote(join(out, 'code'))}`, ...job.howToRun];
-    if (job.status === 'succeeded' && steps.length > 1) lines.push(`Run it: ${safe(steps.join(' && '))}`);
+    if (job.status === 'succeeded' && steps.length > 1)
+      lines.push(`Run it: ${printable(steps.join(' && '))}`);
   } else if (!options.isThrowaway) {
     const flags = [
       ...(options.out ? ['--out', options.out] : ['--follow']),

@@ -12,7 +12,7 @@ import {
   removeSocketFolder,
   socketFolder,
 } from './stack/data-folder.ts';
-import { redisRecipe } from './stack/recipes.ts';
+import { redisProcess } from './stack/process-specs.ts';
 import { Supervised } from './stack/supervised.ts';
 import { note } from './terminal/output.ts';
 
@@ -43,8 +43,8 @@ async function withOwnRedis<Result>(dataFolder: string, use: (url: string) => Pr
   }
   const program = await ensureProgram('redis', { onProgress: note });
   const socket = redisSocket(makeSocketFolder(dataFolder));
-  const recipe = redisRecipe(program, join(dataFolder, 'redis'), socket, lock.descriptor, () => {});
-  const redis = new Supervised(recipe, note);
+  const spec = redisProcess(program, join(dataFolder, 'redis'), socket, lock.descriptor, () => {});
+  const redis = new Supervised(spec, note);
   try {
     await redis.start();
     return await use(socket);

@@ -1,12 +1,12 @@
 import type { CrewlineClient } from '@crewline/client';
-import { errorMessage, SetupError, shellQuote } from '@crewline/contracts';
+import { errorMessage, printable, SetupError, shellQuote } from '@crewline/contracts';
 import { unpackResult } from '@crewline/workspace';
 import { accessSync, constants, existsSync, lstatSync, statSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { repositoryOf } from './project-folder.ts';
-import { note, safe } from './terminal/output.ts';
+import { note } from './terminal/output.ts';
 
 const PATCH = 'changes.patch';
 
@@ -65,11 +65,11 @@ export async function howToApply(out: string, folder?: string): Promise<string[]
   const apply = (...options: string[]) => ['apply', ...options, shellQuote(patch)].join(' ');
   if (folder === undefined)
     return [
-      safe(
+      printable(
         `Apply it, in the folder that it began from: git ${apply('--directory="$(git rev-parse --show-prefix)"')}`,
       ),
     ];
   const { root = folder, prefix = '' } = (await repositoryOf(folder).catch(() => null)) ?? {};
   const options = prefix ? [`--directory=${shellQuote(prefix)}`] : [];
-  return [safe(`Apply it: git -C ${shellQuote(resolve(root))} ${apply(...options)}`)];
+  return [printable(`Apply it: git -C ${shellQuote(resolve(root))} ${apply(...options)}`)];
 }

@@ -4,7 +4,7 @@ import { checkOwner } from '../gate/checks.ts';
 import type { CheckedTask } from '../job/events.ts';
 import { currentPhase, documentOf, isEnded, parentOf } from '../job/lookups.ts';
 import type { BuildState, Task } from '../job/state.ts';
-import type { Complaint } from '../tasks/own-tasks.ts';
+import type { RepairRequest } from '../tasks/own-tasks.ts';
 
 const OUTPUT_CHARACTERS = 3_000;
 
@@ -193,7 +193,7 @@ export function repairRequest(
   round: number,
   rounds: number,
   nextNumber: number,
-): Complaint {
+): RepairRequest {
   const characters = Math.max(600, (OUTPUT_CHARACTERS * 2) / failed.length);
   return {
     title: 'Mend the failing checks',
@@ -209,7 +209,7 @@ export function repairRequest(
   };
 }
 
-export function findingsRequest(phase: string, findings: string, nextNumber: number): Complaint {
+export function findingsRequest(phase: string, findings: string, nextNumber: number): RepairRequest {
   return {
     title: `Mend the findings of ${phase}`,
     facts: `The phase ${phase} found this in the project:\n${tagged('findings', findings)}`,
@@ -220,7 +220,7 @@ export function findingsRequest(phase: string, findings: string, nextNumber: num
   };
 }
 
-export function lateSteeringRequest(notes: string[], nextNumber: number): Complaint {
+export function lateSteeringRequest(notes: string[], nextNumber: number): RepairRequest {
   return {
     title: "Act on the user's correction",
     facts: paragraphs('This came after the last task had ended.', ...notes.map(steeringNote)),

@@ -63,15 +63,15 @@ export function addOwnTask(
 }
 
 /** What is wrong with the code, and what a planner, or an agent that works alone, should do about it. */
-export interface Complaint {
+export interface RepairRequest {
   title: string;
   facts: string;
   toPlanner: string;
   toBuilder: string;
 }
 
-/** Sends a complaint to whoever built the code. The job must have a task. */
-export function sendBack(change: BuildChange, { title, facts, toPlanner, toBuilder }: Complaint): void {
+/** Sends a request to whoever built the code. The job must have a task. */
+export function sendBack(change: BuildChange, { title, facts, toPlanner, toBuilder }: RepairRequest): void {
   const { state } = change;
   const task = state.tasks.findLast(({ role }) => role === 'builds') ?? state.tasks.at(-1);
   if (!task) throw new Error(`${state.id} has no task`);

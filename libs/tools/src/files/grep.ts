@@ -1,6 +1,6 @@
-import type { FileHandle } from 'node:fs/promises';
 import { implementTool } from '@crewline/agent';
 import { grepInFileTool, ToolError } from '@crewline/contracts';
+import type { FileHandle } from 'node:fs/promises';
 import { firstPage, limits } from './limits.ts';
 import { showHits, type Hits } from './matching-lines.ts';
 import { withPlace, type FileContext, type Place } from './place.ts';
@@ -20,8 +20,8 @@ export const grepInFile = implementTool(grepInFileTool, ({ file_path, search_ter
     // Models send code such as add(a, b) as often as a regex, so a line may match either way.
     const asText = `--regexp=${search_term.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')}`;
     const asRegex = `--regexp=${search_term}`;
-    const { complaint } = await ripgrep(['--crlf', asRegex, '/dev/null'], context);
-    const query = ['--crlf', '--smart-case', asText, ...(complaint ? [] : [asRegex])];
+    const { problem } = await ripgrep(['--crlf', asRegex, '/dev/null'], context);
+    const query = ['--crlf', '--smart-case', asText, ...(problem ? [] : [asRegex])];
 
     const { matches, hasEscapes } =
       place.kind === 'folder'
@@ -29,8 +29,8 @@ export const grepInFile = implementTool(grepInFileTool, ({ file_path, search_ter
         : await withTextFile(place, limits.readBytes, (handle) =>
             grepFiles([{ label: '', handle }], query, context),
           );
-    if (matches.length === 0 && complaint) {
-      const reason = /^error: (.*)/m.exec(complaint)?.[1] ?? 'it is too large, or spans lines';
+    if (matches.length === 0 && problem) {
+      const reason = /^error: (.*)/m.exec(problem)?.[1] ?? 'it is too large, or spans lines';
       throw new ToolError(
         `No line holds that text, and it is not a valid regex: ${reason}. Mend it, or search for a plain word.`,
       );

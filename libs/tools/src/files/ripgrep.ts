@@ -1,9 +1,9 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import type { FileHandle } from 'node:fs/promises';
 import { ToolError } from '@crewline/contracts';
 import { OUTPUT_PATH } from '@crewline/sandbox';
 import { rgPath } from '@vscode/ripgrep';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { FileHandle } from 'node:fs/promises';
 import { limits } from './limits.ts';
 import type { FileContext, Place } from './place.ts';
 
@@ -22,11 +22,11 @@ export function checkPattern(pattern: string): void {
   }
 }
 
-/** ripgrep sees `files` as /dev/fd/3, /dev/fd/4 and so on. `complaint` is empty unless it failed. */
+/** ripgrep sees `files` as /dev/fd/3, /dev/fd/4 and so on. `problem` is empty unless it failed. */
 export async function ripgrep(
   args: string[],
   { cwd = '/', files = [], signal }: { cwd?: string; files?: FileHandle[]; signal: AbortSignal },
-): Promise<{ output: string; complaint: string }> {
+): Promise<{ output: string; problem: string }> {
   const child = spawn(rgPath, ['--no-config', '--no-messages', ...args], {
     cwd,
     env: {},
@@ -49,7 +49,7 @@ export async function ripgrep(
   }
   return {
     output: Buffer.concat(output).toString(),
-    complaint: child.exitCode === 2 ? Buffer.concat(errors).toString().trim() : '',
+    problem: child.exitCode === 2 ? Buffer.concat(errors).toString().trim() : '',
   };
 }
 

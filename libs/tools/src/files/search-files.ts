@@ -1,6 +1,6 @@
-import { posix } from 'node:path';
 import { implementTool } from '@crewline/agent';
 import { searchFilesTool, ToolError } from '@crewline/contracts';
+import { posix } from 'node:path';
 import { firstPage, limits } from './limits.ts';
 import { assertFolder, withPlace, type FileContext, type Place } from './place.ts';
 import {
@@ -46,8 +46,8 @@ async function findFiles(pattern: string, place: Place, context: FileContext): P
   ]);
   for (const reading of readings) {
     const glob = `--iglob=${globFor(reading, place)}`;
-    const { complaint } = await ripgrep([glob, '--files', '/dev/null'], context);
-    if (complaint)
+    const { problem } = await ripgrep([glob, '--files', '/dev/null'], context);
+    if (problem)
       throw new ToolError(`${pattern} is not a valid glob. Use one like *.js or src/**/*.{ts,tsx}.`);
     // A glob overrides the ignore files.
     const paths = (await selectFiles(place, ['--files', glob], context)).filter((path) =>

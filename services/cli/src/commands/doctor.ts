@@ -1,15 +1,15 @@
-import { builderNames, errorMessage } from '@crewline/contracts';
+import { builderNames, errorMessage, printable } from '@crewline/contracts';
 import { findProgram } from '@crewline/programs';
 import {
   definitionsOf,
+  isSetting,
   loadSettings,
   modelFor,
   readSources,
+  THE_ENVIRONMENT,
   userFilePath,
   type Settings,
   type Sources,
-  isSetting,
-  THE_ENVIRONMENT,
 } from '@crewline/settings';
 import type { Command } from 'commander';
 import { execa } from 'execa';
@@ -17,7 +17,7 @@ import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { bundleOf } from '../bundles.ts';
 import { EXIT } from '../exit-status.ts';
-import { paint, print, safe, toJson } from '../terminal/output.ts';
+import { paint, print, toJson } from '../terminal/output.ts';
 import { addCommand, exitWith } from './declare.ts';
 
 export interface Finding {
@@ -120,7 +120,8 @@ async function doctor({ json = false }): Promise<number> {
   ].map(([name, finding]) => ({ name, ...finding }));
   const colours = { ok: paint.green, warning: paint.yellow, failed: paint.red };
   const lines = findings.map(
-    ({ name, status, detail }) => `${colours[status](status.padEnd(7))} ${name.padEnd(8)} ${safe(detail)}`,
+    ({ name, status, detail }) =>
+      `${colours[status](status.padEnd(7))} ${name.padEnd(8)} ${printable(detail)}`,
   );
   print(json ? toJson({ items: findings }, 2) : lines.join('\n'));
   return findings.some(({ status }) => status === 'failed') ? EXIT.usage : EXIT.ok;

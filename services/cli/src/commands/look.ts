@@ -4,6 +4,7 @@ import {
   jobStatuses,
   messageTypes,
   oneLine,
+  printable,
   type JobStatus,
   type MessageFilter,
 } from '@crewline/contracts';
@@ -14,7 +15,7 @@ import { connect } from '../stack/connect.ts';
 import { onInterrupt } from '../terminal/interrupts.ts';
 import { describeJob, statusWords, verdict } from '../terminal/job-text.ts';
 import { logLine } from '../terminal/message-line.ts';
-import { columns, note, print, safe, toJson } from '../terminal/output.ts';
+import { columns, note, print, toJson } from '../terminal/output.ts';
 import { addCommand, exitWith } from './declare.ts';
 import { wholeNumber } from './flags.ts';
 import { listing, reading } from './reading.ts';
@@ -39,7 +40,7 @@ export function addLookCommands(program: Command): void {
         job.id,
         statusWords(job),
         job.reason?.code ?? '',
-        oneLine(safe(job.idea), 60),
+        oneLine(printable(job.idea), 60),
       ]);
       return {
         value: page,
@@ -70,7 +71,7 @@ export function addLookCommands(program: Command): void {
     const fleet = await client.workers();
     const rows = Object.entries(fleet.queues).map(([name, { waiting, active, delayed }]) => {
       const replicas = fleet.items.filter(({ service }) => service === name);
-      const where = replicas.map(({ host, pid }) => `${safe(host)}:${pid}`).join(' ');
+      const where = replicas.map(({ host, pid }) => `${printable(host)}:${pid}`).join(' ');
       return [name, ...[replicas.length, active, waiting, delayed].map(String), where];
     });
     return {

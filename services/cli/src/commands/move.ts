@@ -107,7 +107,11 @@ export function addMoveCommands(program: Command): void {
     },
   );
   holding(
-    add('steer <job> <text...>', "put a correction into the agents' next turn", 'steer job_01k… "Use tabs"'),
+    add(
+      'steer <job> <text...>',
+      "put a steering note into the agents' next turn",
+      'steer job_01k… "Use tabs"',
+    ),
     async (client, id, words) => {
       const job = await client.steer(id, words.join(' '));
       note('The agents will hear it on their next turn.');

@@ -3,6 +3,7 @@ import {
   describeUsage,
   isConversationId,
   oneLine,
+  printable,
   SetupError,
   type ConversationRequest,
 } from '@crewline/contracts';
@@ -15,7 +16,7 @@ import { makePracticeDesktop } from '../practice-desktop.ts';
 import { connect } from '../stack/connect.ts';
 import { CREWLINE } from '../terminal/command-name.ts';
 import { onInterrupt } from '../terminal/interrupts.ts';
-import { note, print, safe, toJson } from '../terminal/output.ts';
+import { note, print, toJson } from '../terminal/output.ts';
 import { Transcript } from '../terminal/transcript.ts';
 import { connectToTalk } from './choose-model.ts';
 import { addCommand, exitWith } from './declare.ts';
@@ -162,7 +163,7 @@ export function addTalkCommands(program: Command): void {
         id,
         agent,
         status,
-        oneLine(safe(title), 60),
+        oneLine(printable(title), 60),
       ]);
       return {
         value: page,

@@ -1,9 +1,9 @@
 // A job as an editor's agent is told of it: each report ends with the tool that would move the job.
 import type { CrewlineClient } from '@crewline/client';
-import { clipText, describeUsage, isFinal, plural, type Job } from '@crewline/contracts';
+import { clipText, describeUsage, isFinal, plural, printable, type Job } from '@crewline/contracts';
 import { describeInput, notDelivered, verdict } from '../terminal/job-text.ts';
 import { progressLine } from '../terminal/message-line.ts';
-import { safe, toJson } from '../terminal/output.ts';
+import { toJson } from '../terminal/output.ts';
 
 const NEWS_LINES = 60;
 const DOCUMENT_CHARACTERS = 20_000;
@@ -17,7 +17,7 @@ export function report(job: Job): string {
   ];
   if (job.status === 'succeeded' && job.howToRun.length > 0)
     lines.push(`To run it, in its code folder: ${job.howToRun.join(' && ')}`);
-  return safe([...lines, nextMove(job)].join('\n'));
+  return printable([...lines, nextMove(job)].join('\n'));
 }
 
 function nextMove(job: Job): string {
@@ -50,5 +50,5 @@ export async function newsOf(client: CrewlineClient, jobId: string, after: strin
     ...(skipped > 0 ? [`[${plural(skipped, 'earlier line')} left out]`] : []),
     ...lines.slice(-NEWS_LINES),
   ];
-  return { text: safe(shown.join('\n')) || 'Nothing new.', last };
+  return { text: printable(shown.join('\n')) || 'Nothing new.', last };
 }

@@ -1,11 +1,10 @@
 import type { CrewlineClient } from '@crewline/client';
-import { jobStatuses, oneLine, replySchema, type InputRequest } from '@crewline/contracts';
+import { jobStatuses, oneLine, printable, replySchema, type InputRequest } from '@crewline/contracts';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { budgetFrom } from '../commands/flags.ts';
 import { draftJob } from '../commands/run.ts';
 import { statusWords } from '../terminal/job-text.ts';
-import { safe } from '../terminal/output.ts';
 import { newsOf, report } from './job-report.ts';
 import { jobId, type AddTool } from './tool-adder.ts';
 
@@ -52,7 +51,7 @@ function addPostingTools(add: AddTool): void {
         budgetTokens,
         budgetUsd,
       });
-      return [...warnings.map(safe), report(await post(client))].join('\n');
+      return [...warnings.map(printable), report(await post(client))].join('\n');
     },
   );
 
@@ -85,7 +84,9 @@ function addPostingTools(add: AddTool): void {
     },
     async (client, query) => {
       const { items, next } = await client.jobs({ ...query, limit: 20 });
-      const lines = items.map((job) => `${job.id}  ${statusWords(job)}  ${oneLine(safe(job.idea), 100)}`);
+      const lines = items.map(
+        (job) => `${job.id}  ${statusWords(job)}  ${oneLine(printable(job.idea), 100)}`,
+      );
       return [...lines, ...(next ? [`More: cursor ${next}`] : [])].join('\n') || 'No jobs.';
     },
   );
@@ -151,7 +152,7 @@ function addControlTools(add: AddTool): void {
   add(
     {
       name: 'steer_job',
-      description: "Put a correction into the next turn of a job's agents.",
+      description: "Put a steering note into the next turn of a job's agents.",
       effect: 'changes',
       input: { job_id: jobId(), text: z.string() },
     },

@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { bundleOf } from '../bundles.ts';
 import { EXIT } from '../exit-status.ts';
 import { note } from '../terminal/output.ts';
-import { controlSocket, onReceive, send, type Need, type Notice, type Ready } from './control.ts';
+import { controlSocket, onReceive, send, type Ready, type StackReply, type StackRequest } from './control.ts';
 import { prepareDataFolder, socketFolder } from './data-folder.ts';
 import { ignoredSettings } from './fingerprints.ts';
 import { ownGatewayAt } from './own-gateway.ts';
@@ -21,7 +21,7 @@ export interface Connection
   client: CrewlineClient;
 }
 
-export interface ConnectOptions extends Need {
+export interface ConnectOptions extends StackRequest {
   /** Asked only if a stack must be started; it says whether with a local model, or throws. */
   beforeStarting?: () => Promise<{ local: boolean }>;
   signal?: AbortSignal;
@@ -87,9 +87,9 @@ async function hold(
   const closed = new Promise<null>((resolve) => socket.on('close', () => resolve(null)));
   const leave = () => void socket.end();
   const answered = new Promise<Ready | string>((resolve) => {
-    onReceive<Notice>(socket, (notice) => {
-      if ('progress' in notice) note(notice.progress);
-      else resolve('ready' in notice ? notice.ready : notice.failure);
+    onReceive<StackReply>(socket, (reply) => {
+      if ('progress' in reply) note(reply.progress);
+      else resolve('ready' in reply ? reply.ready : reply.failure);
     });
   });
   send(socket, { workers });

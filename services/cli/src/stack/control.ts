@@ -4,7 +4,7 @@ import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 
-export interface Need {
+export interface StackRequest {
   /** `executor` leaves the agents out, so that no model is called. */
   workers: boolean | 'executor';
 }
@@ -21,15 +21,15 @@ export interface Ready {
   fingerprints: Record<string, string>;
 }
 
-export type Notice = { progress: string } | { failure: string } | { ready: Ready };
+export type StackReply = { progress: string } | { failure: string } | { ready: Ready };
 
 export const controlSocket = (sockets: string) => join(sockets, 'control.sock');
 
-export function send(socket: Socket, value: Need | Notice): void {
+export function send(socket: Socket, value: StackRequest | StackReply): void {
   if (socket.writable) socket.write(`${JSON.stringify(value)}\n`);
 }
 
-export function onReceive<Value extends Need | Notice>(
+export function onReceive<Value extends StackRequest | StackReply>(
   socket: Socket,
   listener: (value: Value) => void,
 ): void {

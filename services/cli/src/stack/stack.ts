@@ -4,8 +4,8 @@ import { modelKeyNames, type Environment, type Settings } from '@crewline/settin
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { redisSocket } from './data-folder.ts';
-import { keepFlushed, localModelRecipe, redisRecipe, serviceRecipe } from './recipes.ts';
-import { Supervised, type Recipe } from './supervised.ts';
+import { keepFlushed, localModelProcess, redisProcess, serviceProcess } from './process-specs.ts';
+import { Supervised, type ProcessSpec } from './supervised.ts';
 
 export interface StackOptions {
   settings: Settings;
@@ -104,7 +104,7 @@ export class Stack {
     const port = await freePort();
     report(`Loading ${model.name}`);
     const key = randomBytes(32).toString('hex');
-    await this.#start(this.#foundations, localModelRecipe(model, port, key, log));
+    await this.#start(this.#foundations, localModelProcess(model, port, key, log));
     return {
       ...Object.fromEntries(agentNames.map((name) => [`CREWLINE_MODEL_${name.toUpperCase()}`, ''])),
       OPENAI_BASE_URL: `http://127.0.0.1:${port}/v1`,
@@ -127,7 +127,7 @@ export class Stack {
     const redis = await ensureProgram('redis', this.#fetching());
     const socket = redisSocket(sockets);
     const folder = join(settings.CREWLINE_DATA_DIR, 'redis');
-    await this.#start(this.#foundations, redisRecipe(redis, folder, socket, lockDescriptor, log));
+    await this.#start(this.#foundations, redisProcess(redis, folder, socket, lockDescriptor, log));
     void keepFlushed(folder, this.#stopping.signal);
     return socket;
   }
@@ -144,12 +144,12 @@ export class Stack {
       REDIS_URL: await this.#redisUrl(),
       ...extra,
     };
-    await this.#start(this.#services, serviceRecipe(name, env, settings.config, log));
+    await this.#start(this.#services, serviceProcess(name, env, settings.config, log));
   }
 
-  async #start(group: Supervised[], recipe: Recipe): Promise<void> {
+  async #start(group: Supervised[], spec: ProcessSpec): Promise<void> {
     this.#stopping.signal.throwIfAborted();
-    const supervised = new Supervised(recipe, this.options.report);
+    const supervised = new Supervised(spec, this.options.report);
     group.push(supervised);
     await supervised.start();
   }

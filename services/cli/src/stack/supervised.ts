@@ -3,7 +3,7 @@ import type { ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-export interface Recipe {
+export interface ProcessSpec {
   name: string;
   spawn: () => ChildProcess;
   /** Resolves once the process can do its job. The signal fires if it ends first. */
@@ -21,7 +21,7 @@ export class Supervised {
   #isStopping = false;
 
   constructor(
-    private readonly recipe: Recipe,
+    private readonly spec: ProcessSpec,
     private readonly report: (line: string) => void,
   ) {}
 
@@ -33,7 +33,7 @@ export class Supervised {
       ended.abort();
       throw new SetupError(lastWords);
     });
-    await Promise.race([failure, this.recipe.ready(child, ended.signal).catch(() => failure)]);
+    await Promise.race([failure, this.spec.ready(child, ended.signal).catch(() => failure)]);
     void this.#keepAlive();
   }
 
@@ -50,7 +50,7 @@ export class Supervised {
   }
 
   #spawn(): ChildProcess {
-    const { name, spawn, onLine } = this.recipe;
+    const { name, spawn, onLine } = this.spec;
     const child = (this.#child = spawn());
     let lines: string[] = [];
     for (const input of [child.stdout, child.stderr]) {
@@ -79,7 +79,7 @@ export class Supervised {
       const lastWords = await this.#ended;
       if (this.#isStopping) return;
       if (Date.now() - startedAt > STEADY_MS) quickDeaths = 0;
-      this.report(`${lastWords.split('\n', 1)[0]} Starting ${this.recipe.name} again.`);
+      this.report(`${lastWords.split('\n', 1)[0]} Starting ${this.spec.name} again.`);
       await sleep(Math.min(100 * 2 ** quickDeaths, 5_000));
       if (this.#isStopping) return;
       this.#spawn();

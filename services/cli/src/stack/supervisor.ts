@@ -3,7 +3,7 @@ import { ensureAccessKey, modelProblem, type Settings } from '@crewline/settings
 import type { FileLock } from '@crewline/workspace';
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
-import { controlSocket, onReceive, send, type Need, type Ready } from './control.ts';
+import { controlSocket, onReceive, send, type Ready, type StackRequest } from './control.ts';
 import { makeSocketFolder, removeSocketFolder } from './data-folder.ts';
 import { fingerprintsOf } from './fingerprints.ts';
 import { Stack, type StackOptions } from './stack.ts';
@@ -41,7 +41,7 @@ export async function supervise({ settings, lock, onReady, ...options }: Supervi
   const fail = (failure: unknown) => end({ drainMs: 0, failure });
   const endIfUnused = () => !isLasting && clients.size === 0 && end({ drainMs: 0 });
 
-  async function provide({ workers }: Need): Promise<Ready> {
+  async function provide({ workers }: StackRequest): Promise<Ready> {
     const [url] = await Promise.all([
       stack.gateway(),
       workers && stack.executor(),
@@ -62,7 +62,10 @@ export async function supervise({ settings, lock, onReady, ...options }: Supervi
 
   const server = createServer({ allowHalfOpen: true }, (client) => {
     clients.add(client);
-    onReceive<Need>(client, (need) => void provide(need).then((ready) => send(client, { ready }), fail));
+    onReceive<StackRequest>(
+      client,
+      (request) => void provide(request).then((ready) => send(client, { ready }), fail),
+    );
     const leave = () => {
       clients.delete(client);
       // The last client's connection stays open until this process ends, so it knows that all has stopped.

@@ -1,6 +1,5 @@
-import type { InputRequest, Reply } from '@crewline/contracts';
+import { printable, type InputRequest, type Reply } from '@crewline/contracts';
 import { askLine, isNo, isYes } from './lines.ts';
-import { safe } from './output.ts';
 
 const isCancel = (line: string) => /^(cancel|quit|exit|q|deny)[.!]?$/i.test(line.trim());
 
@@ -10,7 +9,7 @@ export async function askForReply(input: InputRequest, signal: AbortSignal): Pro
   if (input.type === 'questions') {
     const answers = [];
     for (const { question, default: assumed } of input.questions) {
-      const answer = await askLine(safe(`${question} [${assumed}] `), signal);
+      const answer = await askLine(printable(`${question} [${assumed}] `), signal);
       if (answer === null) return null;
       answers.push(answer);
     }

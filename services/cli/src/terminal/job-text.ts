@@ -4,12 +4,13 @@ import {
   limitsReached,
   oneLine,
   plural,
+  printable,
   shellQuote,
   type InputRequest,
   type Job,
 } from '@crewline/contracts';
 import { CREWLINE } from './command-name.ts';
-import { paint, safe, toJson } from './output.ts';
+import { paint, toJson } from './output.ts';
 
 export function statusWords({ status, verification }: Job): string {
   return status === 'succeeded' && verification.status !== 'passed' ? 'built but not verified' : status;
@@ -17,7 +18,7 @@ export function statusWords({ status, verification }: Job): string {
 
 export function verdict(job: Job): string {
   const { status, reason, verification } = job;
-  const why = reason ? ` (${reason.code}): ${safe(reason.message)}` : '.';
+  const why = reason ? ` (${reason.code}): ${printable(reason.message)}` : '.';
   if (status === 'failed') return paint.red(`Failed${why}`);
   if (status === 'paused') return paint.yellow(`Paused${why}`);
   if (status === 'cancelled') return paint.yellow('Cancelled.');
@@ -35,7 +36,7 @@ export function verdict(job: Job): string {
 }
 
 export function notDelivered({ leftOut }: Job): string[] {
-  return describeLeftOut(leftOut, 5).map((line) => paint.yellow(safe(`Not delivered: ${line}.`)));
+  return describeLeftOut(leftOut, 5).map((line) => paint.yellow(printable(`Not delivered: ${line}.`)));
 }
 
 /** The command that would move a job which waits for its user. */
@@ -62,26 +63,28 @@ export function nextMove(job: Job, resumeFlags: string[] = []): string | null {
 }
 
 export function describeInput(input: InputRequest): string {
-  if (input.type === 'approval') return safe(input.document).trim();
+  if (input.type === 'approval') return printable(input.document).trim();
   if (input.type === 'questions')
-    return input.questions.map((item) => safe(`${item.question} [${item.default}]`)).join('\n');
+    return input.questions.map((item) => printable(`${item.question} [${item.default}]`)).join('\n');
   // As JSON, a line break or a control character in a command shows as what it is.
   return input.calls
-    .map((call) => (call.preview ? safe(call.preview) : `${safe(call.name)} ${toJson(call.arguments)}`))
+    .map((call) =>
+      call.preview ? printable(call.preview) : `${printable(call.name)} ${toJson(call.arguments)}`,
+    )
     .join('\n');
 }
 
 export function describeJob(job: Job): string {
   const tasks = job.tasks.map(
     ({ number, status, title }) =>
-      `  ${String(number).padStart(2)}  ${status.padEnd(9)}  ${oneLine(safe(title))}`,
+      `  ${String(number).padStart(2)}  ${status.padEnd(9)}  ${oneLine(printable(title))}`,
   );
   const agents = Object.entries(job.usageByAgent).map(
     ([agent, usage]) => `  ${agent.padEnd(9)}  ${describeUsage(usage)}`,
   );
   const input = job.input && describeInput(job.input);
   return [
-    `${paint.bold(job.id)}  ${oneLine(safe(job.idea), 80)}`,
+    `${paint.bold(job.id)}  ${oneLine(printable(job.idea), 80)}`,
     verdict(job),
     ...notDelivered(job),
     ...(tasks.length > 0 ? ['Tasks:', ...tasks] : []),
@@ -100,8 +103,8 @@ export function statusBar(job: Job): string {
   const running = job.tasks.filter(({ status }) => status === 'running');
   return [
     '',
-    ...running.slice(0, 8).map(({ number, title }) => `  ● task ${number}: ${oneLine(safe(title), 60)}`),
-    ...(job.reason ? [paint.yellow(`  ${oneLine(safe(job.reason.message))}`)] : []),
+    ...running.slice(0, 8).map(({ number, title }) => `  ● task ${number}: ${oneLine(printable(title), 60)}`),
+    ...(job.reason ? [paint.yellow(`  ${oneLine(printable(job.reason.message))}`)] : []),
     `  ${phases}  ${paint.dim(describeUsage(job.usage))}`,
   ].join('\n');
 }

@@ -1,7 +1,6 @@
 import type { CrewlineClient } from '@crewline/client';
-import { errorMessage, type Conversation, type Job, type Message } from '@crewline/contracts';
+import { errorMessage, printable, type Conversation, type Job, type Message } from '@crewline/contracts';
 import { EventEmitter, once } from 'node:events';
-import { safe } from './output.ts';
 
 /** Shows a job's or a conversation's log as it grows, and knows how far it has come. */
 export abstract class LogDisplay<View extends Job | Conversation> implements Disposable {
@@ -28,7 +27,7 @@ export abstract class LogDisplay<View extends Job | Conversation> implements Dis
       view.reason && ['no_worker', 'storage_full', 'storage_missing'].includes(view.reason.code)
         ? view.reason.message
         : undefined;
-    if (reason && reason !== this.#reason) this.print(`  ${safe(reason)}`);
+    if (reason && reason !== this.#reason) this.print(`  ${printable(reason)}`);
     this.#reason = reason;
   }
 
@@ -58,7 +57,7 @@ export abstract class LogDisplay<View extends Job | Conversation> implements Dis
         if (message.sender === 'user' || message.metadata.event === 'job_ended') this.#events.emit('reply');
       }
     } catch (error) {
-      this.print(safe(`The log cannot be followed: ${errorMessage(error)}`));
+      this.print(printable(`The log cannot be followed: ${errorMessage(error)}`));
     } finally {
       this.seq = Infinity;
       this.#events.emit('line');

@@ -1,5 +1,5 @@
-import { oneLine, type Message, type Metadata } from '@crewline/contracts';
-import { paint, safe } from './output.ts';
+import { oneLine, printable, type Message, type Metadata } from '@crewline/contracts';
+import { paint } from './output.ts';
 
 const COLOURS: Record<string, (text: string) => string> = {
   user: paint.bold,
@@ -15,10 +15,10 @@ const COLOURS: Record<string, (text: string) => string> = {
 
 function party(name: string, { metadata }: Message, width = 0): string {
   const label = name === 'coder' && typeof metadata.task === 'number' ? `coder ${metadata.task}` : name;
-  return (COLOURS[name] ?? paint.white)(safe(label).padEnd(width));
+  return (COLOURS[name] ?? paint.white)(printable(label).padEnd(width));
 }
 
-const summary = (text: string, characters = 140) => oneLine(safe(text.slice(0, 4_000)), characters);
+const summary = (text: string, characters = 140) => oneLine(printable(text.slice(0, 4_000)), characters);
 
 /** One message of a log, for `tail`. */
 export function logLine(message: Message, { full = false, withJob = false }): string {
@@ -36,7 +36,7 @@ export function logLine(message: Message, { full = false, withJob = false }): st
   const body = [content, ...(metadata.arguments ? [JSON.stringify(metadata.arguments, null, 2)] : [])].join(
     '\n',
   );
-  return `${head.trimEnd()}\n${safe(body).replace(/^/gm, '    ')}`;
+  return `${head.trimEnd()}\n${printable(body).replace(/^/gm, '    ')}`;
 }
 
 const QUIET_EVENTS: Metadata['event'][] = [
@@ -51,7 +51,7 @@ const QUIET_EVENTS: Metadata['event'][] = [
 export function progressLine(message: Message): string | null {
   const { sender, type, content, metadata } = message;
   const line = (text: string) => `  ${party(sender, message, 13)} ${text}`;
-  if (metadata.event === 'phase_started') return paint.bold(`▸ ${safe(metadata.phase)}`);
+  if (metadata.event === 'phase_started') return paint.bold(`▸ ${printable(metadata.phase)}`);
   if (metadata.event === 'verifying') return paint.bold('▸ checks');
   if (QUIET_EVENTS.includes(metadata.event)) return null;
   if (metadata.event === 'check_ran' || metadata.event === 'task_ended') {

@@ -1,10 +1,9 @@
 import type { CrewlineClient } from '@crewline/client';
-import type { Job, Message } from '@crewline/contracts';
+import { printable, type Job, type Message } from '@crewline/contracts';
 import { createLogUpdate } from 'log-update';
 import { statusBar } from './job-text.ts';
 import { LogDisplay } from './log-display.ts';
 import { progressLine } from './message-line.ts';
-import { safe } from './output.ts';
 
 /** A job's messages as lines, with a status bar under them in a terminal. */
 export class Progress extends LogDisplay<Job> {
@@ -49,7 +48,7 @@ export class Progress extends LogDisplay<Job> {
     const line = progressLine(message);
     if (line) this.print(line);
     const isForUser = message.type === 'document' && message.receiver === 'user';
-    if (isForUser && this.showsDocuments) this.print(`\n${safe(message.content).trim()}\n`);
+    if (isForUser && this.showsDocuments) this.print(`\n${printable(message.content).trim()}\n`);
   }
 
   #hideBar(): void {

@@ -1,7 +1,14 @@
 import type { CrewlineClient } from '@crewline/client';
-import { oneLine, type Conversation, type Delta, type Message, type Metadata } from '@crewline/contracts';
+import {
+  oneLine,
+  printable,
+  type Conversation,
+  type Delta,
+  type Message,
+  type Metadata,
+} from '@crewline/contracts';
 import { LogDisplay } from './log-display.ts';
-import { paint, safe } from './output.ts';
+import { paint } from './output.ts';
 
 const QUIET_EVENTS: Metadata['event'][] = [
   'model_called',
@@ -45,7 +52,7 @@ export class Transcript extends LogDisplay<Conversation> {
 
   protected showMessage({ receiver, type, content, metadata, seq }: Message): void {
     const { event } = metadata;
-    const aside = (text: string) => oneLine(safe(text), 200);
+    const aside = (text: string) => oneLine(printable(text), 200);
     if (event === 'model_called') this.#lastCallEnd = seq;
     if (event === 'said' || (type === 'result' && receiver === 'user' && event !== 'undone'))
       this.#finish(content);
@@ -67,7 +74,7 @@ export class Transcript extends LogDisplay<Conversation> {
       this.#draft.call = delta.call;
     }
     if (delta.offset !== this.#draft.text.length) return;
-    this.out.write(safe(this.#draft.text ? delta.text : delta.text.trimStart()));
+    this.out.write(printable(this.#draft.text ? delta.text : delta.text.trimStart()));
     this.#draft.text += delta.text;
   }
 
@@ -76,7 +83,7 @@ export class Transcript extends LogDisplay<Conversation> {
     const [shown, whole] = [this.#draft.text.trimStart(), content.trim()];
     const isContinued = whole.startsWith(shown.trimEnd());
     if (!isContinued) this.#endDraft();
-    this.out.write(`${safe(isContinued ? whole.slice(shown.length) : whole)}\n`);
+    this.out.write(`${printable(isContinued ? whole.slice(shown.length) : whole)}\n`);
     this.#draft = { call: '', text: '' };
   }
 

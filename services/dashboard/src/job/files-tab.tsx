@@ -50,7 +50,7 @@ function FileBrowser(props: Props & { tab: string; title: (path: string) => stri
         )}
         <Links
           label={`The job's ${tab}`}
-          class={`shelf ${tab}`}
+          class={`file-list ${tab}`}
           names={Object.fromEntries(found.slice(0, MAX_LISTED).map(({ path }) => [path, title(path)]))}
           current={file.path}
           href={(path) => link('jobs', jobId, tab, path)}

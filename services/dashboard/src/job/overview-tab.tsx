@@ -60,7 +60,7 @@ export function OverviewTab({ job, log, files }: { job: Job; log: Log; files: Re
         ) : (
           <Card key="steer" title="Steer">
             <TextForm
-              label="A correction for the agents' next turn"
+              label="A steering note for the agents' next turn"
               button="Tell the crew"
               onSend={(text) => client.steer(job.id, text)}
             />

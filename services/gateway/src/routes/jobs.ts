@@ -48,7 +48,7 @@ export const jobRoutes = [
   commandRoute(
     jobResource,
     'steer',
-    "Put a correction into the agents' next turn",
+    "Put a steering note into the agents' next turn",
     steerSchema,
     ({ text }) => ({
       type: 'steer',

@@ -80,10 +80,10 @@ export function sharedRoutes(
       },
       async ({ gateway, caller, query }) => {
         const jobs = storeOf(gateway, resource);
-        const shelf = resource === conversationResource ? 'conversations' : (query.status ?? null);
+        const filter = resource === conversationResource ? 'conversations' : (query.status ?? null);
         const ids = await jobs.store.list(
           caller.seesAll ? null : caller.name,
-          shelf,
+          filter,
           query.cursor,
           query.limit + 1,
         );

@@ -1,14 +1,14 @@
 // The writes that go with a commit to keep the lists of jobs, and the life of a job's keys, in step with its state.
 import { isDeleted, owesWebhook, statusOf, type JobState } from '@crewline/pipeline';
 import type { Write } from './commit.ts';
-import { keys, type Shelf } from './keys.ts';
+import { keys, type ListFilter } from './keys.ts';
 
 /** Long enough for readers that are midway through a finished job's log. */
 const ARCHIVED_SECONDS = 300;
 
 function listingsOf(state: JobState): string[] {
-  const shelves: Shelf[] = state.kind === 'conversation' ? ['conversations'] : [null, statusOf(state)];
-  return shelves.flatMap((shelf) => [keys.index(null, shelf), keys.index(state.owner, shelf)]);
+  const filters: ListFilter[] = state.kind === 'conversation' ? ['conversations'] : [null, statusOf(state)];
+  return filters.flatMap((filter) => [keys.index(null, filter), keys.index(state.owner, filter)]);
 }
 
 export function indexWrites(before: JobState | undefined, after: JobState): Write[] {

@@ -11,17 +11,17 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bundleOf } from '../bundles.ts';
-import type { Recipe } from './supervised.ts';
+import type { ProcessSpec } from './supervised.ts';
 
 type Log = (source: string, line: string) => void;
 
 /** A service that is started again gets the configuration that was checked, whatever the file holds by then. */
-export function serviceRecipe(
+export function serviceProcess(
   name: ServiceName,
   env: Environment,
   config: Settings['config'],
   log: Log,
-): Recipe {
+): ProcessSpec {
   return {
     name,
     spawn() {
@@ -39,13 +39,13 @@ export function serviceRecipe(
 }
 
 /** It listens only on a socket that this user alone can open, and shares the data folder's lock. */
-export function redisRecipe(
+export function redisProcess(
   redis: Program,
   folder: string,
   socket: string,
   lockDescriptor: number,
   log: Log,
-): Recipe {
+): ProcessSpec {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const config = {
     port: '0',
@@ -88,7 +88,7 @@ export async function keepFlushed(folder: string, signal: AbortSignal): Promise<
 }
 
 /** Any account can reach its port, so it wants a key. Arguments are public, and the environment is not. */
-export function localModelRecipe(model: LocalModel, port: number, key: string, log: Log): Recipe {
+export function localModelProcess(model: LocalModel, port: number, key: string, log: Log): ProcessSpec {
   const program = { ...model.program, env: { ...model.program.env, LLAMA_API_KEY: key } };
   return {
     name: 'llama-server',
