@@ -1,4 +1,4 @@
-import { findExecutable } from '@crewline/sandbox';
+import { findExecutable } from '@crewline/programs';
 import { readAccessKey } from '@crewline/settings';
 import { assign, complete, crew, latch, TestStack, until, write } from '@crewline/testing';
 import { execa } from 'execa';

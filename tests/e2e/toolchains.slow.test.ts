@@ -1,4 +1,4 @@
-import { findExecutable } from '@crewline/sandbox';
+import { findExecutable } from '@crewline/programs';
 import { assign, complete, crew, TestStack, write } from '@crewline/testing';
 import { execa } from 'execa';
 import { join } from 'node:path';
