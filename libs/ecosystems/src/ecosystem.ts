@@ -1,13 +1,63 @@
-/** A folder of a project, without the parts that lie inside it. */
+/** A folder of a project. */
 export interface Part {
+  /** Its files, without those of the parts that lie inside it. */
   paths: string[];
+  /** Its files, with those. */
+  allPaths: string[];
   has: (path: string) => boolean;
+  /** Empty if there is no such file. */
   read: (path: string) => Promise<string>;
 }
 
-export interface Commands extends Partial<Record<'install' | 'check' | 'setUp' | 'start', string | false>> {
+type Command = string | false | undefined;
+
+/** Shell commands, run in the part's folder. All but `provision` and `activate` are also shown to people. */
+export interface Commands {
+  /**
+   * Puts programs that the machine lacks, or has in another version, into `$CREWLINE_TOOLS/bin`, which leads every
+   * later command's PATH. It runs in an empty folder, once for each text. Users see the lines of its output that
+   * begin with `warning: `.
+   */
+  provision?: Command;
+  /** Sets variables for every later command, the agents' too. It runs at the project's root, and must be quick. */
+  activate?: Command;
+  /** Obeys the lock files. What it makes is copied to other folders with the same `inputs`, whatever their code. */
+  install?: Command;
+  /** Brings the lock files in line with the manifests, changing as little as it can. */
+  relock?: Command;
+  /** Makes what depends on the code. It runs before the checks, on every version of the code. */
+  build?: Command;
+  /** The whole suite, going on after a failure. */
+  check?: Command;
+  /** What a person types to run the project, after `setUp`. */
+  start?: Command;
+  setUp?: Command;
+  /** Every file that the result of `install` depends on, lock files among them. */
+  inputs?: string[];
   /** At the root, these commands take in the project's other parts. */
   coversParts?: boolean;
+}
+
+export interface TestResult {
+  /** The same on every run and in every folder, and across edits that only move the test's lines. */
+  name: string;
+  status: 'passed' | 'failed' | 'skipped';
+}
+
+/** What a run of a suite left. */
+export interface SuiteOutput {
+  output: string;
+  /** The files in `$CREWLINE_REPORTS`, by name. */
+  reports: Map<string, string>;
+}
+
+/** How to get single results from any command that starts this ecosystem's test runners, a user's own too. */
+export interface Reporting {
+  /** Shell lines that run at the project's root, around every suite of every ecosystem, so they must be quick. */
+  before?: string;
+  after?: string;
+  /** Nothing, if none of its runners ran. */
+  read: (run: SuiteOutput) => TestResult[];
 }
 
 /** All that Crewline knows about one kind of project. */
@@ -16,17 +66,23 @@ export interface Ecosystem {
   manifest?: RegExp;
   /** What a part's own files say about how to install, check and run it. */
   commands?: (part: Part) => Promise<Commands>;
+  /** The names of the files that `relock` may change. */
+  lockFiles?: string[];
+  reporting?: Reporting;
   /** Globs of the names without which a suite cannot even start, and of those that only tests use. */
   supportFiles?: string[];
   testSettings?: string[];
   /** What its test runners print when they found nothing to run, and when a test ran or could not be loaded. */
   noTests?: RegExp[];
   someTests?: RegExp[];
-  /** As lines of a .gitignore: what is never source, and what an install leaves for later commands. */
+  /** What they print when a package, a program or a service is missing, rather than the project's code wrong. */
+  missingSetup?: RegExp[];
+  /** As lines of a .gitignore: what is never source. */
   caches?: string[];
-  installed?: string[];
   /** Where an install puts programs. */
   binFolder?: string;
   /** Files that its tools leave in a folder that is all theirs. */
   outputMarks?: string[];
+  /** As lines of a .gitignore: what an install leaves for later commands. */
+  installed?: string[];
 }

@@ -4,8 +4,13 @@ import { posix } from 'node:path';
 import type { Ecosystem } from './ecosystem.ts';
 import { ecosystems } from './ecosystems.ts';
 
+/** The commands of all its parts, each written to run at the project's root. See `Commands`. */
 export interface ProjectShape {
+  provisions: string[];
+  activations: string[];
   installs: string[];
+  relocks: string[];
+  builds: string[];
   checks: string[];
   howToRun: string[];
   /** Changes whenever the dependencies may have. */
@@ -33,22 +38,28 @@ export async function readProject(repository: Trees, treeish: string): Promise<P
     MAX_PARTS,
   );
   const shape: ProjectShape = {
+    provisions: [],
+    activations: [],
     installs: [],
+    relocks: [],
+    builds: [],
     checks: [],
     howToRun: [],
-    manifests: manifests.map(({ blob }) => blob).join(),
+    manifests: '',
   };
+  const inputs = new Set(manifests.map(({ path }) => path));
 
   const doneAtRoot = new Set<Ecosystem>();
   for (const folder of folders) {
     const prefix = folder === '.' ? '' : `${folder}/`;
-    const isNested = (path: string) =>
-      folders.some((other) => other.length > prefix.length && path.startsWith(`${other}/`));
-    const paths = files.flatMap(({ path }) =>
-      path.startsWith(prefix) && !isNested(path) ? [path.slice(prefix.length)] : [],
+    const inner = folders.filter((other) => other !== '.' && other.startsWith(prefix) && other !== folder);
+    const allPaths = files.flatMap(({ path }) =>
+      path.startsWith(prefix) ? [path.slice(prefix.length)] : [],
     );
+    const paths = allPaths.filter((path) => !inner.some((other) => (prefix + path).startsWith(`${other}/`)));
     const part = {
       paths,
+      allPaths,
       has: (path: string) => paths.includes(path),
       read: (path: string) => repository.text(treeish, prefix + path),
     };
@@ -56,12 +67,19 @@ export async function readProject(repository: Trees, treeish: string): Promise<P
       command ? [prefix ? `(cd ${shellQuote(`./${folder}`)} && ${command})` : command] : [];
 
     for (const ecosystem of ecosystems.filter((candidate) => !doneAtRoot.has(candidate))) {
-      const { install, check, setUp, start, coversParts } = (await ecosystem.commands?.(part)) ?? {};
-      if (coversParts && !prefix) doneAtRoot.add(ecosystem);
-      shape.installs.push(...within(install));
-      shape.checks.push(...within(check));
-      if (start) shape.howToRun.push(...within(setUp), ...within(start));
+      const commands = (await ecosystem.commands?.(part)) ?? {};
+      const { provision, activate } = commands;
+      if (commands.coversParts && !prefix) doneAtRoot.add(ecosystem);
+      if (provision && !shape.provisions.includes(provision)) shape.provisions.push(provision);
+      if (activate && !shape.activations.includes(activate)) shape.activations.push(activate);
+      shape.installs.push(...within(commands.install));
+      shape.relocks.push(...within(commands.relock));
+      shape.builds.push(...within(commands.build));
+      shape.checks.push(...within(commands.check));
+      if (commands.start) shape.howToRun.push(...within(commands.setUp), ...within(commands.start));
+      for (const path of commands.inputs ?? []) inputs.add(prefix + path);
     }
   }
+  shape.manifests = files.flatMap(({ path, blob }) => (inputs.has(path) ? `${blob} ${path}` : [])).join('\n');
   return shape;
 }

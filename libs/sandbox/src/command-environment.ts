@@ -9,6 +9,7 @@ export interface Places {
   cache: string;
   drop: string;
   kit: string;
+  tools?: string;
   proxyPort?: number;
 }
 
@@ -41,6 +42,7 @@ export function commandEnvironment(
   // What pip installs outside a venv lasts for this workspace only, so a clean checkout starts without it.
   const pythonUserBase = join(places.cache, 'python', workspaceId);
   const path = [join(places.kit, 'bin'), join(pythonUserBase, 'bin'), ...machine.binFolders, SYSTEM_PATH];
+  if (places.tools) path.unshift(join(places.tools, 'bin'));
   return {
     ...UNATTENDED,
     ...machine.variables,
@@ -52,6 +54,8 @@ export function commandEnvironment(
     LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
     TMPDIR: places.temporary,
     CREWLINE_SCREENSHOTS: places.drop,
+    CREWLINE_REPORTS: join(places.drop, 'reports'),
+    ...(places.tools && { CREWLINE_TOOLS: places.tools }),
     XDG_CACHE_HOME: places.cache,
     npm_config_cache: join(places.cache, 'npm'),
     PIP_CACHE_DIR: join(places.cache, 'pip'),

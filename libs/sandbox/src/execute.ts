@@ -3,13 +3,13 @@ import { isAbsolute, join, relative, resolve } from 'node:path';
 import { commandEnvironment } from './command-environment.ts';
 import { WORKSPACE } from './drivers/bubblewrap.ts';
 import type { Driver, Launch } from './drivers/driver.ts';
-import { MAX_COMMAND_BYTES } from './limits.ts';
+import { MAX_COMMAND_BYTES, MAX_RECORD_BYTES } from './limits.ts';
 import type { Machine } from './machine/machine.ts';
 import { createAllowList } from './network/allow-list.ts';
 import { Proxy } from './network/proxy.ts';
 import { OutputCapture } from './output/capture.ts';
 import type { PipeSupply } from './output/pipes.ts';
-import { collectScreenshots } from './output/screenshots.ts';
+import { collectReports, collectScreenshots } from './output/dropped-files.ts';
 import { isInside } from './paths.ts';
 import { startProcessTree } from './process-tree.ts';
 import { giveToRoot, sandboxUser, userFor, type CommandUser } from './sandbox-user.ts';
@@ -57,12 +57,18 @@ export async function execute(prepared: PreparedSandbox, command: Command): Prom
       writableFolder(user, command.cacheFolder),
       writableFolder(user, join(scratchFolder, 'drop')),
     ]);
+    if (command.isRecorded) await writableFolder(user, join(dropFolder, 'reports'));
+    const tools = command.tools && {
+      ...command.tools,
+      folder: await writableFolder(user, command.tools.folder),
+    };
     const launch = await driver.launch({
       folder,
       cwd,
       hidden,
       user,
       cacheFolder,
+      tools,
       scratchFolder,
       dropFolder,
       proxy: proxy.server,
@@ -72,13 +78,17 @@ export async function execute(prepared: PreparedSandbox, command: Command): Prom
       }),
       commandVariable: { CREWLINE_COMMAND: command.command },
     });
-    const result = await supervise(prepared, launch, command, {
+    const capture = new OutputCapture(command.isRecorded ? MAX_RECORD_BYTES : undefined);
+    const result = await supervise(prepared, launch, command, capture, {
       ...(!personal && { 'The workspace': folder }),
       'The package cache ($XDG_CACHE_HOME)': cacheFolder,
       'The screenshot folder': dropFolder,
     });
     if (command.screenshotFolder) await collectScreenshots(dropFolder, command.screenshotFolder);
-    return { ...result, blockedHosts: [...proxy.blockedHosts] };
+    const record = command.isRecorded
+      ? { output: capture.kept().text, reports: await collectReports(join(dropFolder, 'reports')) }
+      : undefined;
+    return { ...result, blockedHosts: [...proxy.blockedHosts], ...(record && { record }) };
   } finally {
     proxy.close();
     // The result neither waits for this nor fails with it: a command may have locked its own files.
@@ -109,10 +119,10 @@ async function supervise(
   { machine, driver, pipes }: PreparedSandbox,
   launch: Launch,
   { signal, timeoutMs, outputFolder }: Command,
+  capture: OutputCapture,
   folders: Record<string, string>,
 ): Promise<Omit<CommandResult, 'blockedHosts'>> {
   if (signal.aborted) return { ending: 'aborted', exitCode: null, output: '' };
-  const capture = new OutputCapture();
   const tree = startProcessTree(launch, await pipes.take(), capture);
   const outcome: { ending: CommandResult['ending']; note: string } = { ending: 'exited', note: '' };
   const end = (ending: CommandResult['ending']) => {

@@ -17,3 +17,6 @@ export type Limits = typeof defaultLimits;
 
 /** Linux takes no argument or variable above 128 KB. */
 export const MAX_COMMAND_BYTES = 100_000;
+
+/** For a recorded command's output, and again for its reports. */
+export const MAX_RECORD_BYTES = 64 * 1024 ** 2;

@@ -29,6 +29,7 @@ export function createSandbox(options: SandboxOptions): Sandbox {
 
 class LazySandbox implements Sandbox {
   readonly isolated: boolean;
+  readonly hasFixedPaths: boolean;
   readonly hidden: readonly string[];
   readonly #options: SandboxOptions;
   readonly #changesUser: boolean;
@@ -39,6 +40,7 @@ class LazySandbox implements Sandbox {
   constructor(options: SandboxOptions) {
     this.#options = options;
     this.isolated = options.driver !== 'none';
+    this.hasFixedPaths = driverName(options) === 'bubblewrap';
     this.hidden = options.hidden ?? [];
     this.#changesUser = this.isolated && isRoot() && process.platform === 'linux';
   }
@@ -94,10 +96,14 @@ class LazySandbox implements Sandbox {
   }
 }
 
+function driverName({ driver }: SandboxOptions): string {
+  if (driver !== 'auto') return driver;
+  return process.platform === 'linux' ? 'bubblewrap' : 'sandbox-runtime';
+}
+
 /** Rejects with a SetupError unless a trial command really ran. */
 async function prepare(options: SandboxOptions, changesUser: boolean): Promise<PreparedSandbox> {
-  const automatic = process.platform === 'linux' ? 'bubblewrap' : 'sandbox-runtime';
-  const name = options.driver === 'auto' ? automatic : options.driver;
+  const name = driverName(options);
   const createDriver = drivers.get(name);
   if (!createDriver) {
     const names = ['auto', ...drivers.keys()].join(', ');

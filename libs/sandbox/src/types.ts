@@ -21,6 +21,8 @@ export interface SandboxOptions {
 export interface Sandbox {
   /** False only for the driver `none`. */
   readonly isolated: boolean;
+  /** Whether every command sees its folder under the same path, so that what names that path can be copied. */
+  readonly hasFixedPaths: boolean;
   /** The option of that name, for tools that work outside the sandbox and must keep the same secrets. */
   readonly hidden: readonly string[];
   /** Null if commands can run; else one line with the cause and the remedy. A failure is probed again. */
@@ -38,8 +40,12 @@ export interface Command {
   folder: string;
   /** Relative to the folder. */
   cwd?: string;
-  /** The job's package cache, shared by its commands. Created if missing. */
+  /** The package cache, which commands share. Created if missing. */
   cacheFolder: string;
+  /** Becomes `$CREWLINE_TOOLS`, whose `bin` leads the PATH. */
+  tools?: { folder: string; isWritable?: boolean };
+  /** Asks for the result's `record`. */
+  isRecorded?: boolean;
   /** Where long output is kept. */
   outputFolder?: string;
   /** Receives the PNG files that the command leaves in `$CREWLINE_SCREENSHOTS`. */
@@ -62,4 +68,6 @@ export interface CommandResult {
   output: string;
   /** What the proxy refused. */
   blockedHosts: string[];
+  /** Up to 64 MB each of its output and of the files that it left in `$CREWLINE_REPORTS`. */
+  record?: { output: string; reports: Map<string, string> };
 }

@@ -9,7 +9,14 @@ export async function realPlaces(machine: Machine, request: LaunchRequest): Prom
   const home = join(request.scratchFolder, 'home');
   const temporary = join(request.scratchFolder, 'tmp');
   await Promise.all([mkdir(home), mkdir(temporary)]);
-  return { home, temporary, cache: request.cacheFolder, drop: request.dropFolder, kit: machine.kitFolder };
+  return {
+    home,
+    temporary,
+    cache: request.cacheFolder,
+    drop: request.dropFolder,
+    kit: machine.kitFolder,
+    tools: request.tools?.folder,
+  };
 }
 
 export async function linkPackages({ packages, kitFolder }: Machine): Promise<void> {

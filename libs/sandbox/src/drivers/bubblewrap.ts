@@ -14,6 +14,7 @@ import { shellLine, type DriverFactory, type LaunchRequest } from './driver.ts';
 import { coverMounts, machineMounts, mountArguments, readOnly, type Mount } from './mounts.ts';
 
 export const WORKSPACE = '/workspace';
+const TOOLS = '/run/tools';
 const PROXY_SOCKET = '/run/proxy.sock';
 
 const places: Places = {
@@ -74,7 +75,7 @@ export const bubblewrapDriver: DriverFactory = async (machine) => {
     memoryBytes,
     canHide: true,
     async launch(request) {
-      const { user = sandboxUser } = request;
+      const { user = sandboxUser, tools } = request;
       const proxySocket = join(request.scratchFolder, 'proxy');
       await once(request.proxy.listen(proxySocket), 'listening');
       await chmod(proxySocket, 0o666);
@@ -89,12 +90,18 @@ export const bubblewrapDriver: DriverFactory = async (machine) => {
           ...coverMounts({ source: request.folder, target: WORKSPACE }, request.hidden, empty),
           { target: places.cache, how: ['--bind', request.cacheFolder] },
           { target: places.drop, how: ['--bind', request.dropFolder] },
+          ...(tools
+            ? [{ target: TOOLS, how: [tools.isWritable ? '--bind' : '--ro-bind', tools.folder] }]
+            : []),
         ]),
         ...['/', '/dev', ...(user.overridesModes ? ['/proc'] : [])].flatMap((folder) => [
           '--remount-ro',
           folder,
         ]),
-        ...Object.entries(request.variables(places)).flatMap((variable) => ['--setenv', ...variable]),
+        ...Object.entries(request.variables({ ...places, tools: tools && TOOLS })).flatMap((variable) => [
+          '--setenv',
+          ...variable,
+        ]),
         '--',
         ...(dropRoot?.(user) ?? []),
         ...confinement,

@@ -2,7 +2,7 @@ import type { Server } from 'node:net';
 import type { Places } from '../command-environment.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { CommandUser } from '../sandbox-user.ts';
-import type { Environment } from '../types.ts';
+import type { Command, Environment } from '../types.ts';
 
 /** One command, as a driver sees it. Every path is a real path on the machine. */
 export interface LaunchRequest {
@@ -13,9 +13,10 @@ export interface LaunchRequest {
   /** Set if the executor is root. */
   user: CommandUser | undefined;
   cacheFolder: string;
+  tools: Command['tools'];
   /** Empty, private and deleted after the command. */
   scratchFolder: string;
-  /** Where the command may leave screenshots. */
+  /** Where the command may leave screenshots and reports. */
   dropFolder: string;
   /** Not yet listening: the driver decides where. */
   proxy: Server;

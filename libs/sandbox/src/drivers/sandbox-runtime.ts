@@ -71,6 +71,8 @@ export const sandboxRuntimeDriver: DriverFactory = async (machine) => {
       const places = await realPlaces(machine, request);
       const proxyPort = await listenOnLoopback(request.proxy);
       const writable = [request.folder, places.cache, places.home, places.temporary, places.drop];
+      const tools = request.tools ? [request.tools.folder] : [];
+      if (request.tools?.isWritable) writable.push(...tools);
       const settings: SandboxRuntimeConfig = {
         ...linux?.settings,
         network: {
@@ -84,7 +86,7 @@ export const sandboxRuntimeDriver: DriverFactory = async (machine) => {
         },
         filesystem: {
           denyRead: [...denied, ...machine.hidden],
-          allowRead: [...readable, ...writable],
+          allowRead: [...readable, ...tools, ...writable],
           allowWrite: writable,
           denyWrite: [],
         },

@@ -20,12 +20,14 @@ export class OutputCapture {
   #ring: Buffer | undefined;
   #bytes = 0;
 
+  constructor(private readonly headBytes = KEPT_HEAD_BYTES) {}
+
   /** Copies what it keeps, so the caller may use the chunk's memory again. */
   add(chunk: Uint8Array): void {
-    let offset = Math.min(chunk.length, Math.max(0, KEPT_HEAD_BYTES - this.#bytes));
+    let offset = Math.min(chunk.length, Math.max(0, this.headBytes - this.#bytes));
     if (offset > 0) this.#head.push(Buffer.from(chunk.subarray(0, offset)));
     while (offset < chunk.length) {
-      const position = (this.#bytes + offset - KEPT_HEAD_BYTES) % KEPT_TAIL_BYTES;
+      const position = (this.#bytes + offset - this.headBytes) % KEPT_TAIL_BYTES;
       const piece = chunk.subarray(offset, offset + KEPT_TAIL_BYTES - position);
       (this.#ring ??= Buffer.allocUnsafe(KEPT_TAIL_BYTES)).set(piece, position);
       offset += piece.length;
@@ -35,7 +37,7 @@ export class OutputCapture {
 
   /** What a model is shown. If that is not all, the rest is written to the folder. */
   async summary(outputFolder: string | undefined): Promise<string> {
-    const { text, lostBytes } = this.#kept();
+    const { text, lostBytes } = this.kept();
     if (text.length <= SHOWN_WHOLE) return text;
 
     const head = text.slice(0, SHOWN_HEAD).replace(/\n[^\n]{0,200}$|[\ud800-\udbff]$/, '');
@@ -53,9 +55,9 @@ export class OutputCapture {
     return `${head}\n[${amount} left out. Read on with read_file("${OUTPUT_PATH}/${name}", offset=${offset})]\n${tail}`;
   }
 
-  #kept(): { text: string; lostBytes: number } {
+  kept(): { text: string; lostBytes: number } {
     const ring = this.#ring ?? Buffer.alloc(0);
-    const ringBytes = Math.max(0, this.#bytes - KEPT_HEAD_BYTES);
+    const ringBytes = Math.max(0, this.#bytes - this.headBytes);
     const lostBytes = Math.max(0, ringBytes - KEPT_TAIL_BYTES);
     const seam = lostBytes % KEPT_TAIL_BYTES;
     const rest =
