@@ -36,7 +36,7 @@ async function startStack() {
     redis,
     finished,
     cli: (args, env = {}) => runCli(args, { env: { ...stack.env, CREWLINE_PORT: '0', ...env } }),
-    remoteCli: (args) => runCli(args, { env: remote() }),
+    remoteCli: (args, env = {}) => runCli(args, { env: { ...remote(), ...env } }),
     stopServices: () => Promise.all(services.map((service) => stack.kill(service, 'SIGTERM'))),
     startServices: () => Promise.all(services.map((service) => stack.serve(service))),
     listed: async () => (await stack.client.jobs()).items.map(({ id }) => id),
@@ -205,8 +205,9 @@ test.for(wipes)(
   async ({ wipe }) => {
     const parts = await startStack();
     const { stack, finished, remoteCli, listed } = parts;
+    const key = { CREWLINE_ACCESS_KEY: stack.accessKey };
     await wipe(parts);
-    expect((await remoteCli(['prune', '--older-than', '0'])).stdout).toContain(finished.id);
+    expect((await remoteCli(['prune', '--older-than', '0'], key)).stdout).toContain(finished.id);
     const job = await stack.build(crew(), quick);
     expect(job.status).toBe('succeeded');
     expect([await listed(), readdirSync(join(stack.dataFolder, 'jobs'))]).toEqual([[job.id], [job.id]]);

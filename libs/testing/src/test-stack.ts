@@ -74,7 +74,8 @@ export class TestStack {
   get accessKey(): string | undefined {
     return (
       this.env.CREWLINE_ACCESS_KEY ??
-      (this.#generatedKey ??= readAccessKey(this.env.CREWLINE_DATA_DIR ?? this.dataFolder))
+      (this.#generatedKey =
+        readAccessKey(this.env.CREWLINE_DATA_DIR ?? this.dataFolder) ?? this.#generatedKey)
     );
   }
 

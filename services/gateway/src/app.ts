@@ -5,6 +5,7 @@ import { ADMIN, authenticator, proveKey, type Caller } from './access.ts';
 import type { Gateway } from './gateway.ts';
 import { describeApi } from './openapi.ts';
 import { answerProblems, HttpProblem } from './problem.ts';
+import { requireStores } from './require-storage.ts';
 import { catalogRoute } from './routes/catalog.ts';
 import { conversationRoutes } from './routes/conversations.ts';
 import { dashboardFiles } from './routes/dashboard.ts';
@@ -46,6 +47,8 @@ export function createApp(gateway: Gateway, generatedKey: string | null, logger:
   if (generatedKey) app.get('/healthz', proveKey(generatedKey));
 
   async function admit(request: Request): Promise<Caller> {
+    // A key that was kept in the data folder is lost with it, and then the loss is what the user must hear of.
+    if (generatedKey && !request.headers.authorization) await requireStores(gateway.pairing);
     const caller = authenticate(request);
     const most = gateway.settings.CREWLINE_MAX_REQUESTS_PER_MINUTE;
     // A Redis that is full cannot count, but can still be read.
