@@ -178,13 +178,17 @@ test.concurrent.each(['quick', 'default'])(
       turn === 0 ? [assign(1)] : news.includes('Use tabs') ? [assign(2)] : [complete()];
     const task2 = ({ opening }) => [write('heard.txt', String(opening.includes('Use tabs'))), complete()];
     // The final checks wait for a file that only the test makes. A task's check, which has no guides yet, does not.
-    const check = 'test ! -e AGENTS.md || until test -e /cache/go; do sleep 0.05; done';
-    const job = await stack.post(crew({ prd: ['No list.'], planner, task2 }), { pipeline, check });
+    const check = 'test ! -e AGENTS.md || until test -e /cache/go-$NAME; do sleep 0.05; done';
+    const job = await stack.post(crew({ prd: ['No list.'], planner, task2 }), {
+      pipeline,
+      check,
+      env: { NAME: pipeline },
+    });
     await until(async () => (await stack.log(job)).some(({ metadata }) => metadata.event === 'verifying'));
     await stack.client.steer(job.id, 'Use tabs');
-    const cache = join(stack.dataFolder, 'jobs', job.id, 'scratch/cache');
+    const cache = join(stack.dataFolder, 'caches/key-admin/entries/packages');
     await until(() => existsSync(cache));
-    writeFileSync(join(cache, 'go'), '');
+    writeFileSync(join(cache, `go-${pipeline}`), '');
 
     expect(await stack.settled(job)).toMatchObject({
       status: 'succeeded',

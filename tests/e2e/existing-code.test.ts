@@ -114,7 +114,7 @@ describe.concurrent('a job that begins from code', () => {
     const env = { ...stack.env, CREWLINE_URL: stack.url };
     const args = ['run', 'Count higher', '--from', project, '--yes', '--json', '--out', 'changed'];
     const { status, stdout, stderr } = await runCli(args, { cwd: stack.folder, env });
-    expect(status, stderr).toBe(0);
+    expect(status, stderr).toBe(4);
     expect(stderr).toContain('Built but not verified');
     const job = JSON.parse(stdout);
     expect(

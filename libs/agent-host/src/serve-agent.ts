@@ -1,4 +1,5 @@
 import type { Agent } from '@crewline/agent';
+import { serviceOf } from '@crewline/contracts';
 import { definitionOf, runOf } from '@crewline/pipeline';
 import {
   connectRedis,
@@ -13,13 +14,14 @@ import { MeteredModel } from './metered-model.ts';
 import { stopRun } from './remedies.ts';
 import { takeTurn } from './take-turn.ts';
 
-/** Runs an agent as a service: its process takes turns from the queue of its name. */
-export function serveAgent(agent: Agent): Promise<void> {
-  return runService(agent.name, async (settings, logger) => {
+/** Runs an agent as a service: its process takes turns from the queue of its name, and those of the `others` on that queue. */
+export function serveAgent(agent: Agent, ...others: Agent[]): Promise<void> {
+  const service = serviceOf(agent.name);
+  return runService(service, async (settings, logger) => {
     const redis = await connectRedis(settings.REDIS_URL, true, logger);
-    const handle = turnHandler(agent, settings, redis);
+    const handle = turnHandler(agent, others, settings, redis);
     return hostWorker({
-      queue: agent.name,
+      queue: service,
       redis,
       concurrency: settings.CREWLINE_CONCURRENCY,
       logger,
@@ -28,7 +30,7 @@ export function serveAgent(agent: Agent): Promise<void> {
   });
 }
 
-function turnHandler(agent: Agent, settings: Settings, redis: Redis): StepHandler {
+function turnHandler(agent: Agent, others: Agent[], settings: Settings, redis: Redis): StepHandler {
   const limits = {
     requests: settings.CREWLINE_RATE_LIMIT_RPM,
     tokens: settings.CREWLINE_RATE_LIMIT_TPM,
@@ -47,6 +49,11 @@ function turnHandler(agent: Agent, settings: Settings, redis: Redis): StepHandle
     }
     const { prices } = settings.config;
     const price = Object.hasOwn(prices, choice.endpoint.model) ? prices[choice.endpoint.model] : undefined;
-    return takeTurn(agent, new MeteredModel(redis, choice, limits, price), store, context);
+    return takeTurn(
+      others.find((other) => other.name === name) ?? agent,
+      new MeteredModel(redis, choice, limits, price),
+      store,
+      context,
+    );
   };
 }

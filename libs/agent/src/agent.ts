@@ -4,7 +4,6 @@ import {
   mcpToolsOf,
   taskCompleteTool,
   type AgentDefinition,
-  type AgentName,
   type AssistantEntry,
   type McpTool,
   type ToolCall,
@@ -15,7 +14,7 @@ import { parseArguments, toolSpec, unknownToolProblem } from './tool-arguments.t
 
 /** What a service brings. Its model comes from the settings. */
 export interface Agent {
-  name: AgentName;
+  name: string;
   systemPrompt: string;
   tools: ToolDeclaration[];
   maxTurns: number;

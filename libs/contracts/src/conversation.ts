@@ -1,8 +1,9 @@
 import * as z from 'zod';
+import { boundedText } from './bounded-text.ts';
 import { budgetStateSchema, inputRequestSchema } from './job.ts';
 import { limits } from './limits.ts';
 import { reasonSchema } from './reason.ts';
-import { boundedText, budgetSchema } from './requests.ts';
+import { budgetSchema } from './requests.ts';
 import { usageSchema } from './usage.ts';
 
 export function isConversationId(id: string): boolean {

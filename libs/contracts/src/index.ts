@@ -25,3 +25,5 @@ export * from './tool.ts';
 export * from './usage.ts';
 export * from './version.ts';
 export * from './workspace-tools.ts';
+export * from './bounded-text.ts';
+export * from './project-setup.ts';

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { leftOutSchema } from './left-out.ts';
+import { baselineSchema } from './project-setup.ts';
 import { reasonSchema } from './reason.ts';
 import { usageSchema } from './usage.ts';
 
@@ -55,7 +56,7 @@ const requirementSchema = z.object({
 export type RequirementVerdict = z.infer<typeof requirementSchema>;
 
 export const checkResultSchema = z.object({
-  /** `earlier` is a check of the parent job; `install` appears only when installing did not work. */
+  /** `earlier` is a check of the parent job; `install` appears only when installing or building did not work. */
   source: z.enum(['user', 'task', 'earlier', 'project', 'install']),
   task: z.int().nullable(),
   command: z.string(),
@@ -86,7 +87,13 @@ export const jobSchema = z.object({
     status: verificationStatusSchema,
     requirements: z.array(requirementSchema),
     checks: z.array(checkResultSchema),
+    /** Tests that passed in the baseline and do not now. */
+    regressions: z.array(z.string()),
+    /** What keeps the job from being verified, though no check failed. */
+    gaps: z.array(z.string()),
   }),
+  /** Null for a new project, and for one with nothing to install or test. */
+  baseline: baselineSchema.extend({ status: z.enum(['pending', 'taken']) }).nullable(),
   /** What was uploaded, or what an agent made, and is not in the result. */
   leftOut: z.array(leftOutSchema),
   /** Commands that start the result, from its `code` folder. */

@@ -13,6 +13,8 @@ export const prunedSchema = z.object({
   dryRun: z.boolean(),
   jobs: removedSchema,
   uploads: removedSchema,
+  /** Each id is an access key's name and an entry of its cache. */
+  caches: removedSchema,
   bytes: z.int(),
 });
 export type Pruned = z.infer<typeof prunedSchema>;

@@ -9,6 +9,7 @@ export const pauseCodes = [
   'model_unavailable',
   'model_not_configured',
   'sandbox_unavailable',
+  'setup_failed',
   'interrupted',
 ] as const;
 
@@ -20,6 +21,7 @@ export const failureCodes = [
   'model_refused',
   'context_overflow',
   'hook_failed',
+  'bad_project_file',
   'step_crashed',
 ] as const;
 

@@ -1,13 +1,7 @@
 import * as z from 'zod';
-import { plural } from './amounts.ts';
+import { boundedText } from './bounded-text.ts';
 import { limits } from './limits.ts';
-
-export function boundedText(maximum: number) {
-  return z
-    .string()
-    .max(maximum, `is longer than the limit of ${plural(maximum, 'character')}`)
-    .regex(/\S/, 'must not be empty');
-}
+import { commandSchema, projectSetupSchema, variablesSchema } from './project-setup.ts';
 
 /** A path that stays inside a project and out of git's own files. */
 export function isProjectPath(path: string): boolean {
@@ -47,9 +41,10 @@ export const webhookSecretSchema = z
 export const jobRequestSchema = z.strictObject({
   idea: boundedText(limits.ideaCharacters),
   approval: z.enum(['required', 'auto']).default('required'),
-  check: boundedText(limits.commandCharacters)
-    .refine((command) => !command.includes('\0'), 'must not hold a NUL character')
-    .optional(),
+  check: commandSchema.optional(),
+  ...projectSetupSchema.shape,
+  /** Credentials for a private registry. They reach only the install of the code that the job begins from. */
+  installEnv: variablesSchema.optional(),
   files: filesSchema.optional(),
   upload: z.string().optional(),
   protect: z.array(boundedText(500)).max(limits.protectedGlobs).default([]),

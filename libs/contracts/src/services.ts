@@ -8,7 +8,11 @@ export const serviceNames = ['gateway', ...agentNames, 'tool-executor'] as const
 export type AgentName = (typeof agentNames)[number];
 export type ServiceName = (typeof serviceNames)[number];
 
+/** It looks for the commands of a project whose suite does not start, on the coders' queue and model. No user's agent can have this name. */
+export const SETUP_AGENT = 'coder/setup';
+
 export function serviceOf(agent: string): AgentName {
+  if (agent === SETUP_AGENT) return 'coder';
   return builderNames.find((name) => name === agent) ?? 'assistant';
 }
 

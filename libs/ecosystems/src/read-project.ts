@@ -18,8 +18,8 @@ export interface ProjectShape {
 }
 
 interface Trees {
-  files(treeish: string): Promise<{ path: string; blob: string }[]>;
-  text(treeish: string, path: string): Promise<string>;
+  files(treeish: string | null): Promise<{ path: string; blob: string }[]>;
+  text(treeish: string | null, path: string): Promise<string>;
 }
 
 const isManifest = (path: string) =>
@@ -28,7 +28,7 @@ const NOT_A_PART = /(^|\/)(\.|tests?\/|fixtures\/|testdata\/|examples?\/|docs?\/
 const MAX_PARTS = 10;
 
 /** The root counts as a part of the project, and so does each folder with a manifest, two levels down. */
-export async function readProject(repository: Trees, treeish: string): Promise<ProjectShape> {
+export async function readProject(repository: Trees, treeish: string | null): Promise<ProjectShape> {
   const files = await repository.files(treeish);
   const manifests = files.filter(
     ({ path }) => isManifest(path) && path.split('/').length <= 3 && !NOT_A_PART.test(path),

@@ -14,3 +14,4 @@ export type * from './job/state.ts';
 export * from './steps.ts';
 export { readStoredState } from './job/stored-state.ts';
 export { fenced } from './reports/markdown.ts';
+export { SETUP_LANE, setupOf } from './job/lookups.ts';

@@ -1,7 +1,7 @@
 // The catalogue of steps, and which of them a state calls for.
 import { serviceOf, type ServiceName } from '@crewline/contracts';
 import type { StepResults } from './job/events.ts';
-import { CONVERSATION_LANE, JOB_LANE, runOf, taskLane } from './job/lookups.ts';
+import { BASELINE_LANE, CONVERSATION_LANE, JOB_LANE, runOf, taskLane } from './job/lookups.ts';
 import type { BuildState, JobState, Run, Task } from './job/state.ts';
 
 interface Entry {
@@ -20,8 +20,9 @@ export const stepCatalogue = {
   discover: { queue: 'tool-executor', mayRepeat: true, isLong: false },
   undo: { queue: 'tool-executor', mayRepeat: true, isLong: false },
   prepare: { queue: 'tool-executor', mayRepeat: true, isLong: false },
+  baseline: { queue: 'tool-executor', mayRepeat: true, isLong: true },
   hooks: { queue: 'tool-executor', mayRepeat: true, isLong: true },
-  'prepare-task': { queue: 'tool-executor', mayRepeat: true, isLong: false },
+  'prepare-task': { queue: 'tool-executor', mayRepeat: true, isLong: true },
   check: { queue: 'tool-executor', mayRepeat: true, isLong: true },
   merge: { queue: 'tool-executor', mayRepeat: true, isLong: false },
   verify: { queue: 'tool-executor', mayRepeat: true, isLong: true },
@@ -85,8 +86,18 @@ function workOf(state: JobState): Work[] {
   const runs = Object.values(state.runs).flatMap(runWork);
   if (state.kind === 'conversation')
     return state.pendingAction === 'undo' ? [{ kind: 'undo', lane: CONVERSATION_LANE }] : runs;
-  const kind = JOB_STEPS[state.stage.kind];
-  return [...(kind ? [{ kind, lane: JOB_LANE }] : []), ...runs, ...state.tasks.flatMap(taskWork)];
+  return [...jobWork(state), ...baselineWork(state), ...runs, ...state.tasks.flatMap(taskWork)];
+}
+
+function jobWork({ stage, baseline }: BuildState): Work[] {
+  const kind = JOB_STEPS[stage.kind];
+  const mustWait = baseline && (kind === 'verify' ? baseline.stage !== 'taken' : !baseline.isReady);
+  return kind && !mustWait ? [{ kind, lane: JOB_LANE }] : [];
+}
+
+function baselineWork({ baseline }: BuildState): Work[] {
+  const isDue = baseline && baseline.stage !== 'seeking' && baseline.stage !== 'taken';
+  return isDue ? [{ kind: 'baseline', lane: BASELINE_LANE }] : [];
 }
 
 const JOB_STEPS: Partial<Record<BuildState['stage']['kind'], StepKind>> = {

@@ -14,7 +14,17 @@ afterAll(async () => {
 });
 
 const pipeline = definitionsOf(loadSettings({ CREWLINE_CONFIG: devNull })).pipelines.get('default');
-const brief = { idea: 'x', approval: 'auto', check: null, pipeline, protect: [], sources: [], webhook: null };
+const brief = {
+  idea: 'x',
+  approval: 'auto',
+  check: null,
+  pipeline,
+  protect: [],
+  sources: [],
+  setup: {},
+  credentials: null,
+  webhook: null,
+};
 const newJob = (id: string) =>
   new JobStore(redis).create(
     createJob({ id, owner: 'o', brief, budget: { tokens: 1, usd: null }, queueRank: null }, 0),

@@ -8,8 +8,8 @@ import type { Machine } from './machine/machine.ts';
 import { createAllowList } from './network/allow-list.ts';
 import { Proxy } from './network/proxy.ts';
 import { OutputCapture } from './output/capture.ts';
-import type { PipeSupply } from './output/pipes.ts';
 import { collectReports, collectScreenshots } from './output/dropped-files.ts';
+import type { PipeSupply } from './output/pipes.ts';
 import { isInside } from './paths.ts';
 import { startProcessTree } from './process-tree.ts';
 import { giveToRoot, sandboxUser, userFor, type CommandUser } from './sandbox-user.ts';
@@ -76,7 +76,7 @@ export async function execute(prepared: PreparedSandbox, command: Command): Prom
         ...commandEnvironment(machine, places, `${ino}-${Math.round(birthtimeMs)}`),
         ...command.env,
       }),
-      commandVariable: { CREWLINE_COMMAND: command.command },
+      commandVariable: { CREWLINE_PRELUDE: command.prelude ?? '', CREWLINE_COMMAND: command.command },
     });
     const capture = new OutputCapture(command.isRecorded ? MAX_RECORD_BYTES : undefined);
     const result = await supervise(prepared, launch, command, capture, {

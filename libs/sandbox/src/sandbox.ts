@@ -30,6 +30,7 @@ export function createSandbox(options: SandboxOptions): Sandbox {
 class LazySandbox implements Sandbox {
   readonly isolated: boolean;
   readonly hasFixedPaths: boolean;
+  readonly reachesRegistries: boolean;
   readonly hidden: readonly string[];
   readonly #options: SandboxOptions;
   readonly #changesUser: boolean;
@@ -41,6 +42,7 @@ class LazySandbox implements Sandbox {
     this.#options = options;
     this.isolated = options.driver !== 'none';
     this.hasFixedPaths = driverName(options) === 'bubblewrap';
+    this.reachesRegistries = [options.network].flat().includes('registries');
     this.hidden = options.hidden ?? [];
     this.#changesUser = this.isolated && isRoot() && process.platform === 'linux';
   }

@@ -23,6 +23,8 @@ export interface Sandbox {
   readonly isolated: boolean;
   /** Whether every command sees its folder under the same path, so that what names that path can be copied. */
   readonly hasFixedPaths: boolean;
+  /** False if the operator has closed the package registries. */
+  readonly reachesRegistries: boolean;
   /** The option of that name, for tools that work outside the sandbox and must keep the same secrets. */
   readonly hidden: readonly string[];
   /** Null if commands can run; else one line with the cause and the remedy. A failure is probed again. */
@@ -38,6 +40,8 @@ export interface Sandbox {
 export interface Command {
   command: string;
   folder: string;
+  /** Shell lines that run first, at the top of the folder and in the same shell. */
+  prelude?: string;
   /** Relative to the folder. */
   cwd?: string;
   /** The package cache, which commands share. Created if missing. */

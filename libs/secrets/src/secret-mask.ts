@@ -26,7 +26,10 @@ export class SecretMask {
   readonly #byPiece = new Map<string, { entry: Entry; offset: number }[]>();
 
   /** The salt keeps a placeholder from confirming a guess at its value. */
-  constructor(secrets: Secret[], salt: string) {
+  constructor(
+    private readonly secrets: Secret[],
+    private readonly salt: string,
+  ) {
     const needles = new Map(
       secrets.map(({ before, value }) => [isWordLike(value) ? before + value : value, value]),
     );
@@ -42,6 +45,10 @@ export class SecretMask {
         this.#byPiece.set(piece, places);
       }
     }
+  }
+
+  including(more: Secret[]): SecretMask {
+    return more.length > 0 ? new SecretMask([...this.secrets, ...more], this.salt) : this;
   }
 
   get isEmpty(): boolean {

@@ -63,6 +63,7 @@ export const variablesSchema = z.object({
     .string()
     .default('registries')
     .transform((text) => (text === 'registries' || text === 'none' ? text : list(text))),
+  CREWLINE_CACHE_MB: wholeNumber(0).default(5_000),
   CREWLINE_LOG_LEVEL: z.enum(logLevels, `must be one of ${logLevels.join(', ')}`).default('info'),
 });
 

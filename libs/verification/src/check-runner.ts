@@ -1,107 +1,168 @@
 import type { Check, CheckResult } from '@crewline/contracts';
-import { ecosystems, readProject, type ProjectShape } from '@crewline/ecosystems';
+import { readTestResults, withReporting, type TestResult } from '@crewline/ecosystems';
+import { commandsOf, type Environment, type Installer, type InstallFailure } from '@crewline/environment';
 import type { CommandResult } from '@crewline/sandbox';
 import type { Checkout } from '@crewline/workspace';
-import { missingToolchain, verdictOf, type Verdict } from './verdict.ts';
+import { missingToolchain, verdictOf, type Kind, type Verdict } from './verdict.ts';
 
 /** Where checks run, and how. */
 export interface CheckSite {
-  checkout: Checkout;
-  run: (command: string, options?: { screenshots: boolean }) => Promise<CommandResult>;
+  installer: Installer;
   /** Is shown all the commands that will run. It gives the reason why they must not, or null, or throws to wait. */
   refusalFor: (commands: string[]) => Promise<string | null>;
 }
 
-/** A check finds what was installed as it would after `npm run`, or in an activated environment. */
-const BIN_FOLDERS = ecosystems
-  .toReversed()
-  .flatMap(({ binFolder }) => (binFolder ? `$PWD/${binFolder}:` : []))
-  .join('');
+export type Tests = Map<string, TestResult['status']>;
 
-/** A clean checkout with dependencies installed. Its files are restored before every check. */
+export interface SuiteRun extends CheckResult {
+  /** Empty where the runner gives no single results. */
+  tests: Tests;
+}
+
+/** Why installing or building did not work. */
+export interface Problems {
+  install: CheckResult | null;
+  build: CheckResult | null;
+}
+
+/** A clean checkout, installed and built. Its files are restored before every check. */
 export class CheckRunner implements AsyncDisposable {
-  /** Why installing did not work, for the files that are checked out. */
-  installProblem: CheckResult | null = null;
-  readonly #verdicts = new Map<string, Verdict>();
-  #exists = false;
-  /** The manifests that the dependencies were installed for. */
-  #installedFor: string | null = null;
+  readonly #checkout: Checkout;
+  readonly #verdicts = new Map<string, Verdict & { tests: Tests }>();
+  /** The key of the install that the checkout holds, and why it failed. */
+  #installed: { key: string; problem: CheckResult | null } | null = null;
+  #problems: Problems | null = null;
+  /** What the install and the build made. */
+  #made: string[] = [];
   #isOriginal = true;
 
   private constructor(
-    private readonly site: CheckSite,
+    private readonly installer: Installer,
     private treeish: string,
-    private project: ProjectShape,
-    private readonly refusal: string | null,
-  ) {}
+    private environment: Environment,
+    readonly refusal: string | null,
+  ) {
+    const { folder, lane } = installer.site;
+    this.#checkout = folder.checkout(`${lane}.checks`);
+  }
 
   static async open(
-    site: CheckSite,
+    { installer, refusalFor }: CheckSite,
     treeish: string,
     commands: string[],
-    known?: ProjectShape,
   ): Promise<CheckRunner> {
-    const project = known ?? (await readProject(site.checkout.repository, treeish));
-    const all = [...new Set([...project.installs, ...commands])];
-    return new CheckRunner(site, treeish, project, commands.length > 0 ? await site.refusalFor(all) : null);
+    const environment = await installer.describe(treeish);
+    const all = [...new Set([...commandsOf(environment), ...commands])];
+    return new CheckRunner(installer, treeish, environment, all.length > 0 ? await refusalFor(all) : null);
   }
 
   /** Checks out other files, to compare with. */
   async switchTo(treeish: string): Promise<void> {
     this.treeish = treeish;
-    this.project = await readProject(this.site.checkout.repository, treeish);
+    this.environment = await this.installer.describe(treeish);
     this.#verdicts.clear();
+    this.#problems = null;
     this.#isOriginal = false;
   }
 
-  async run({ source, task, command }: Check): Promise<CheckResult> {
-    const verdict = this.#verdicts.get(command) ?? (await this.#installAndRun(command, source === 'user'));
+  async run(check: Check): Promise<CheckResult> {
+    const { tests: _, ...result } = await this.runSuite(check);
+    return result;
+  }
+
+  /** With single results, if the command is one of the project's own checks. */
+  async runSuite({ source, task, command }: Check): Promise<SuiteRun> {
+    const verdict =
+      this.#verdicts.get(command) ??
+      (await this.#prepareAndRun(command, source === 'user' ? 'user' : 'check'));
     this.#verdicts.set(command, verdict);
     return { source, task, command, ...verdict };
   }
 
-  async install(): Promise<CheckResult | null> {
-    if (this.#installedFor === this.project.manifests) return this.installProblem;
-    this.#installedFor = this.project.manifests;
-    this.installProblem = null;
-    for (const command of this.project.installs) {
-      const verdict = await this.#execute(command, 'install');
-      if (verdict.status === 'passed' || this.installProblem?.status === 'failed') continue;
-      this.installProblem = { source: 'install', task: null, command, ...verdict };
-    }
-    return this.installProblem;
+  async prepare(): Promise<Problems> {
+    if (this.refusal) return { install: null, build: null };
+    if (this.#problems) return this.#problems;
+    const install = await this.#install();
+    const { builds } = this.environment;
+    const build = await problemOf(
+      this.installer,
+      this.environment,
+      await this.installer.runAll(this.#checkout, this.environment, builds),
+    );
+    this.#made = builds.length > 0 ? await this.#checkout.untracked() : this.#checkout.provided.read();
+    return (this.#problems = { install, build });
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    if (this.#exists) await this.site.checkout.remove();
+    await this.#checkout.remove();
   }
 
-  async #installAndRun(command: string, isUsers: boolean): Promise<Verdict> {
-    if (this.refusal) return { status: 'not_checked', note: this.refusal, output: '' };
-    const problem = await this.install();
-    const verdict = await this.#execute(command, isUsers ? 'user' : 'check');
+  async #install(): Promise<CheckResult | null> {
+    const key = await this.installer.keyOf(this.treeish);
+    if (this.#installed?.key === key) {
+      await this.#checkout.restore(this.treeish, this.#checkout.provided.read());
+    } else {
+      const { failure } = await this.installer.prepare(this.#checkout, this.treeish);
+      this.#installed = { key, problem: await problemOf(this.installer, this.environment, failure) };
+    }
+    return this.#installed.problem;
+  }
+
+  async #prepareAndRun(command: string, kind: Kind): Promise<Verdict & { tests: Tests }> {
+    if (this.refusal) return { status: 'not_checked', note: this.refusal, output: '', tests: new Map() };
+    const { install, build } = await this.prepare();
+    const { installs, builds, checks } = this.environment;
+    const isFresh = this.#verdicts.size === 0 && installs.length + builds.length === 0;
+    if (!isFresh) await this.#checkout.restore(this.treeish, this.#made);
+
+    const isSuite = checks.includes(command);
+    const { folder, hide } = this.installer.site;
+    const result = await this.installer.run(
+      this.#checkout,
+      this.environment,
+      isSuite ? withReporting(command) : command,
+      {
+        isRecorded: isSuite,
+        screenshotFolder: this.#isOriginal ? folder.screenshots : undefined,
+      },
+    );
+    const found = result.record ? [...readTestResults(result.record)] : [];
+    const verdict = {
+      ...(await verdictIn(this.installer, this.environment, result, kind)),
+      tests: new Map(found.map(([name, status]) => [hide(name), status])),
+    };
+    const problem = install ?? build;
     if (!problem || verdict.status !== 'failed') return verdict;
-    if (problem.status === 'not_checked') {
+    if (problem.status === 'not_checked')
       return {
         ...verdict,
         status: 'not_checked',
         note: `dependencies could not be installed: ${problem.note}`,
       };
-    }
     return { ...verdict, output: `$ ${problem.command}\n${problem.output}\n$ ${command}\n${verdict.output}` };
   }
+}
 
-  async #execute(command: string, kind: 'user' | 'check' | 'install'): Promise<Verdict> {
-    await (this.#exists ? this.site.checkout.restore(this.treeish) : this.site.checkout.create(this.treeish));
-    this.#exists = true;
-    const result = await this.site.run(`PATH="${BIN_FOLDERS}$PATH"; ${command}`, {
-      screenshots: this.#isOriginal,
-    });
-    // Output can claim anything, so a missing toolchain is looked for.
-    const toolchain = missingToolchain(result);
-    if (toolchain && (await this.site.run(`command -v ${toolchain}`)).exitCode !== 0) {
-      return { status: 'not_checked', note: `${toolchain} is not installed here`, output: result.output };
-    }
-    return verdictOf(result, kind);
-  }
+export async function problemOf(
+  installer: Installer,
+  environment: Environment,
+  failure: InstallFailure | null,
+): Promise<CheckResult | null> {
+  if (!failure) return null;
+  const verdict = await verdictIn(installer, environment, failure.result, 'install');
+  return { source: 'install', task: null, command: failure.command, ...verdict };
+}
+
+async function verdictIn(
+  installer: Installer,
+  environment: Environment,
+  result: CommandResult,
+  kind: Kind,
+): Promise<Verdict> {
+  // Output can claim anything, so a missing toolchain is looked for.
+  const toolchain = missingToolchain(result);
+  if (toolchain && (await installer.lacks(toolchain, environment)))
+    return { status: 'not_checked', note: `${toolchain} is not installed here`, output: result.output };
+  const { reachesRegistries } = installer.site.sandbox;
+  return verdictOf(result, kind, { timeoutSeconds: environment.timeoutSeconds, reachesRegistries });
 }

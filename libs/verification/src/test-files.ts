@@ -14,7 +14,7 @@ const TEST_GLOBS = [
 ];
 const SUPPORT_GLOBS = ecosystems.flatMap(({ supportFiles = [] }) => supportFiles.map(atAnyDepth));
 
-const isTestFile = picomatch(TEST_GLOBS, { dot: true });
+export const isTestFile = picomatch(TEST_GLOBS, { dot: true });
 export const isTestSupport = picomatch([...TEST_GLOBS, ...SUPPORT_GLOBS], { dot: true });
 
 /** Tests and test scripts that were there before a commit, and that it changed or deleted. */

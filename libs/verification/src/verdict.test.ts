@@ -21,5 +21,8 @@ test.each([
   ['install', 1, 'npm error code E404', 'failed'],
 ])('a %s that ends with %s and prints %j is %s', (kind, exitCode, output, status) => {
   const blockedHosts = kind === 'install' ? [] : ['cdn.example:443'];
-  expect(verdictOf({ exitCode, output, blockedHosts }, kind).status).toBe(status);
+  expect(
+    verdictOf({ exitCode, output, blockedHosts }, kind, { timeoutSeconds: 600, reachesRegistries: true })
+      .status,
+  ).toBe(status);
 });

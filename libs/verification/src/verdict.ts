@@ -5,8 +5,14 @@ import type { CommandResult } from '@crewline/sandbox';
 
 export type Verdict = Pick<CheckResult, 'status' | 'note' | 'output'>;
 
-/** For a check, an install or a hook. */
-export const TIMEOUT_SECONDS = 600;
+export type Kind = 'user' | 'check' | 'install';
+
+interface Conditions {
+  timeoutSeconds: number;
+  reachesRegistries: boolean;
+}
+
+export const NO_TESTS_NOTE = 'it found no tests to run';
 
 const KEPT_OUTPUT = { passed: 1_000, other: 6_000 };
 
@@ -24,31 +30,41 @@ export function missingToolchain({ exitCode, output }: CommandResult): string | 
   return exitCode === 0 ? undefined : NOT_FOUND.exec(output)?.[1];
 }
 
-export function verdictOf(result: CommandResult, kind: 'user' | 'check' | 'install'): Verdict {
-  const excuse = excuseFor(result, kind);
+export function verdictOf(result: CommandResult, kind: Kind, conditions: Conditions): Verdict {
+  const excuse = excuseFor(result, kind, conditions);
   const status = excuse ? 'not_checked' : result.exitCode === 0 ? 'passed' : 'failed';
   const output = clipText(result.output, status === 'passed' ? KEPT_OUTPUT.passed : KEPT_OUTPUT.other);
-  return { status, note: excuse ?? (status === 'failed' ? describeEnding(result) : ''), output };
+  return {
+    status,
+    note: excuse ?? (status === 'failed' ? describeEnding(result, conditions.timeoutSeconds) : ''),
+    output,
+  };
 }
 
-function excuseFor({ exitCode, output, blockedHosts }: CommandResult, kind: 'user' | 'check' | 'install') {
+function excuseFor(
+  { exitCode, output, blockedHosts }: CommandResult,
+  kind: Kind,
+  { reachesRegistries }: Conditions,
+) {
   if (exitCode === null) return undefined;
   const isEmpty = NO_TESTS.some((sign) => sign.test(output)) && !SOME_TESTS.some((sign) => sign.test(output));
-  if (exitCode === 0) return isEmpty && kind !== 'install' ? 'it found no tests to run' : undefined;
+  if (exitCode === 0) return isEmpty && kind !== 'install' ? NO_TESTS_NOTE : undefined;
 
+  if (exitCode === 69 && output.startsWith('A service did not start: ')) return 'a service did not start';
   if (exitCode === 77) return /^check-page: not checked: (.*?)\.?$/m.exec(output)?.[1];
-  const blocked = blockedHosts.filter(
-    (host) => kind === 'install' || output.includes(host.replace(/:\d+$/, '')),
-  );
-  if (kind === 'install' && blocked.length === 0) {
-    return REGISTRY_DOWN.test(output) ? 'the package registry or its tools are out of reach' : undefined;
+  if (kind === 'install') {
+    // A package that downloads from elsewhere can be replaced, so only the registry excuses an install.
+    const isOutOfReach = blockedHosts.length > 0 ? !reachesRegistries : REGISTRY_DOWN.test(output);
+    return isOutOfReach ? 'the package registry or its tools are out of reach' : undefined;
   }
+  const blocked = blockedHosts.filter((host) => output.includes(host.replace(/:\d+$/, '')));
   // The user's check is the job's definition of done, so only the machine can excuse it.
   if (kind === 'user') return undefined;
   if (blocked.length > 0) return `the sandbox blocks ${blocked.join(', ')}`;
-  return isEmpty ? 'it found no tests to run' : undefined;
+  return isEmpty ? NO_TESTS_NOTE : undefined;
 }
 
-export function describeEnding({ exitCode }: CommandResult): string {
-  return exitCode === null ? `stopped after ${TIMEOUT_SECONDS} s` : `exit code ${exitCode}`;
+export function describeEnding({ exitCode, blockedHosts }: CommandResult, timeoutSeconds: number): string {
+  if (exitCode === null) return `stopped after ${timeoutSeconds} s`;
+  return `exit code ${exitCode}${blockedHosts.length > 0 ? `; the sandbox blocks ${blockedHosts.join(', ')}` : ''}`;
 }

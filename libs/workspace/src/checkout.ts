@@ -1,11 +1,10 @@
 import type { LeftOut } from '@crewline/contracts';
-import { ecosystems } from '@crewline/ecosystems';
 import { existsSync, realpathSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
 import { removeTrees } from './disk.ts';
 import { isSourceFile } from './file-kinds.ts';
-import { CACHES, foldersAbove, ignoreRules, outputFolders } from './generated.ts';
+import { CACHES, exactly, foldersAbove, ignoreRules, outputFolders } from './generated.ts';
 import { EMPTY_TREE, git, splitNul, type GitOptions } from './git.ts';
 import { PathList } from './path-list.ts';
 import type { Repository } from './repository.ts';
@@ -22,9 +21,6 @@ export interface LeftOutFile extends LeftOut {
   isSource: boolean;
 }
 
-/** What installing dependencies leaves, and what may therefore outlive a restore. */
-const INSTALLED = ecosystems.flatMap(({ installed = [] }) => installed);
-
 /**
  * A working folder. It holds no git files: its index lies beside it, where no command can see it.
  * The caller holds its lane's lock.
@@ -32,6 +28,10 @@ const INSTALLED = ecosystems.flatMap(({ installed = [] }) => installed);
 export class Checkout {
   /** What of `leftOut` the agent has heard. */
   readonly told: PathList;
+  /** What an install put here. It is not the agent's work, so it is never committed. */
+  readonly provided: PathList;
+  /** Where the executor keeps how commands are run in this folder. */
+  readonly shellFile: string;
   readonly #written: PathList;
   readonly #index: string;
   readonly #rules: string;
@@ -41,6 +41,8 @@ export class Checkout {
     readonly folder: string,
   ) {
     this.told = new PathList(`${folder}.told`);
+    this.provided = new PathList(`${folder}.provided`);
+    this.shellFile = `${folder}.shell`;
     this.#written = new PathList(`${folder}.written`);
     this.#index = `${folder}.index`;
     this.#rules = `${folder}.ignore`;
@@ -61,14 +63,22 @@ export class Checkout {
     await this.#git(['-c', 'checkout.workers=0', 'read-tree', '--reset', '-u', treeish ?? EMPTY_TREE]);
   }
 
-  /** As clean as a new folder, but with dependencies still installed. */
-  async restore(treeish: string | null): Promise<void> {
+  /** As clean as a new folder, apart from these of its untracked paths. */
+  async restore(treeish: string | null, kept: string[]): Promise<void> {
     await this.update(treeish);
-    await this.#git(['clean', '-ffdxq', ...INSTALLED.flatMap((name) => ['-e', name])], { reject: false });
+    const spared = [...new Set(kept)].flatMap((path) => ['-e', exactly(path)]);
+    await this.#git(['clean', '-ffdxq', ...spared], { reject: false });
+  }
+
+  /** Ignored or not. A folder with no tracked file in it stands for all that it holds. */
+  async untracked(): Promise<string[]> {
+    const listed = splitNul((await this.#git(['ls-files', '-z', '--others', '--directory'])).stdout);
+    return listed.map((path) => path.replace(/\/$/, ''));
   }
 
   async remove(): Promise<void> {
-    await removeTrees(this.#index, this.#rules, this.#written.file, this.told.file, this.folder);
+    const lists = [this.#written, this.told, this.provided].map(({ file }) => file);
+    await removeTrees(this.#index, this.#rules, ...lists, this.shellFile, this.folder);
   }
 
   /** Marks a file as an agent's own work. False if it was marked before. */
@@ -87,6 +97,13 @@ export class Checkout {
       reject: false,
     });
     if (added.exitCode !== 0 && added.exitCode !== 1) throw new Error(`git add failed: ${added.stderr}`);
+    return (await this.#git(['write-tree'])).stdout;
+  }
+
+  /** A tree with the tracked files as they were, and this one as it is now, even if it is ignored. */
+  async captureFile(path: string): Promise<string> {
+    await this.#dropStaleLock();
+    await this.#git(['update-index', '--add', '--remove', '--', path], { reject: false });
     return (await this.#git(['write-tree'])).stdout;
   }
 
@@ -174,9 +191,14 @@ export class Checkout {
     const paths = (isNew: boolean) =>
       listed.flatMap((line) => (line.startsWith('?') === isNew ? line.slice(2) : []));
     const written = this.#written.read().filter((path) => this.#realPath(path) === path);
-    const untracked = paths(true);
+    // What an agent has written over, or into, is its own.
+    const isWritten = (path: string) => written.some((own) => own === path || own.startsWith(`${path}/`));
+    const provided = new Set(this.provided.read().filter((path) => !isWritten(path)));
+    const untracked = paths(true).filter(
+      (path) => !provided.has(path) && !foldersAbove(path).some((above) => provided.has(above.slice(0, -1))),
+    );
     const outputs = outputFolders({ tracked: paths(false), untracked, written });
-    await writeFile(this.#rules, ignoreRules(outputs, written));
+    await writeFile(this.#rules, ignoreRules([...outputs, ...provided], written));
     // A repository of format 1 has fixed rules, which would win over these.
     await rm(join(this.repository.path, 'info/exclude'), { force: true });
     return { untracked, written, outputs };

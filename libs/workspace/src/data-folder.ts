@@ -10,11 +10,15 @@ import { readStoredState, type JobState } from '@crewline/pipeline';
 import { createReadStream, existsSync, readFileSync } from 'node:fs';
 import { open, readdir, readFile, stat, statfs, utimes } from 'node:fs/promises';
 import { join, relative } from 'node:path';
+import { Cache } from './cache.ts';
 import { bytesOnDisk, removeTrees, writeAtomically } from './disk.ts';
 import { lock } from './file-lock.ts';
 import type { Archive, FileStore, ResultFile } from './file-store.ts';
 import { JobFolder } from './job-folder.ts';
 import { Uploads } from './uploads.ts';
+
+/** A key may be named `..`. */
+const CACHE_PREFIX = 'key-';
 
 function nullIfMissing(error: unknown): null {
   if (errorCode(error) === 'ENOENT') return null;
@@ -40,6 +44,15 @@ export class DataFolder implements FileStore {
 
   folder(jobId: string): JobFolder {
     return new JobFolder(this.location, jobId);
+  }
+
+  cache(owner: string): Cache {
+    return new Cache(join(this.location, 'caches', `${CACHE_PREFIX}${owner}`));
+  }
+
+  async cacheOwners(): Promise<string[]> {
+    const names = (await readdir(join(this.location, 'caches')).catch(nullIfMissing)) ?? [];
+    return names.flatMap((name) => (name.startsWith(CACHE_PREFIX) ? name.slice(CACHE_PREFIX.length) : []));
   }
 
   async markFormat(): Promise<void> {

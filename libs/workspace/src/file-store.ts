@@ -1,6 +1,7 @@
 import type { Message } from '@crewline/contracts';
 import type { JobState } from '@crewline/pipeline';
 import type { Readable } from 'node:stream';
+import type { Cache } from './cache.ts';
 import type { JobFolder } from './job-folder.ts';
 import type { Uploads } from './uploads.ts';
 
@@ -27,6 +28,9 @@ export interface FileStore {
   readonly uploads: Pick<Uploads, keyof Uploads>;
   /** The job's repository and working folders, on this machine. */
   folder(jobId: string): JobFolder;
+  /** What one access key's jobs share on this machine, and the keys that have such a cache. */
+  cache(owner: string): Cache;
+  cacheOwners(): Promise<string[]>;
 
   writeArchive(archive: Archive): Promise<void>;
   archivedState(jobId: string): Promise<JobState | null>;

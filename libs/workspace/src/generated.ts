@@ -46,7 +46,8 @@ export function outputFolders({ tracked, untracked, written }: Listing): string[
 }
 
 /** As a .gitignore reads it: this path and no other. A line break cannot be written, so any character stands for it. */
-const exactly = (path: string) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\n\r\ufffd]/g, '?')}`;
+export const exactly = (path: string) =>
+  `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\n\r\ufffd]/g, '?')}`;
 
 /** The rules that hold beneath the project's own. */
 export function ignoreRules(outputs: string[], written: string[]): string {

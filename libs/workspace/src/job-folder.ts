@@ -1,5 +1,6 @@
 import { isConversationId, isJobId } from '@crewline/contracts';
 import { join } from 'node:path';
+import { Cache } from './cache.ts';
 import { Checkout } from './checkout.ts';
 import { Repository } from './repository.ts';
 
@@ -9,7 +10,10 @@ export class JobFolder {
   readonly repository: Repository;
   /** Working folders, caches and long output: all that goes when the job ends. */
   readonly scratch: string;
-  readonly cache: string;
+  /** What must not be shared with the key's other jobs. */
+  readonly cache: Cache;
+  /** Each test's result on the starting commit. */
+  readonly baseline: string;
   /** The secret values in the code that the job began from. */
   readonly secrets: string;
   /** The reports and the log, under the paths that they have in a result. */
@@ -25,7 +29,8 @@ export class JobFolder {
     this.path = join(dataFolder, 'jobs', jobId);
     this.repository = new Repository(join(this.path, 'repository.git'));
     this.scratch = join(this.path, 'scratch');
-    this.cache = join(this.scratch, 'cache');
+    this.cache = new Cache(join(this.scratch, 'cache'));
+    this.baseline = join(this.scratch, 'baseline.json');
     this.secrets = join(this.scratch, 'secrets.json');
     this.result = join(this.path, 'result');
     this.screenshots = join(this.result, 'reports', 'screenshots');

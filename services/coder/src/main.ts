@@ -1,4 +1,5 @@
 import { serveAgent } from '@crewline/agent-host';
 import { coder } from './agent.ts';
+import { setupAgent } from './setup-agent.ts';
 
-await serveAgent(coder);
+await serveAgent(coder, setupAgent);

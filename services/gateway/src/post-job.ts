@@ -1,4 +1,11 @@
-import { isFinal, jobStatuses, type BudgetRequest, type ParsedJobRequest } from '@crewline/contracts';
+import {
+  isFinal,
+  jobStatuses,
+  mergeSetups,
+  splitVariables,
+  type BudgetRequest,
+  type ParsedJobRequest,
+} from '@crewline/contracts';
 import { createJob, followUp, type Brief, type BuildState } from '@crewline/pipeline';
 import { claimIdempotencyKey } from '@crewline/runtime';
 import { typeidUnboxed } from 'typeid-js';
@@ -85,7 +92,12 @@ async function briefFor(
   const sources: Brief['sources'] = upload === null ? [] : [{ kind: 'archive', id: upload }];
   if (Object.keys(files).length > 0)
     sources.push({ kind: 'files', id: await gateway.files.uploads.saveFiles(caller.name, files) });
-  const brief = { idea, approval, check, protect, pipeline, sources, webhook };
+  const { variables, credentials: secret } = splitVariables(request.env, request.installEnv);
+  const { setup: install, build, test, start, services, timeoutSeconds } = request;
+  const setup = mergeSetups({ setup: install, build, test, start, services, timeoutSeconds, env: variables });
+  const credentials =
+    Object.keys(secret).length > 0 ? await gateway.files.uploads.saveFiles(caller.name, secret) : null;
+  const brief = { idea, approval, check, protect, pipeline, sources, setup, credentials, webhook };
   return parent ? followUp(brief, parent) : brief;
 }
 

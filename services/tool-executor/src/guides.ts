@@ -1,45 +1,43 @@
 import { printable } from '@crewline/contracts';
-import type { ProjectShape } from '@crewline/ecosystems';
+import type { Environment } from '@crewline/environment';
 import { activeChecks, documentOf, fenced, type BuildState } from '@crewline/pipeline';
 import type { Repository } from '@crewline/workspace';
 
-const SUBJECT = 'Describe how to run and check the project';
+export const GUIDES_SUBJECT = 'Describe how to run and check the project';
 
 /**
  * Gives a project that Crewline began a README.md and an AGENTS.md, and keeps them current until someone
- * else edits them. Their install and check commands are the ones that are about to be run. Returns the head.
+ * else edits them. Their install and check commands are the ones that are about to be run.
  */
-export async function addGuides(
+export async function outdatedGuides(
   state: BuildState,
   repository: Repository,
   head: string,
-  project: ProjectShape,
-): Promise<string> {
+  project: Environment,
+) {
   const files = await repository.files(head);
   const guides = [];
   for (const [path, text] of Object.entries(renderGuides(state, project))) {
     const stem = path.replace('.md', '').toLowerCase();
     const existing = files.find((file) => file.path.toLowerCase().replace(/\.(md|rst|txt)$/, '') === stem);
     const isOurs = existing
-      ? (await repository.git(['log', '-1', '--format=%s', head, '--', existing.path])) === SUBJECT
+      ? (await repository.git(['log', '-1', '--format=%s', head, '--', existing.path])) === GUIDES_SUBJECT
       : !state.project.base;
     const blob = isOurs && (await repository.storeText(text));
     // A follow-up's specification describes its change, not the project, so its README stays.
     const isOutdated = blob && blob !== existing?.blob && (path === 'AGENTS.md' || !state.project.base);
     if (isOutdated) guides.push({ path, mode: '100644', blob });
   }
-  if (guides.length === 0) return head;
-  const trailer = `Crewline-Step: ${state.id}/guides-${state.verification.repairs}`;
-  return repository.land(await repository.overlay(head, guides), head, SUBJECT, trailer);
+  return guides;
 }
 
-function renderGuides(state: BuildState, project: ProjectShape): Record<string, string> {
+function renderGuides(state: BuildState, project: Environment): Record<string, string> {
   const specification = documentOf(state, 'specifies') ?? '';
   // check-page exists only in the sandbox.
   const checks = [
     ...new Set([...project.checks, ...activeChecks(state).map(({ command }) => command)]),
   ].filter((command) => !command.includes('check-page'));
-  const testing = checks.length > 0 ? [...project.installs, ...checks] : [];
+  const testing = checks.length > 0 ? [...project.installs, ...project.builds, ...checks] : [];
   const commands = [commandBlock('Run', project.howToRun), commandBlock('Test', testing)];
   const features = sectionOf(specification, 'Features');
   const join = (...blocks: string[]) => printable(`${blocks.filter(Boolean).join('\n\n')}\n`);

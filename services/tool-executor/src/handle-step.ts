@@ -1,9 +1,17 @@
 import { SetupError } from '@crewline/contracts';
-import { buildOf, type StepEvent, type StepKindOn, type StepOutcome } from '@crewline/pipeline';
+import {
+  buildOf,
+  type JobState,
+  type StepEvent,
+  type StepKindOn,
+  type StepOutcome,
+} from '@crewline/pipeline';
 import type { StepContext } from '@crewline/runtime';
-import { lock, secretMaskFor } from '@crewline/workspace';
+import { findSecrets, type SecretMask } from '@crewline/secrets';
+import { lock, secretMaskFor, type JobFolder } from '@crewline/workspace';
 import { ConfirmationNeeded } from './permission.ts';
 import type { BuildInput, Services, StepInput } from './step-input.ts';
+import { runBaseline } from './steps/baseline.ts';
 import { checkTask } from './steps/check-task.ts';
 import { deleteJob } from './steps/delete-job.ts';
 import { discoverTools } from './steps/discover-tools.ts';
@@ -28,6 +36,7 @@ const handlers: { [Each in Kind]: (input: Input) => Promise<StepEvent<Each>> } =
   discover: discoverTools,
   undo: undoChanges,
   prepare: ofBuild(prepareJob),
+  baseline: ofBuild(runBaseline),
   hooks: ofBuild(runHooks),
   'prepare-task': ofBuild(prepareTask),
   check: ofBuild(checkTask),
@@ -43,10 +52,7 @@ export async function handleStep(services: Services, context: StepContext): Prom
   using _ = await lock(folder.lockFile(context.step.lane), context.signal);
   const state = await context.reload();
   if (!state) return { event: { type: 'yielded' } };
-  const secrets = await secretMaskFor(
-    folder,
-    state.kind === 'build' && !state.ending ? state.project.base : null,
-  );
+  const secrets = await secretsOf(state, folder);
   try {
     return {
       event: await handlers[context.step.kind as Kind]({ ...services, ...context, state, folder, secrets }),
@@ -63,4 +69,12 @@ export async function handleStep(services: Services, context: StepContext): Prom
       };
     throw error;
   }
+}
+
+/** Those in the code that the job began from, and those among the variables that the user gave it. */
+async function secretsOf(state: JobState, folder: JobFolder): Promise<SecretMask> {
+  const build = state.kind === 'build' && !state.ending ? state : null;
+  const mask = await secretMaskFor(folder, build?.project.base ?? null);
+  const lines = Object.entries(build?.brief.setup.env ?? {}).map(([name, value]) => `${name}=${value}\n`);
+  return lines.length > 0 ? mask.including(await findSecrets('.env', Buffer.from(lines.join('')))) : mask;
 }

@@ -29,6 +29,7 @@ await runService('tool-executor', async (settings, logger, readiness) => {
     redis,
     sandbox,
     policy: settings.config.policy,
+    cacheBytes: settings.CREWLINE_CACHE_MB * 1024 ** 2,
     mcp,
     mountedPath: (owner, name) => mountedPath(settings, owner, name),
   };

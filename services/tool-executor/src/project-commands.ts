@@ -1,37 +1,36 @@
 // Checks, installs and hooks run in the sandbox through these.
-import { runCommandTool } from '@crewline/contracts';
-import { TIMEOUT_SECONDS, type CheckSite } from '@crewline/verification';
-import type { Checkout } from '@crewline/workspace';
+import { mergeSetups, runCommandTool } from '@crewline/contracts';
+import { Installer } from '@crewline/environment';
+import { setupOf } from '@crewline/pipeline';
+import type { CheckSite } from '@crewline/verification';
 import { ConfirmationNeeded, permissionFor, requireSandbox } from './permission.ts';
-import type { StepInput } from './step-input.ts';
+import type { BuildInput } from './step-input.ts';
 
-export async function runIn(
-  { sandbox, signal, folder, secrets }: StepInput<'sandbox'>,
-  checkout: Checkout,
-  command: string,
-  { env, screenshots = true }: { env?: Record<string, string>; screenshots?: boolean } = {},
-) {
-  await sandbox.adopt(checkout.folder);
-  const result = await sandbox.run({
-    command,
-    folder: checkout.folder,
-    cacheFolder: folder.cache,
-    screenshotFolder: screenshots ? folder.screenshots : undefined,
-    timeoutMs: TIMEOUT_SECONDS * 1000,
+export type ProjectInput = BuildInput<'sandbox' | 'policy' | 'files'>;
+
+/** `found` holds commands that an agent wrote, so no credentials go with them. */
+export async function checkSite(
+  input: ProjectInput,
+  found = input.state.baseline?.found,
+): Promise<CheckSite> {
+  const { state, step, folder, files, sandbox, signal, secrets } = input;
+  const { owner, brief, project } = state;
+  const installer = new Installer({
+    sandbox,
     signal,
-    env,
+    folder,
+    given: mergeSetups(found, setupOf(state)),
+    lane: step.lane,
+    base: project.base,
+    cache: files.cache(owner),
+    credentials:
+      brief.credentials && !found ? await files.uploads.readCredentials(owner, brief.credentials) : {},
+    hide: (text) => secrets.hide(text),
   });
-  signal.throwIfAborted();
-  return { ...result, output: secrets.hide(result.output) };
-}
-
-export function checkSite(input: StepInput<'sandbox' | 'policy'>): CheckSite {
-  const checkout = input.folder.checkout(`${input.step.lane}.checks`);
   return {
-    checkout,
-    run: (command, options) => runIn(input, checkout, command, options),
+    installer,
     async refusalFor(commands) {
-      await requireSandbox(input.sandbox);
+      await requireSandbox(sandbox);
       const calls = commands.map((command) => ({ name: runCommandTool.name, arguments: { command } }));
       const permissions = calls.map((call) => permissionFor(input, call, runCommandTool.impact));
       if (permissions.some(({ kind }) => kind === 'ask')) throw new ConfirmationNeeded(calls);

@@ -14,6 +14,8 @@ export interface Services {
   redis: Redis;
   sandbox: Sandbox;
   policy: Policy;
+  /** For each access key's cache. */
+  cacheBytes: number;
   mcp: McpServers;
   /** Looked up at every step, so that a folder which the operator takes away is out of reach at once. */
   mountedPath: (owner: string, name: string) => string | undefined;

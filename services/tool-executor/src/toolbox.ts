@@ -6,9 +6,12 @@ import {
   type ToolCall,
   type ToolResult,
 } from '@crewline/contracts';
-import { definitionOf, runOf } from '@crewline/pipeline';
+import { runInShell, savedShell, shellFor } from '@crewline/environment';
+import { definitionOf, runOf, SETUP_LANE } from '@crewline/pipeline';
+import type { Sandbox } from '@crewline/sandbox';
 import { desktopTools, previewCall, projectTools, type CallContext } from '@crewline/tools';
 import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import { hideFoundSecrets, revealArguments } from './guard-secrets.ts';
 import type { StepInput } from './step-input.ts';
 
@@ -21,20 +24,22 @@ export interface Toolbox {
   preview: (call: ToolCall) => Promise<string | undefined>;
 }
 
-export async function openToolbox(input: StepInput<'sandbox' | 'mcp' | 'mountedPath'>): Promise<Toolbox> {
+export async function openToolbox(
+  input: StepInput<'sandbox' | 'mcp' | 'mountedPath' | 'files'>,
+): Promise<Toolbox> {
   const { state, step, folder, sandbox, signal, mcp, secrets } = input;
   const isDesktop = state.kind === 'conversation' && state.folder !== null;
   const registry = isDesktop ? desktopTools : projectTools;
   const place = isDesktop ? personalFolder(input) : await projectFolder(input);
   const contextFor = ({ id }: ToolCall, where: string): CallContext => ({
     folder: where,
-    cacheFolder: folder.cache,
+    cacheFolder: join(folder.cache.path, 'personal'),
     outputFolder: folder.longOutput(step.lane),
     screenshotFolder: folder.screenshots,
     journalFolder: folder.journal,
     knowledgeFolder: definitionOf(state, runOf(state, step.lane).agent)?.knowledge ?? null,
     callId: id,
-    sandbox,
+    sandbox: isDesktop ? sandbox : projectSandbox(input),
     signal,
   });
   const remote = (name: string) => state.mcpTools?.find((tool) => tool.name === name);
@@ -66,12 +71,35 @@ export function personalFolder({ mountedPath, state }: StepInput<'mountedPath'>)
   return state.kind === 'conversation' && state.folder ? mountedPath(state.owner, state.folder) : undefined;
 }
 
-/** A task works in its own folder, and so does a conversation. Any other run sees the project as it is merged. */
+/** Runs an agent's commands as the checks are run. A conversation shares no cache. */
+function projectSandbox({
+  state,
+  step,
+  folder,
+  files,
+  sandbox,
+  signal,
+}: StepInput<'sandbox' | 'files'>): Sandbox {
+  const cache = state.kind === 'build' ? files.cache(state.owner) : folder.cache;
+  const shell = () => savedShell(folder.checkout(step.lane)) ?? shellFor({});
+  return {
+    isolated: sandbox.isolated,
+    hasFixedPaths: sandbox.hasFixedPaths,
+    reachesRegistries: sandbox.reachesRegistries,
+    hidden: sandbox.hidden,
+    problem: () => sandbox.problem(),
+    adopt: (path) => sandbox.adopt(path),
+    close: () => sandbox.close(),
+    run: (command) => runInShell({ sandbox, cache, signal }, shell(), command),
+  };
+}
+
+/** A task works in its own folder, and so do a conversation and the search for a set-up. Any other run sees the project as it is merged. */
 async function projectFolder({ state, step, folder }: StepInput): Promise<string> {
   const checkout = folder.checkout(step.lane);
   if (state.kind === 'conversation') {
     await mkdir(checkout.folder, { recursive: true });
-  } else if (runOf(state, step.lane).task === null) {
+  } else if (runOf(state, step.lane).task === null && step.lane !== SETUP_LANE) {
     await folder.repository.ensure();
     await checkout.update(state.project.head);
   }

@@ -31,7 +31,7 @@ export function checkOwner({ source, task }: Check): string {
     task: `the check of task ${task}`,
     earlier: task === null ? "the user's earlier check" : `earlier check ${task}`,
     project: "the project's own check",
-    install: 'installing dependencies',
+    install: 'installing or building',
   };
   return owners[source];
 }

@@ -4,7 +4,17 @@ import { expect, test } from 'vitest';
 import { applyCommand, createJob, dueSteps, endStep, viewJob } from '../index.ts';
 
 const pipeline = definitionsOf(loadSettings({ CREWLINE_CONFIG: devNull })).pipelines.get('quick');
-const brief = { idea: 'x', approval: 'auto', check: null, protect: [], pipeline, sources: [], webhook: null };
+const brief = {
+  idea: 'x',
+  approval: 'auto',
+  check: null,
+  protect: [],
+  pipeline,
+  sources: [],
+  setup: {},
+  credentials: null,
+  webhook: null,
+};
 
 const end = (state, event) => endStep(state, dueSteps(state)[0].id, { event }, 0).state;
 
@@ -40,7 +50,16 @@ function verify(state, checks, hasOutput = true) {
     const [source, status, ...output] = check.split(' ');
     return { source, task: null, command: source, status, note: '', output: output.join(' ') };
   });
-  return end(state, { type: 'verified', commit: 'verified', hasOutput, results, proofs: {}, howToRun: [] });
+  return end(state, {
+    type: 'verified',
+    commit: 'verified',
+    hasOutput,
+    results,
+    proofs: {},
+    regressions: [],
+    gaps: [],
+    howToRun: [],
+  });
 }
 
 function outcome(state) {

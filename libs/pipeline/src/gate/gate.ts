@@ -25,7 +25,7 @@ export function logCheck(change: BuildChange, result: CheckResult): void {
 
 export function decideOutcome(change: BuildChange, verified: Verified): void {
   const { state } = change;
-  const { commit, results, howToRun } = verified;
+  const { commit, results, regressions, gaps, howToRun } = verified;
   const failedBefore = failures(state.verification.results);
   const failed = failures(results);
   for (const result of results) logCheck(change, result);
@@ -33,7 +33,15 @@ export function decideOutcome(change: BuildChange, verified: Verified): void {
     taskOf(state, Number(number)).proven = proven;
   // Verifying may add the project's guides first, so the head is by definition the commit that was verified.
   state.project.head = commit;
-  state.verification = { ...state.verification, status: statusOf(results), commit, results, howToRun };
+  state.verification = {
+    ...state.verification,
+    status: statusOf(verified),
+    commit,
+    results,
+    regressions,
+    gaps,
+    howToRun,
+  };
 
   const unmended = unmendedTask(state);
   if (state.steeringHeard < state.steering.length && state.tasks.length > 0) {
@@ -80,11 +88,12 @@ function repairOrFail(change: BuildChange, failed: CheckResult[], isRepeat: bool
   sendBack(change, repairRequest(failed, round, REPAIR_ROUNDS, nextTaskNumber(state)));
 }
 
-/** Nothing counts as verified while the user's own check could not be run. */
-function statusOf(results: CheckResult[]): 'passed' | 'failed' | 'none' {
+/** Nothing counts as verified while the user's own check, or the project's suite, could not be run. */
+function statusOf({ results, gaps, hasGained }: Verified): 'passed' | 'failed' | 'none' {
   if (failures(results).length > 0) return 'failed';
-  if (results.some(({ source, status }) => source === 'user' && status !== 'passed')) return 'none';
-  return results.some(({ status }) => status === 'passed') ? 'passed' : 'none';
+  if (gaps.length > 0 || results.some(({ source, status }) => source === 'user' && status !== 'passed'))
+    return 'none';
+  return hasGained || results.some(({ status }) => status === 'passed') ? 'passed' : 'none';
 }
 
 /** A failed task that the planner heard of and followed with nothing that worked. */

@@ -6,7 +6,7 @@ import { about, asBuild, Change, type BuildChange } from './change.ts';
 import { endJob } from './ending.ts';
 import { Refusal, type UserCommand } from './events.ts';
 import { answerQuestions } from './inputs.ts';
-import { isDeleted, isEnded, runOf, taskOf } from './lookups.ts';
+import { isDeleted, isEnded, runOf, SETUP_LANE, taskOf } from './lookups.ts';
 import { settle } from './settle.ts';
 import type { JobState } from './state.ts';
 
@@ -84,7 +84,7 @@ function steer(change: BuildChange, text: string): void {
     );
   state.steering.push(text);
   const listeners = Object.values(state.runs).filter((run) =>
-    run.task === null ? true : !isEnded(taskOf(state, run.task).stage),
+    run.task === null ? run.id !== SETUP_LANE : !isEnded(taskOf(state, run.task).stage),
   );
   for (const run of listeners) run.inbox.push(steeringNote(text));
   const live = listeners.filter(({ stage }) => stage !== 'idle');

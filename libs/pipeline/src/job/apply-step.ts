@@ -1,4 +1,5 @@
 import { addUsage, describeUsage, noUsage } from '@crewline/contracts';
+import { baselineRan, startBaseline } from '../baseline/baseline.ts';
 import { leftUnanswered, undone } from '../conversation/conversation.ts';
 import { decideOutcome } from '../gate/gate.ts';
 import { enterPhase, hooksRan } from '../phases/phases.ts';
@@ -116,6 +117,7 @@ function applyEvent(change: Change, step: Step, event: StepEvent): void {
 
 type BuildEvent = StepResults[
   | 'prepare'
+  | 'baseline'
   | 'hooks'
   | 'prepare-task'
   | 'check'
@@ -127,14 +129,22 @@ function applyBuildEvent(change: BuildChange, lane: string, event: BuildEvent): 
   const { state } = change;
   switch (event.type) {
     case 'prepared':
-      state.project = { base: event.base, head: event.base, overview: event.overview };
+      state.project = { base: event.base, head: event.base, overview: event.overview, setup: event.setup };
       for (const warning of event.warnings) change.announce(warning, { event: 'warning' });
       recordLeftOut(change, null, event.leftOut);
+      if (event.needsBaseline) startBaseline(change);
       return enterPhase(change, 0);
+    case 'refused':
+      return endJob(change, 'failed', event.reason);
+    case 'installed':
+    case 'baseline_taken':
+    case 'not_started':
+    case 'setup_rejected':
+      return baselineRan(change, event);
     case 'hooks_ran':
       return hooksRan(change, event.head, event.failure);
     case 'task_prepared':
-      return taskPrepared(change, taskIn(state, lane), event.base);
+      return taskPrepared(change, taskIn(state, lane), event);
     case 'task_checked':
       return taskChecked(change, taskIn(state, lane), event);
     case 'task_merged':

@@ -1,4 +1,4 @@
-import { FIRST_EARLIER_CHECK, STORED_FORMAT } from '@crewline/contracts';
+import { FIRST_EARLIER_CHECK, mergeSetups, STORED_FORMAT } from '@crewline/contracts';
 import { applyConversationCommand } from '../conversation/conversation.ts';
 import { activeChecks } from '../gate/checks.ts';
 import { traceRequirements } from '../gate/requirements.ts';
@@ -21,9 +21,18 @@ export function createJob(job: NewJob, now: number): BuildChange {
       stage: { kind: 'preparing' },
       phaseResults: [],
       tasks: [],
-      project: { base: null, head: null, overview: '' },
+      project: { base: null, head: null, overview: '', setup: null },
+      baseline: null,
       leftOut: [],
-      verification: { status: 'pending', commit: null, results: [], repairs: 0, howToRun: [] },
+      verification: {
+        status: 'pending',
+        commit: null,
+        results: [],
+        regressions: [],
+        gaps: [],
+        repairs: 0,
+        howToRun: [],
+      },
       steering: [],
       steeringHeard: 0,
       toldOfUncovered: false,
@@ -73,7 +82,7 @@ function blank(now: number): Omit<JobState, 'kind' | 'id' | 'owner' | 'budget'> 
   };
 }
 
-/** A follow-up keeps its parent's code, PRD, checks and protected files. */
+/** A follow-up keeps its parent's code, PRD, checks, set-up and protected files. */
 export function followUp(brief: Brief, parent: BuildState): Brief {
   const checked = traceRequirements(parent)
     .filter(({ status }) => status === 'checked')
@@ -99,5 +108,11 @@ export function followUp(brief: Brief, parent: BuildState): Brief {
     checks: [...checks.values()],
   };
   const protect = [...new Set([...parent.brief.protect, ...brief.protect])];
-  return { ...brief, check, protect, sources: [source, ...brief.sources] };
+  return {
+    ...brief,
+    check,
+    protect,
+    setup: mergeSetups(parent.baseline?.found, parent.brief.setup, brief.setup),
+    sources: [source, ...brief.sources],
+  };
 }

@@ -17,7 +17,10 @@ export function endJob(change: Change, status: FinalStatus, reason: Reason<Failu
 
   const verification = build?.verification.status ?? 'pending';
   const words = {
-    succeeded: verification === 'passed' ? 'Succeeded: the checks passed.' : 'Built but not verified.',
+    succeeded:
+      verification === 'passed'
+        ? 'Succeeded: the checks passed.'
+        : ['Built but not verified.', ...(build?.verification.gaps ?? [])].join(' '),
     failed: `Failed (${reason?.code}): ${reason?.message}`,
     cancelled: 'Cancelled.',
   };

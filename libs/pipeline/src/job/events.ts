@@ -1,6 +1,7 @@
 import type { Compaction } from '@crewline/agent';
 import type {
   AssistantEntry,
+  Baseline,
   BudgetRequest,
   CheckResult,
   ConversationChange,
@@ -8,6 +9,7 @@ import type {
   LeftOut,
   McpTool,
   PauseCode,
+  ProjectSetup,
   Reason,
   Reply,
   ShownCall,
@@ -24,15 +26,20 @@ export interface StepResults {
   tools: { type: 'calls_ran'; results: CallResult[] };
   discover: { type: 'discovered'; tools: McpTool[]; problems: string[] };
   undo: { type: 'undone'; summary: UndoSummary };
-  prepare: {
-    type: 'prepared';
-    base: string | null;
-    overview: string;
-    warnings: string[];
-    leftOut: LeftOut[];
-  };
+  prepare:
+    | {
+        type: 'prepared';
+        base: string | null;
+        overview: string;
+        warnings: string[];
+        leftOut: LeftOut[];
+        setup: ProjectSetup | null;
+        needsBaseline: boolean;
+      }
+    | { type: 'refused'; reason: Reason<FailureCode> };
+  baseline: BaselineEvent;
   hooks: { type: 'hooks_ran'; head: string | null; failure: string | null };
-  'prepare-task': { type: 'task_prepared'; base: string | null };
+  'prepare-task': { type: 'task_prepared'; base: string | null; installProblem: CheckResult | null };
   check: { type: 'task_checked' } & CheckedTask;
   merge:
     | { type: 'task_merged'; commit: string | null; files: string[]; changedTests: string[] }
@@ -61,6 +68,22 @@ export type TurnEvent =
   | { type: 'setback'; remedy: Remedy; message: string; waitMs: number; note?: string; windowTokens?: number }
   | { type: 'run_failed'; reason: Reason<FailureCode> };
 
+export type BaselineEvent =
+  /** `isProven` says that a suite has started with the very same install before. */
+  | { type: 'installed'; commands: Baseline['commands']; warnings: string[]; isProven: boolean }
+  | ({ type: 'baseline_taken' } & Omit<Baseline, 'problem'>)
+  /** `details` are for the agent that looks for other commands, if `maySeek`. */
+  | ({
+      type: 'not_started';
+      isInstall: boolean;
+      problem: string;
+      details: string;
+      maySeek: boolean;
+      warnings: string[];
+    } & Pick<Baseline, 'commands' | 'suites'>)
+  /** With no objection, the agent has proposed nothing. */
+  | { type: 'setup_rejected'; objection: string | null };
+
 export type CallResult = ToolResult & { callId: string };
 export interface CheckedTask {
   /** Null when the task has changed no file. */
@@ -81,6 +104,10 @@ export interface Verified {
   results: CheckResult[];
   /** By task number: whether its check fails without its code. */
   proofs: Record<number, boolean>;
+  regressions: string[];
+  gaps: string[];
+  /** Some test of the project's suite passes that did not before. */
+  hasGained: boolean;
   howToRun: string[];
 }
 

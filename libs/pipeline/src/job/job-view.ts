@@ -30,7 +30,10 @@ export function viewJob(state: BuildState): Job {
       status: verification.status,
       requirements: traceRequirements(state),
       checks: verification.results,
+      regressions: verification.regressions,
+      gaps: verification.gaps,
     },
+    baseline: viewBaseline(state),
     leftOut: stillLeftOut(state),
     howToRun: verification.howToRun,
     usageByAgent: Object.fromEntries(Object.entries(state.spend).map(([agent, { usage }]) => [agent, usage])),
@@ -40,6 +43,12 @@ export function viewJob(state: BuildState): Job {
       lastError: state.webhookError,
     },
   };
+}
+
+function viewBaseline({ baseline }: BuildState): Job['baseline'] {
+  if (!baseline) return null;
+  const { stage, commands, suites, problem, found } = baseline;
+  return { status: stage === 'taken' ? 'taken' : 'pending', commands, suites, problem, found };
 }
 
 /** What a job and a conversation show alike. */

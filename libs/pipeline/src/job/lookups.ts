@@ -1,9 +1,11 @@
 import {
   addUsage,
   FIRST_EARLY_TASK,
+  mergeSetups,
   noUsage,
   type AgentDefinition,
   type Phase,
+  type ProjectSetup,
   type Role,
   type Usage,
 } from '@crewline/contracts';
@@ -19,6 +21,8 @@ import {
 
 /** A lane is a line of steps that run one after another. Each run has one, named as the run is. */
 export const JOB_LANE = 'job';
+export const BASELINE_LANE = 'baseline';
+export const SETUP_LANE = 'setup';
 export const CONVERSATION_LANE = 'chat';
 export const taskLane = (number: number) => `task-${number}`;
 export const phaseLane = (index: number) => `phase-${index + 1}`;
@@ -81,6 +85,11 @@ export function parentOf({ brief }: BuildState): Parent | undefined {
 /** The latest document of a phase with this role. */
 export function documentOf({ phaseResults, brief }: BuildState, role: Role): string | undefined {
   return phaseResults.findLast((_, index) => brief.pipeline.phases[index]?.role === role)?.document;
+}
+
+/** The user's word wins over the project's file, and that over what an agent found. */
+export function setupOf({ baseline, project, brief }: BuildState): ProjectSetup {
+  return mergeSetups(baseline?.found, project.setup, brief.setup);
 }
 
 export function owesWebhook(state: JobState): boolean {

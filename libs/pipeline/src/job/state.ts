@@ -2,6 +2,7 @@
 import { compactionSchema } from '@crewline/agent';
 import {
   agentDefinitionSchema,
+  baselineSchema,
   budgetStateSchema,
   checkResultSchema,
   failureCodes,
@@ -11,6 +12,7 @@ import {
   mcpToolSchema,
   pauseCodes,
   pipelineSchema,
+  projectSetupSchema,
   roleSchema,
   shownCallSchema,
   STORED_FORMAT,
@@ -117,6 +119,10 @@ const briefSchema = z.object({
   sources: z.array(
     z.discriminatedUnion('kind', [parentSchema, z.object({ kind: z.enum(['archive', 'files']), id: text })]),
   ),
+  /** What the user said about installing and testing. */
+  setup: projectSetupSchema,
+  /** The id of the stored variables that only an install may know. */
+  credentials: text.nullable(),
   /** With a null secret, the operator's signs. */
   webhook: z.object({ url: text, secret: text.nullable() }).nullable(),
 });
@@ -163,14 +169,28 @@ const buildSchema = commonSchema.extend({
   /** Each finished phase's document, and the head of main when it was left. */
   phaseResults: z.array(z.object({ document: text, commit })),
   tasks: z.array(taskSchema),
-  /** The commit that the job began from, the latest one on main, and a compact map of the first. */
-  project: z.object({ base: commit, head: commit, overview: text }),
+  /** The commit that the job began from, the latest one on main, and the first one's compact map and project file. */
+  project: z.object({ base: commit, head: commit, overview: text, setup: projectSetupSchema.nullable() }),
+  /** Null for a new project, and for one with nothing to install or test. */
+  baseline: baselineSchema
+    .extend({
+      /** While `seeking`, an agent looks for commands that work. `trying` runs what it has found. */
+      stage: z.enum(['installing', 'testing', 'seeking', 'trying', 'taken']),
+      /** Tasks may start. */
+      isReady: z.boolean(),
+      isInstallBroken: z.boolean(),
+      tries: count,
+      hasPaused: z.boolean(),
+    })
+    .nullable(),
   /** What is not in the code: of the upload, with a null task, and of each task's work. */
   leftOut: z.array(leftOutSchema.extend({ task: count.nullable() })),
   verification: z.object({
     status: verificationStatusSchema,
     commit,
     results: z.array(checkResultSchema),
+    regressions: texts,
+    gaps: texts,
     repairs: count,
     howToRun: texts,
   }),

@@ -30,6 +30,8 @@ const format1Schema = z.looseObject({
     uploadId: z.string().nullable(),
     inlineFilesId: z.string().nullable(),
   }),
+  project: z.looseObject({}),
+  verification: z.looseObject({}),
   chat: z.looseObject({}).nullable(),
   stage: z.looseObject({ kind: z.string() }),
   documents: z.array(z.string()),
@@ -58,12 +60,18 @@ function fromFormat1(stored: unknown): object {
     brief: {
       ...brief,
       sources,
+      setup: {},
+      credentials: null,
       pipeline: { ...brief.pipeline, phases: brief.pipeline.phases.map(withRole) },
     },
     stage: after ? { kind: 'repairing', after } : stage,
     // Format 1 kept no commit for a phase.
     phaseResults: old.documents.map((document) => ({ document, commit: null })),
     tasks: old.tasks.map(withRole),
+    project: { ...old.project, setup: null },
+    // The final checks take one if they need it.
+    baseline: null,
+    verification: { ...old.verification, regressions: [], gaps: [] },
     leftOut: [],
     steeringHeard: old.steering.length,
     webhooks: old.notices,

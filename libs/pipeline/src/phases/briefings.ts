@@ -1,5 +1,6 @@
 // What the pipeline says to agents. Their system prompts are in their services.
 import { clipText, fillTemplate, type CheckResult } from '@crewline/contracts';
+import { environmentNote } from '../baseline/baseline-text.ts';
 import { checkOwner } from '../gate/checks.ts';
 import type { CheckedTask } from '../job/events.ts';
 import { currentPhase, documentOf, isEnded, parentOf } from '../job/lookups.ts';
@@ -48,6 +49,7 @@ export function phaseBriefing(state: BuildState): string {
     phaseRequest(state),
     existingCode(state),
     earlierFiles(state),
+    isPlanner && environmentNote(state),
     repair && taskChecks(state),
     parent?.prd && !isPlanner && `The project's PRD so far:\n${tagged('earlier_prd', parent.prd)}`,
     parent?.prd &&
@@ -65,7 +67,7 @@ export function phaseBriefing(state: BuildState): string {
   );
 }
 
-export function taskBriefing(state: BuildState, task: Task): string {
+export function taskBriefing(state: BuildState, task: Task, installProblem: CheckResult | null): string {
   const { idea } = state.brief;
   const prd = documentOf(state, 'lists-requirements');
   const others = state.tasks.some((other) => other !== task && !isEnded(other.stage));
@@ -78,6 +80,10 @@ export function taskBriefing(state: BuildState, task: Task): string {
       `The PRD of the whole project, which wins where they differ:\n${tagged('prd', prd)}`,
     existingCode(state),
     earlierFiles(state),
+    environmentNote(state),
+    installProblem &&
+      !state.baseline?.isInstallBroken &&
+      `Installing your folder's dependencies failed:\n${failure(installProblem)}`,
     !task.base && 'Your folder is empty.',
     protectedFiles(state),
     `Your task, number ${task.number}: ${task.title}\n${tagged('task', task.description)}`,
@@ -177,6 +183,7 @@ export function taskReport(task: Task): string {
   return lines(
     `Task ${task.number} ${task.stage === 'skipped' ? 'was skipped' : task.stage}. ${task.problem?.message ?? ''}`.trim(),
     check?.status === 'passed' && 'Its check passed.',
+    check?.status === 'failed_before' && `Its check fails only ${check.note}.`,
     check?.status === 'not_checked' && `Its check proved nothing: ${check.note}.`,
     check?.status === 'failed' && failure(check),
     task.files.length > 0 ? `Merged: ${some(task.files)}` : task.stage !== 'skipped' && 'No file was merged.',

@@ -1,4 +1,13 @@
-import { describeCost, describeCount, oneLine, plural, type Job, type Usage } from '@crewline/contracts';
+import {
+  describeCost,
+  describeCount,
+  oneLine,
+  plural,
+  PROJECT_FILE,
+  type Job,
+  type Usage,
+} from '@crewline/contracts';
+import { describeSuite } from '../baseline/baseline-text.ts';
 import { checkOwner } from '../gate/checks.ts';
 import { viewJob } from '../job/job-view.ts';
 import { parentOf, taskOf } from '../job/lookups.ts';
@@ -29,7 +38,12 @@ export function renderFinalReport(state: BuildState): string {
           checks.map((check) => [check.status.replace('_', ' '), short(check.command), checkOwner(check)]),
         ),
     ),
+    section(
+      'Tests that passed before this job, and do not now',
+      bullets(job.verification.regressions.map(code)),
+    ),
     section('Failures', ...outputs('failed')),
+    section('The baseline', ...baselineBlocks(job)),
     section('Checks that failed before this job', ...outputs('failed_before')),
     section(
       'Not delivered',
@@ -46,6 +60,17 @@ export function renderFinalReport(state: BuildState): string {
 const SHORT_COMMAND = 160;
 const short = (command: string) => code(command.length > SHORT_COMMAND ? oneLine(command, 60) : command);
 
+function baselineBlocks({ baseline }: Job): (string | false)[] {
+  if (baseline?.status !== 'taken') return [];
+  const { suites, problem, found } = baseline;
+  return [
+    problem !== null && fenced(problem),
+    bullets(suites.map((suite) => `${short(suite.command)}: ${plain(describeSuite(suite))}.`)),
+    found !== null &&
+      `An agent found these commands. To spare the next job that search, save them as ${code(PROJECT_FILE)}:\n\n${fenced(JSON.stringify(found, null, 2), 'yaml')}`,
+  ];
+}
+
 function longChecks({ verification, tasks }: Job): string[] {
   const commands = [
     ...verification.checks.map(({ command }) => command),
@@ -60,7 +85,7 @@ function verdict({ verification }: BuildState, job: Job): string {
   if (job.status === 'cancelled') return '**Cancelled.** The code is as far as it got, and was not verified.';
   if (job.reason) return `**Failed** (${code(job.reason.code)}). ${plain(job.reason.message)}`;
   if (verification.status !== 'passed')
-    return '**Built but not verified.** No check could vouch for this code.';
+    return `**Built but not verified.** ${plain(verification.gaps.join(' ')) || 'No check could vouch for this code.'}`;
   const { requirements } = job.verification;
   const checked = requirements.filter(({ status }) => status === 'checked').length;
   return (

@@ -7,12 +7,13 @@ import {
   type AssistantEntry,
   type ToolCall,
 } from '@crewline/contracts';
+import { setupRunEnded } from '../baseline/baseline.ts';
 import { answered, compactedOnRequest, leftUnanswered } from '../conversation/conversation.ts';
 import { about, asBuild, type BuildChange, type Change } from '../job/change.ts';
 import { endJob } from '../job/ending.ts';
 import type { TurnEvent } from '../job/events.ts';
 import { askQuestions } from '../job/inputs.ts';
-import { buildOf, roleOf, taskOf } from '../job/lookups.ts';
+import { buildOf, roleOf, SETUP_LANE, taskOf } from '../job/lookups.ts';
 import type { Run } from '../job/state.ts';
 import { phaseRunEnded } from '../phases/phases.ts';
 import { assignTasks, type AssignCall } from '../tasks/assignments.ts';
@@ -57,6 +58,7 @@ export function applyTurn(change: Change, run: Run, event: TurnEvent): void {
     case 'run_failed':
       run.stage = 'idle';
       if (change.isConversation()) return leftUnanswered(change, event.reason);
+      if (run.id === SETUP_LANE) return setupRunEnded(asBuild(change), false);
       if (run.task === null) return endJob(change, 'failed', event.reason);
       return failTask(
         asBuild(change),
@@ -155,7 +157,8 @@ function endBuildRun(change: BuildChange, run: Run, result: string): void {
   if (uncovered) return instruct(change, run, 'feedback', uncovered);
 
   run.stage = 'idle';
-  if (run.task === null) return phaseRunEnded(change, run, result);
+  if (run.task === null && run.id !== SETUP_LANE) return phaseRunEnded(change, run, result);
   change.say(run.agent, 'pipeline', 'result', result, about(run));
-  Object.assign(taskOf(change.state, run.task), { result, stage: 'checking' });
+  if (run.task === null) setupRunEnded(change, true);
+  else Object.assign(taskOf(change.state, run.task), { result, stage: 'checking' });
 }

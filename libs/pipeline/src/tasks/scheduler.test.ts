@@ -26,6 +26,8 @@ function play(plan, choices) {
     protect: [],
     pipeline: definitionsOf(loadSettings({ CREWLINE_CONFIG: devNull })).pipelines.get('default'),
     sources: [],
+    setup: {},
+    credentials: null,
     webhook: null,
   };
   const record = { messages: [], entries: [], states: [], done: [] };
@@ -118,6 +120,8 @@ function play(plan, choices) {
           hasOutput: true,
           results,
           proofs: {},
+          regressions: [],
+          gaps: [],
           howToRun: [],
         };
       }

@@ -4,7 +4,7 @@ import { plural, type FailureCode } from '@crewline/contracts';
 import { logCheck } from '../gate/gate.ts';
 import { uncoveredRequirements } from '../gate/requirements.ts';
 import type { BuildChange } from '../job/change.ts';
-import type { CheckedTask } from '../job/events.ts';
+import type { CheckedTask, StepResults } from '../job/events.ts';
 import { recordLeftOut } from '../job/left-out.ts';
 import { isEnded, runOf, taskLane, taskOf } from '../job/lookups.ts';
 import type { BuildState, EndedStage, Task } from '../job/state.ts';
@@ -33,7 +33,10 @@ export function scheduleTasks(change: BuildChange): void {
       const message = `It depends on task ${broken.number}, which ${fate}. Assign it again under a new number.`;
       task.problem = { code: null, message };
       endTask(change, task, 'skipped');
-    } else if (dependencies.every(({ stage }) => stage === 'succeeded')) {
+    } else if (
+      state.baseline?.isReady !== false &&
+      dependencies.every(({ stage }) => stage === 'succeeded')
+    ) {
       task.stage = 'preparing';
     }
   }
@@ -41,12 +44,16 @@ export function scheduleTasks(change: BuildChange): void {
   if (next && !state.tasks.some(({ stage }) => stage === 'merging')) next.stage = 'merging';
 }
 
-export function taskPrepared(change: BuildChange, task: Task, base: string | null): void {
+export function taskPrepared(
+  change: BuildChange,
+  task: Task,
+  { base, installProblem }: StepResults['prepare-task'],
+): void {
   task.base = base;
   task.stage = 'coding';
   change.announce(`Task ${task.number} started: ${task.title}`, { event: 'task_started', task: task.number });
   const run = addRun(change, taskLane(task.number), task.agent, task.number);
-  instruct(change, run, 'input', taskBriefing(change.state, task));
+  instruct(change, run, 'input', taskBriefing(change.state, task, installProblem));
   change.state.steeringHeard = change.state.steering.length;
 }
 
@@ -99,7 +106,12 @@ export function taskMerged(
   change.state.project.head = merged.commit ?? change.state.project.head;
   if (task.checkResult?.status !== 'failed') endTask(change, task, 'succeeded');
   else
-    failTask(change, task, 'checks_failed', `Its check fails after ${plural(task.failedChecks, 'round')}.`);
+    failTask(
+      change,
+      task,
+      'checks_failed',
+      `${task.checkResult.source === 'install' ? 'Installing its dependencies' : 'Its check'} fails after ${plural(task.failedChecks, 'round')}.`,
+    );
 }
 
 export function failTask(change: BuildChange, task: Task, code: FailureCode, message: string): void {

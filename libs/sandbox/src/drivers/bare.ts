@@ -43,7 +43,7 @@ export const bareDriver: DriverFactory = async (machine) => {
         PATH: `${variables.PATH}:${machine.environment.PATH ?? ''}`,
         ...request.commandVariable,
       };
-      return withLifeline(shellLine(machine, join(request.folder, request.cwd)), env, request.folder);
+      return withLifeline(shellLine(machine, request.folder, request.cwd), env, request.folder);
     },
   };
 };

@@ -105,7 +105,7 @@ export const bubblewrapDriver: DriverFactory = async (machine) => {
         '--',
         ...(dropRoot?.(user) ?? []),
         ...confinement,
-        ...shellLine(machine, join(WORKSPACE, request.cwd)),
+        ...shellLine(machine, WORKSPACE, request.cwd),
       ];
       return { file: bwrap.path, args, env: { ...bwrap.env, ...request.commandVariable } };
     },

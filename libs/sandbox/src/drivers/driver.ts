@@ -23,7 +23,7 @@ export interface LaunchRequest {
   /** The command's variables, given where things lie from its point of view. */
   variables(places: Places): Record<string, string>;
   /** Reaches the shell through the environment, where `pkill -f` does not find the shell by it. */
-  commandVariable: { CREWLINE_COMMAND: string };
+  commandVariable: { CREWLINE_PRELUDE: string; CREWLINE_COMMAND: string };
 }
 
 export interface Launch {
@@ -48,11 +48,13 @@ export interface Driver {
 /** Throws a SetupError if the machine lacks something that the driver needs. */
 export type DriverFactory = (machine: Machine) => Promise<Driver>;
 
-const RUN_COMMAND = 'cd -- "$1" || exit 126; shift; eval "unset CREWLINE_COMMAND; $CREWLINE_COMMAND"';
+const RUN_COMMAND =
+  'cd -- "$1" || exit 126; eval "unset CREWLINE_PRELUDE; $CREWLINE_PRELUDE"; cd -- "$1/$2" || exit 126; shift 2; ' +
+  'eval "unset CREWLINE_COMMAND; $CREWLINE_COMMAND"';
 
 /** The end of every driver's command line. */
-export function shellLine({ shell }: Machine, cwd: string): string[] {
-  return [shell, '-c', RUN_COMMAND, 'sh', cwd];
+export function shellLine({ shell }: Machine, folder: string, cwd: string): string[] {
+  return [shell, '-c', RUN_COMMAND, 'sh', folder, cwd];
 }
 
 /** Without a PID namespace, a watcher kills the process group when the executor's descriptor closes. */

@@ -1,7 +1,6 @@
 import { findExecutable } from '@crewline/programs';
 import { createRequire } from 'node:module';
 import { homedir, tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import { SetupError, shellQuote } from '@crewline/contracts';
@@ -97,7 +96,7 @@ export const sandboxRuntimeDriver: DriverFactory = async (machine) => {
         // The library's SOCKS proxy allows nothing, and some clients prefer it when it is named.
         'unset ALL_PROXY all_proxy',
         `export TMPDIR=${shellQuote(places.temporary)}`,
-        `exec ${shellLine(machine, join(request.folder, request.cwd)).map(shellQuote).join(' ')}`,
+        `exec ${shellLine(machine, request.folder, request.cwd).map(shellQuote).join(' ')}`,
       ].join('; ');
       const runner = [
         process.execPath,

@@ -57,7 +57,7 @@ function pruneWithoutGateway(settings: Settings, olderThanSeconds: number, dryRu
     if (!problem) return null;
     const jobs = await pruneLeftovers(pairing, { before: Date.now() - olderThanSeconds * 1000, dryRun });
     if (await pairing.check()) note(problem.message);
-    return { dryRun, jobs, uploads: [], bytes: jobs.reduce((sum, { bytes }) => sum + bytes, 0) };
+    return { dryRun, jobs, uploads: [], caches: [], bytes: jobs.reduce((sum, { bytes }) => sum + bytes, 0) };
   });
 }
 
@@ -99,10 +99,10 @@ async function untilGone(path: string): Promise<void> {
   }
 }
 
-function describe({ dryRun, jobs, uploads, bytes }: Pruned): string {
-  const rows = [...jobs, ...uploads].map((removed) => [removed.id, describeSize(removed.bytes)]);
+function describe({ dryRun, jobs, uploads, caches, bytes }: Pruned): string {
+  const rows = [...jobs, ...uploads, ...caches].map((removed) => [removed.id, describeSize(removed.bytes)]);
   if (rows.length === 0) return 'Nothing is old enough to remove.';
-  const counts = `${plural(jobs.length, 'job')} and ${plural(uploads.length, 'upload')}`;
+  const counts = `${plural(jobs.length, 'job')} and ${plural(uploads.length, 'upload')}${caches.length > 0 ? `, and ${caches.length} from the caches` : ''}`;
   return `${columns(rows)}\n${dryRun ? 'Would remove' : 'Removed'} ${counts}: ${describeSize(bytes)}.`;
 }
 
@@ -124,7 +124,7 @@ export function addRemoveCommands(program: Command): void {
   addCommand(
     program,
     'prune',
-    'remove old finished jobs and unused uploads',
+    'remove old finished jobs, and unused uploads and caches',
     'prune --older-than 7d --dry-run',
   )
     .addOption(

@@ -21,8 +21,9 @@ import { note, print, toJson } from '../terminal/output.ts';
 import { connectToWork } from './choose-model.ts';
 import { addCommand, exitWith } from './declare.ts';
 import { budgetFrom, withBudgetFlags, type BudgetFlags } from './flags.ts';
+import { repeated, setupFrom, withSetupFlags, type SetupFlags } from './setup-flags.ts';
 
-interface JobFlags extends BudgetFlags {
+interface JobFlags extends BudgetFlags, SetupFlags {
   file?: string;
   yes?: boolean;
   check?: string;
@@ -34,16 +35,12 @@ interface JobFlags extends BudgetFlags {
 }
 
 function withJobFlags(command: Command): Command {
-  return withBudgetFlags(command)
+  return withSetupFlags(withBudgetFlags(command))
     .option('-f, --file <path>', 'read the idea from a file, or with - from standard input')
     .option('-y, --yes', 'ask nothing: take each default and approve the specification')
     .option('--check <command>', 'a shell command that must pass on the result')
     .option('--from <folder|job>', "change an existing project, or an earlier job's result")
-    .option(
-      '--protect <glob>',
-      'existing files that no agent may change (repeatable)',
-      (glob, all: string[] | undefined) => [...(all ?? []), glob],
-    )
+    .option('--protect <glob>', 'existing files that no agent may change (repeatable)', repeated)
     .option(
       '--pipeline <name>',
       "default, quick, reviewed, or one from crewline.yaml (a follow-up keeps its parent's)",
@@ -85,6 +82,7 @@ export async function draftJob(words: string[], flags: JobFlags): Promise<Draft>
     pipeline,
     webhook,
     parent,
+    ...setupFrom(flags),
     budget: budgetFrom(flags),
   };
   const [issue] = jobRequestSchema.safeParse(request).error?.issues ?? [];

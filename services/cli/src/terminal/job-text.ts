@@ -25,14 +25,22 @@ export function verdict(job: Job): string {
   if (status === 'input_required') return paint.yellow(`Waiting for your reply (${job.input?.type}).`);
   if (status !== 'succeeded') return `${status === 'queued' ? 'Queued' : `Running ${job.phase}`}${why}`;
   if (verification.status !== 'passed')
-    return paint.yellow('Built but not verified: no check could vouch for this code.');
+    return paint.yellow(
+      verification.gaps.length > 0
+        ? `Built but not verified. ${printable(verification.gaps.join(' '))}`
+        : 'Built but not verified: no check could vouch for this code.',
+    );
   const passed = new Set(
     verification.checks.flatMap((check) => (check.status === 'passed' ? [check.command] : [])),
   );
   const checked = verification.requirements.filter((requirement) => requirement.status === 'checked');
   const requirements = `${checked.length} of ${plural(verification.requirements.length, 'requirement')} checked`;
   const traced = verification.requirements.length > 0 ? `, ${requirements}` : '';
-  return paint.green(`Succeeded: ${plural(passed.size, 'check')} passed${traced}.`);
+  const isStillRed = verification.checks.some((check) => check.status === 'failed_before');
+  const checks = passed.size > 0 ? `${plural(passed.size, 'check')} passed` : 'new tests passed';
+  return paint.green(
+    `Succeeded: ${checks}${traced}.${isStillRed ? ' What failed before this job still does.' : ''}`,
+  );
 }
 
 export function notDelivered({ leftOut }: Job): string[] {

@@ -1,6 +1,7 @@
 import { prunedSchema, pruneRequestSchema, SetupError, type Pruned } from '@crewline/contracts';
 import type { BuildState } from '@crewline/pipeline';
 import { pruneLeftovers } from '@crewline/runtime';
+import { overLimit } from '@crewline/workspace';
 import { ADMIN, type Caller } from '../access.ts';
 import type { Gateway } from '../gateway.ts';
 import { HttpProblem } from '../problem.ts';
@@ -24,7 +25,8 @@ async function findUnused(gateway: Gateway, caller: Caller, before: number) {
   const old: string[] = [];
   const needed = new Set<unknown>();
   for await (const { id, owner, ending, brief, archive, webhooks } of everyJob(gateway)) {
-    if (!ending) for (const source of brief.sources) needed.add(source.id);
+    if (!ending)
+      for (const used of [...brief.sources.map((source) => source.id), brief.credentials]) needed.add(used);
     else if (isCallers(owner) && ending.at <= before && archive !== 'due' && webhooks.length === 0)
       old.push(id);
   }
@@ -33,6 +35,24 @@ async function findUnused(gateway: Gateway, caller: Caller, before: number) {
     jobIds: old.filter((id) => !needed.has(id)),
     uploads: uploads.filter(({ id, owner }) => isCallers(owner) && !needed.has(id)),
   };
+}
+
+/** What has not been used since `before`, and then what is over the limit. */
+async function pruneCaches({ files, settings }: Gateway, caller: Caller, before: number, dryRun: boolean) {
+  const pruned: Pruned['caches'] = [];
+  for (const owner of await files.cacheOwners()) {
+    if (!caller.seesAll && owner !== caller.name) continue;
+    const cache = files.cache(owner);
+    const entries = await cache.entries();
+    const old = entries.filter(({ usedAt }) => usedAt <= before);
+    const excess = overLimit(entries.slice(old.length), settings.CREWLINE_CACHE_MB * 1024 ** 2);
+    for (const { name, bytes } of [...old, ...excess]) {
+      // A gateway that cannot write there leaves them to the executors, which hold the limit.
+      if (dryRun || (await cache.remove(name).catch(() => false)))
+        pruned.push({ id: `${owner}/${name}`, bytes });
+    }
+  }
+  return pruned;
 }
 
 function refuse(error: unknown): never {
@@ -44,7 +64,7 @@ export const pruneRoutes = [
     {
       method: 'post',
       path: '/v1/prune',
-      summary: 'Remove old finished jobs and unused uploads',
+      summary: 'Remove old finished jobs, and unused uploads and caches',
       body: pruneRequestSchema,
       returns: prunedSchema,
     },
@@ -67,11 +87,13 @@ export const pruneRoutes = [
       }
       if (caller.seesAll)
         jobs.push(...(await pruneLeftovers(pairing, { before, dryRun, keep: unused.needed }).catch(refuse)));
+      const caches = await pruneCaches(gateway, caller, before, dryRun);
       return {
         dryRun,
         jobs,
         uploads,
-        bytes: [...jobs, ...uploads].reduce((sum, { bytes }) => sum + bytes, 0),
+        caches,
+        bytes: [...jobs, ...uploads, ...caches].reduce((sum, { bytes }) => sum + bytes, 0),
       };
     },
   ),

@@ -1,10 +1,9 @@
 import { taskIn, type StepEvent } from '@crewline/pipeline';
-import { captureProtected, CheckRunner } from '@crewline/verification';
-import { checkSite } from '../project-commands.ts';
-import type { BuildInput } from '../step-input.ts';
+import { captureProtected, checkTaskWork } from '@crewline/verification';
+import { checkSite, type ProjectInput } from '../project-commands.ts';
 
 /** Commits the coder's folder to its task's branch, and runs the task's check on a clean copy of that. */
-export async function checkTask(input: BuildInput<'sandbox' | 'policy'>): Promise<StepEvent<'check'>> {
+export async function checkTask(input: ProjectInput): Promise<StepEvent<'check'>> {
   const { state, step, folder } = input;
   const task = taskIn(state, step.lane);
   const { repository } = folder;
@@ -24,11 +23,16 @@ export async function checkTask(input: BuildInput<'sandbox' | 'policy'>): Promis
       unresolved.push(path);
   }
 
-  let result = null;
-  if (task.check && unresolved.length === 0) {
-    await using runner = await CheckRunner.open(checkSite(input), tree, [task.check]);
-    result = await runner.run({ source: 'task', task: task.number, command: task.check });
-  }
+  const { number, check, base: from } = task;
+  const work = {
+    number,
+    check,
+    from,
+    tree,
+    isUsers: check === state.brief.check,
+    wasInstallBroken: !!state.baseline?.isInstallBroken,
+  };
+  const result = unresolved.length === 0 ? await checkTaskWork(await checkSite(input), work) : null;
   const ignored = result?.status === 'failed' ? await checkout.ignored() : [];
   const leftOut = (await checkout.leftOut({ isCaptured: true })).map(({ path, reason }) => ({
     path,

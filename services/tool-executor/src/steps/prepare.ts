@@ -1,5 +1,7 @@
+import { mergeSetups } from '@crewline/contracts';
+import { BadProjectFile, commandsOf, describeEnvironment, readProjectFile } from '@crewline/environment';
 import type { StepEvent } from '@crewline/pipeline';
-import { protectionWarnings } from '@crewline/verification';
+import { protectionWarnings, readyFolder } from '@crewline/verification';
 import {
   describeProject,
   importFiles,
@@ -7,7 +9,9 @@ import {
   secretMaskFor,
   type Imported,
 } from '@crewline/workspace';
+import { checkSite, type ProjectInput } from '../project-commands.ts';
 import type { BuildInput } from '../step-input.ts';
+import { hasUnfoundSuite } from './baseline.ts';
 
 /** Lays down the code that the job begins from. */
 export async function prepareJob({
@@ -42,22 +46,30 @@ export async function prepareJob({
       base = await repository.land(tree, base, 'Add the existing code', `Crewline-Step: ${state.id}/import`);
     }
   }
+  let setup;
+  try {
+    setup = await readProjectFile(repository, base);
+  } catch (error) {
+    if (!(error instanceof BadProjectFile)) throw error;
+    return { type: 'refused', reason: { code: 'bad_project_file', message: error.message } };
+  }
+  const environment = await describeEnvironment(repository, base, mergeSetups(setup, state.brief.setup));
+  const hasCommands = commandsOf(environment).length + environment.checks.length > 0;
+  const needsBaseline =
+    base !== null && (hasCommands || (await hasUnfoundSuite(state, repository, base, environment)));
+
   const secrets = await secretMaskFor(folder, base);
   const { overview, warnings } = await describeProject(repository, base, state.brief.idea, secrets);
   const paths = (await repository.files(base)).map(({ path }) => path);
   warnings.push(...protectionWarnings(state.brief.protect, paths));
-  return { type: 'prepared', base, overview, warnings, leftOut };
+  return { type: 'prepared', base, overview, warnings, leftOut, setup, needsBaseline };
 }
 
-export async function prepareTask({
-  state,
-  step,
-  folder,
-  sandbox,
-}: BuildInput<'sandbox'>): Promise<StepEvent<'prepare-task'>> {
+export async function prepareTask(input: ProjectInput): Promise<StepEvent<'prepare-task'>> {
+  const { state, step, folder, sandbox } = input;
   const base = state.project.head;
   const checkout = folder.checkout(step.lane);
-  await checkout.create(base);
+  const installProblem = await readyFolder(await checkSite(input), checkout, base);
   await sandbox.adopt(checkout.folder);
-  return { type: 'task_prepared', base };
+  return { type: 'task_prepared', base, installProblem };
 }

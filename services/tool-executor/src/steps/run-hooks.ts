@@ -1,11 +1,10 @@
 import { clipText } from '@crewline/contracts';
 import { currentPhase, type StepEvent } from '@crewline/pipeline';
-import { captureProtected, describeEnding } from '@crewline/verification';
-import { runIn } from '../project-commands.ts';
-import type { BuildInput } from '../step-input.ts';
+import { captureProtected, describeEnding, readyFolder } from '@crewline/verification';
+import { checkSite, type ProjectInput } from '../project-commands.ts';
 
 /** Hooks run in a new checkout, so a repeat starts from the same files. What they change is committed. */
-export async function runHooks(input: BuildInput<'sandbox'>): Promise<StepEvent<'hooks'>> {
+export async function runHooks(input: ProjectInput): Promise<StepEvent<'hooks'>> {
   const { state, folder } = input;
   if (state.stage.kind !== 'hooks') return { type: 'yielded' };
   const { when } = state.stage;
@@ -17,14 +16,20 @@ export async function runHooks(input: BuildInput<'sandbox'>): Promise<StepEvent<
   if (landed) return { type: 'hooks_ran', head: landed, failure: null };
 
   const checkout = folder.checkout('hooks');
-  await checkout.create(head);
+  const site = await checkSite(input);
+  await readyFolder(site, checkout, head);
+  const environment = await site.installer.describe(head);
   // An environment variable holds at most 128 KB.
   const document = clipText(state.phaseResults.at(-1)?.document ?? '', 30_000).replaceAll('\0', '');
   const env = { CREWLINE_JOB: state.id, CREWLINE_PHASE: name, CREWLINE_DOCUMENT: document };
   for (const command of hooks[when]) {
-    const result = await runIn(input, checkout, command, { env });
+    const result = await site.installer.run(checkout, environment, command, {
+      env,
+      screenshotFolder: folder.screenshots,
+    });
     if (result.exitCode !== 0) {
-      const failure = `${command} (${describeEnding(result)})\n${clipText(result.output, 2_000)}`.trim();
+      const failure =
+        `${command} (${describeEnding(result, environment.timeoutSeconds)})\n${clipText(result.output, 2_000)}`.trim();
       return { type: 'hooks_ran', head, failure };
     }
   }

@@ -8,7 +8,7 @@ import { openToolbox, type Toolbox } from '../toolbox.ts';
 
 type DueCall = ToolCall & Pick<OpenCall, 'status'>;
 
-type Input = StepInput<'jobs' | 'sandbox' | 'policy' | 'mcp' | 'mountedPath'>;
+type Input = StepInput<'jobs' | 'sandbox' | 'policy' | 'mcp' | 'mountedPath' | 'files'>;
 
 const QUERIES_AT_ONCE = 8;
 

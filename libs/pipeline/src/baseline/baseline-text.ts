@@ -1,0 +1,60 @@
+// What people and agents are told about the baseline.
+import { oneLine, plural, PROJECT_FILE, type Baseline, type SuiteSummary } from '@crewline/contracts';
+import type { BuildState } from '../job/state.ts';
+
+const SHOWN_TESTS = 10;
+
+function failingOf({ failing, failed }: SuiteSummary): string {
+  const rest = failed > SHOWN_TESTS ? `; and ${failed - SHOWN_TESTS} more` : '';
+  return failing.slice(0, SHOWN_TESTS).join('; ') + rest;
+}
+
+export function describeSuite(suite: SuiteSummary): string {
+  const { status, note, passed, failed } = suite;
+  if (status === 'not_checked') return `did not run (${note})`;
+  if (passed + failed === 0)
+    return status === 'passed' ? 'passed' : `already fails (${note}), with no single results`;
+  if (failed > 0) return `${plural(passed, 'test')} passed and ${failed} already failed: ${failingOf(suite)}`;
+  return `${plural(passed, 'test')} passed${status === 'failed' ? `, but it already fails (${note})` : ''}`;
+}
+
+export function describeSuites(suites: SuiteSummary[]): string {
+  const lines = suites.map((suite) => `${oneLine(suite.command, 80)}: ${describeSuite(suite)}.`);
+  return lines.length > 0
+    ? `Before this job, ${lines.join(' ')}`
+    : 'The project is installed. It has no suite.';
+}
+
+export function redTestsNote({ suites, problem }: Baseline): string | null {
+  if (problem)
+    return `${problem}\nThat is not yours to fix unless the idea asks for it, and no workaround belongs in the project.`;
+  const red = suites.filter(({ status }) => status === 'failed');
+  return red.length > 0 ? `${describeSuites(red)} Leave those unless the idea is about them.` : null;
+}
+
+/** For the first message of an agent that plans or builds. */
+export function environmentNote({ baseline }: BuildState): string | null {
+  if (!baseline) return null;
+  const { install, build, test } = baseline.commands;
+  const lines = [
+    install.length > 0 &&
+      !baseline.isInstallBroken &&
+      "Every task's folder has the project's dependencies installed.",
+    build.length > 0 && `It is built with: ${build.join(' && ')}`,
+    test.length > 0 && `Its tests, of which none may break, run with: ${test.join(' && ')}`,
+    baseline.stage === 'taken' && redTestsNote(baseline),
+  ];
+  return lines.filter(Boolean).join('\n') || null;
+}
+
+export function setupBriefing({ brief, project }: BuildState, details: string): string {
+  return [
+    `This project's suite does not start in a clean checkout:\n${details}`,
+    `<existing_code>\n${project.overview}\n</existing_code>`,
+    `Find commands that run it, and write them into ${PROJECT_FILE}. Others will then do this, so do not:\n<idea>\n${brief.idea}\n</idea>`,
+  ].join('\n\n');
+}
+
+export function rejectionNote(objection: string): string {
+  return `${PROJECT_FILE} was not accepted. ${objection}\n\nChange it and call task_complete, or delete it if nothing can work.`;
+}

@@ -1,0 +1,75 @@
+// A suite's run beside its baseline, test by test, so that one old failure hides nothing.
+import { plural, type CheckResult } from '@crewline/contracts';
+import { named } from './baseline.ts';
+import type { SuiteRun } from './check-runner.ts';
+import { NO_TESTS_NOTE } from './verdict.ts';
+
+export interface Comparison {
+  result: CheckResult;
+  /** Of the tests that passed before: those that fail now, and those that are skipped or gone. */
+  broken: string[];
+  missing: string[];
+  /** Whether some test passes that did not before. */
+  hasGained: boolean;
+  /** Why this run cannot show that nothing broke. */
+  gap: string | null;
+}
+
+export function listTests(names: string[], most = 10): string {
+  const shown = names.slice(0, most).map((name) => name.slice(0, 300));
+  return shown.join('; ') + (names.length > most ? `; and ${names.length - most} more` : '');
+}
+
+/** `before` is undefined for a suite that the job has added. */
+export function compare({ tests, ...result }: SuiteRun, before: SuiteRun | undefined): Comparison {
+  const was = (name: string) => before?.tests.get(name);
+  const passedBefore = before ? named(before.tests, 'passed') : [];
+  const failing = named(tests, 'failed');
+  const broken = failing.filter((name) => was(name) === 'passed');
+  const missing = passedBefore.filter((name) => (tests.get(name) ?? 'skipped') === 'skipped');
+  const hasGained = named(tests, 'passed').some((name) => was(name) !== 'passed');
+  const answer = (changes: Partial<CheckResult>, gap: string | null = null) => ({
+    result: { ...result, ...changes },
+    broken,
+    missing,
+    hasGained,
+    gap,
+  });
+  const failed = (note: string) => answer({ status: 'failed', note });
+
+  // The exit code is not asked, since a script can hide a failure from it.
+  if (broken.length > 0)
+    return failed(`${plural(broken.length, 'test')} passed before and now not: ${listTests(broken)}`);
+  if (result.status === 'passed') return answer({});
+  if (result.status === 'not_checked') {
+    const neverHadTests = result.note === NO_TESTS_NOTE && (!before || before.note === NO_TESTS_NOTE);
+    return answer({}, neverHadTests ? null : `did not run: ${result.note}`);
+  }
+  if (!before || before.status === 'passed' || before.note === NO_TESTS_NOTE) return answer({});
+  if (missing.length > 0)
+    return failed(
+      `${plural(missing.length, 'test')} passed before and now did not run: ${listTests(missing)}`,
+    );
+  if (before.status === 'not_checked')
+    return answer(
+      { status: 'not_checked', note: `${result.note}, and it has no baseline` },
+      `fails, and did not run before this job: ${before.note}`,
+    );
+  if (before.tests.size === 0 || tests.size === 0)
+    return answer(
+      { status: 'failed_before' },
+      'was already failing and gave no single results, so a new failure would go unseen',
+    );
+  const added = failing.filter((name) => was(name) !== 'failed');
+  if (added.length > 0) return failed(`${plural(added.length, 'new test')} failed: ${listTests(added)}`);
+  const note =
+    failing.length > 0
+      ? `as before this job: ${listTests(failing)}`
+      : `${result.note} as before this job, with no failing test`;
+  const ranNothing = named(tests, 'passed').length === 0;
+  const isCutShort = result.note.startsWith('stopped after');
+  return answer(
+    { status: 'failed_before', note },
+    ranNothing ? 'has no passing test' : isCutShort ? `was ${result.note}` : null,
+  );
+}
