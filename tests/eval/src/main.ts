@@ -10,6 +10,9 @@ import { scoreAttempt } from './attempt.ts';
 import { HiddenTests } from './hidden-tests.ts';
 import { loadJobs, type EvalJob } from './jobs.ts';
 import { loadScores, planAttempts, saveScore } from './out-folder.ts';
+import { breakKinds, type BreakKind } from './replay/planted-break.ts';
+import { describeReplay, describeTotals } from './replay/replay-report.ts';
+import { replayAll, type Replay } from './replay/replay.ts';
 import { describeScores, describeTrials, summaryOf, verdictLine } from './report.ts';
 import { verdictOf, type Score } from './score.ts';
 import { selfCheck } from './self-check.ts';
@@ -21,6 +24,8 @@ interface Flags {
   local?: boolean;
   selfCheck?: boolean;
   report?: string;
+  replay?: boolean;
+  break?: BreakKind;
   json?: boolean;
 }
 
@@ -45,8 +50,19 @@ async function evaluate(jobs: EvalJob[], flags: Flags): Promise<Score[]> {
   return scores;
 }
 
+async function replayCommits(targets: string[], flags: Flags): Promise<boolean> {
+  const replays: Replay[] = [];
+  for await (const replay of replayAll(targets, flags.break)) {
+    replays.push(replay);
+    (flags.json ? console.error : console.log)(`${describeReplay(replay)}\n`);
+  }
+  console.log(flags.json ? JSON.stringify(replays, null, 2) : describeTotals(replays));
+  return replays.every(({ isAsExpected }) => isAsExpected);
+}
+
 /** Returns whether all was as it should be. */
 async function main(names: string[], flags: Flags): Promise<boolean> {
+  if (flags.replay) return replayCommits(names, flags);
   const jobs = loadJobs(names);
   if (flags.selfCheck) {
     await using hiddenTests = await HiddenTests.open(loadSettings());
@@ -65,7 +81,7 @@ async function main(names: string[], flags: Flags): Promise<boolean> {
 
 const command = new Command('npm run eval --')
   .description('Has the configured model build a suite of jobs, and judges the results by hidden tests.')
-  .argument('[job...]', 'folders of tests/eval/jobs (default: all)')
+  .argument('[job...]', 'folders of tests/eval/jobs (default: all); with --replay, pairs of DIR COMMIT')
   .option('--pipeline <names>', 'the pipelines to compare, separated by commas', 'default,quick')
   .option('--parallel <n>', 'how many jobs run at once', wholeNumber, 1)
   .option('--out <folder>', "keep each job's result, log, requests and score")
@@ -76,6 +92,19 @@ const command = new Command('npm run eval --')
       'selfCheck',
       'out',
     ]),
+  )
+  .addOption(
+    new Option('--replay', "apply a repository's real commit, then a broken one, with no model").conflicts([
+      'selfCheck',
+      'report',
+      'out',
+      'local',
+    ]),
+  )
+  .addOption(
+    new Option('--break <kind>', 'the break that --replay plants (default: the first that fits)').choices(
+      breakKinds,
+    ),
   )
   .option('--json', 'print the figures as JSON')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
