@@ -1,4 +1,4 @@
-import { clipText, type HistoryEntry } from '@crewline/contracts';
+import { clipOutput, clipText, type HistoryEntry } from '@crewline/contracts';
 import * as z from 'zod';
 
 /**
@@ -114,8 +114,8 @@ function shorten(entry: HistoryEntry, characters: number): HistoryEntry {
   if (entry.role === 'user') {
     return { ...entry, content: clipText(entry.content, Math.max(characters, KEPT_USER_CHARACTERS)) };
   }
+  if (entry.role === 'tool') return { ...entry, content: clipOutput(entry.content, characters) };
   const content = clipText(entry.content, characters);
-  if (entry.role === 'tool') return { ...entry, content };
   const clipValue = (value: unknown) => (typeof value === 'string' ? clipText(value, characters) : value);
   const calls = entry.calls.map((call) => ({
     ...call,

@@ -1,5 +1,6 @@
 export * from './agent-definition.ts';
 export * from './amounts.ts';
+export * from './clip-output.ts';
 export * from './command-tools.ts';
 export * from './control-tools.ts';
 export * from './conversation.ts';

@@ -1,5 +1,5 @@
 // Tells a real pass or failure from a check that says nothing about the code.
-import { clipText, type CheckResult } from '@crewline/contracts';
+import { clipOutput, type CheckResult } from '@crewline/contracts';
 import { ecosystems } from '@crewline/ecosystems';
 import type { CommandResult } from '@crewline/sandbox';
 
@@ -27,7 +27,7 @@ export function missingToolchain({ exitCode, output }: CommandResult): string | 
 export function verdictOf(result: CommandResult, kind: 'user' | 'check' | 'install'): Verdict {
   const excuse = excuseFor(result, kind);
   const status = excuse ? 'not_checked' : result.exitCode === 0 ? 'passed' : 'failed';
-  const output = clipText(result.output, status === 'passed' ? KEPT_OUTPUT.passed : KEPT_OUTPUT.other);
+  const output = clipOutput(result.output, status === 'passed' ? KEPT_OUTPUT.passed : KEPT_OUTPUT.other);
   return { status, note: excuse ?? (status === 'failed' ? describeEnding(result) : ''), output };
 }
 

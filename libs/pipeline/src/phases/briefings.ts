@@ -1,5 +1,5 @@
 // What the pipeline says to agents. Their system prompts are in their services.
-import { clipText, fillTemplate, type CheckResult } from '@crewline/contracts';
+import { clipOutput, clipText, fillTemplate, type CheckResult } from '@crewline/contracts';
 import { checkOwner } from '../gate/checks.ts';
 import type { CheckedTask } from '../job/events.ts';
 import { currentPhase, documentOf, isEnded, parentOf } from '../job/lookups.ts';
@@ -143,7 +143,7 @@ export function revisionRequest(feedback: string): string {
 }
 
 function failure(result: CheckResult, characters = OUTPUT_CHARACTERS): string {
-  const output = clipText(result.output.trim(), characters) || '(no output)';
+  const output = clipOutput(result.output.trim(), characters) || '(no output)';
   return `$ ${result.command}\n${output}\n(${result.note})`;
 }
 

@@ -40,6 +40,11 @@ it('keeps the head and tail of long output, and names the line at which to read 
   expect(tail).toMatch(/line 5000\n$/);
 });
 
+it('keeps an error from the middle of long output', async () => {
+  const { summary } = await capture(`${numbered(2000)}KeyError: 'price'\n${numbered(2000)}`);
+  expect(summary).toContain("\nKeyError: 'price'\n");
+});
+
 it('keeps the first 3 MB and the last 1 MB of more than that', async () => {
   const output = numbered(600_000);
   const lost = (output.length - 4 * 1024 ** 2).toLocaleString('en-US');

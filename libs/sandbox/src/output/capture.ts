@@ -1,4 +1,4 @@
-import { describeCount } from '@crewline/contracts';
+import { clipOutput, describeCount } from '@crewline/contracts';
 import { randomBytes } from 'node:crypto';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -9,10 +9,7 @@ export const OUTPUT_PATH = '.crewline-output';
 
 const KEPT_HEAD_BYTES = 3 * 1024 ** 2;
 const KEPT_TAIL_BYTES = 1024 ** 2;
-const SHOWN_HEAD = 2000;
-/** The larger share, because a failure's summary comes last. */
-const SHOWN_TAIL = 3700;
-const SHOWN_WHOLE = 6000;
+const SHOWN_CHARACTERS = 6000;
 
 /** Takes any amount of output in a fixed amount of memory. */
 export class OutputCapture {
@@ -38,21 +35,21 @@ export class OutputCapture {
   /** What a model is shown. If that is not all, the rest is written to the folder. */
   async summary(outputFolder: string | undefined): Promise<string> {
     const { text, lostBytes } = this.kept();
-    if (text.length <= SHOWN_WHOLE) return text;
-
-    const head = text.slice(0, SHOWN_HEAD).replace(/\n[^\n]{0,200}$|[\ud800-\udbff]$/, '');
-    const tail = text.slice(-SHOWN_TAIL).replace(/^[^\n]{0,200}\n|^[\udc00-\udfff]/, '');
-    const amount =
-      lostBytes > 0
-        ? `Most of ${describeCount(this.#bytes)} bytes`
-        : `${describeCount(text.length - head.length - tail.length)} characters`;
-    if (!outputFolder) return `${head}\n[${amount} left out]\n${tail}`;
+    if (text.length <= SHOWN_CHARACTERS) return text;
 
     const name = `${randomBytes(4).toString('hex')}.log`;
-    await mkdir(outputFolder, { recursive: true });
-    await writeFile(join(outputFolder, name), text);
-    const offset = head.split('\n').length + (text[head.length] === '\n' ? 1 : 0);
-    return `${head}\n[${amount} left out. Read on with read_file("${OUTPUT_PATH}/${name}", offset=${offset})]\n${tail}`;
+    if (outputFolder) {
+      await mkdir(outputFolder, { recursive: true });
+      await writeFile(join(outputFolder, name), text);
+    }
+    return clipOutput(text, SHOWN_CHARACTERS, (characters, line) => {
+      const amount =
+        lostBytes > 0
+          ? `Most of ${describeCount(this.#bytes)} bytes`
+          : `${describeCount(characters)} characters`;
+      const advice = outputFolder ? `. Read on with read_file("${OUTPUT_PATH}/${name}", offset=${line})` : '';
+      return `${amount} left out${advice}`;
+    });
   }
 
   kept(): { text: string; lostBytes: number } {

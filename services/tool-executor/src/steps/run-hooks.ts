@@ -1,4 +1,4 @@
-import { clipText } from '@crewline/contracts';
+import { clipOutput, clipText } from '@crewline/contracts';
 import { currentPhase, type StepEvent } from '@crewline/pipeline';
 import { captureProtected, describeEnding } from '@crewline/verification';
 import { runIn } from '../project-commands.ts';
@@ -24,7 +24,7 @@ export async function runHooks(input: BuildInput<'sandbox'>): Promise<StepEvent<
   for (const command of hooks[when]) {
     const result = await runIn(input, checkout, command, { env });
     if (result.exitCode !== 0) {
-      const failure = `${command} (${describeEnding(result)})\n${clipText(result.output, 2_000)}`.trim();
+      const failure = `${command} (${describeEnding(result)})\n${clipOutput(result.output, 2_000)}`.trim();
       return { type: 'hooks_ran', head, failure };
     }
   }
