@@ -61,11 +61,11 @@ describe.concurrent('an agent', () => {
     expect(await stack.paths(job)).not.toContain('code/out.txt');
   });
 
-  test("runs a turn's commands in order, in a sandbox with no key and no git files", async () => {
+  test("runs a turn's commands in order, in a sandbox with no key", async () => {
     const job = await stack.build(crew({ coder: [[hello, run('sh hello.sh; env; ls -a; id -u')]] }));
     const news = heard(job, 'coder', 1);
     expect(news).toMatch(/^hello$/m);
-    expect(news).not.toMatch(new RegExp(`${TEST_KEY}|REDIS_URL|^\\.git$|^0$`, 'm'));
+    expect(news).not.toMatch(new RegExp(`${TEST_KEY}|REDIS_URL|^0$`, 'm'));
   });
 
   test('that reaches its turn limit fails by name, and its work is not passed on', async () => {

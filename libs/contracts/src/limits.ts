@@ -12,6 +12,12 @@ export const limits = {
   uploadBytes: 200 * MEGABYTE,
   unpackedBytes: 1024 * MEGABYTE,
   unpackedFiles: 100_000,
+  historyCommits: 5_000,
+  historyTags: 2_000,
+  /** The earlier versions of files, unpacked. Each is searched for secrets before a job starts. */
+  historyBytes: 128 * MEGABYTE,
+  historyPackBytes: 100 * MEGABYTE,
+  historySeconds: 30,
   steersPerJob: 100,
   unreadMessages: 100,
   pageSize: 1_000,

@@ -7,6 +7,7 @@ import { removeTrees } from './disk.ts';
 import { isSourceFile } from './file-kinds.ts';
 import { CACHES, foldersAbove, ignoreRules, outputFolders } from './generated.ts';
 import { EMPTY_TREE, git, splitNul, type GitOptions } from './git.ts';
+import { writeFolderGit } from './history/folder-git.ts';
 import { PathList } from './path-list.ts';
 import type { Repository } from './repository.ts';
 
@@ -26,7 +27,7 @@ export interface LeftOutFile extends LeftOut {
 const INSTALLED = ecosystems.flatMap(({ installed = [] }) => installed);
 
 /**
- * A working folder. It holds no git files: its index lies beside it, where no command can see it.
+ * A working folder. Its index lies beside it, where no command can see it, and a `.git` in it is only for commands.
  * The caller holds its lane's lock.
  */
 export class Checkout {
@@ -35,6 +36,7 @@ export class Checkout {
   readonly #written: PathList;
   readonly #index: string;
   readonly #rules: string;
+  #treeish: string | undefined;
 
   constructor(
     readonly repository: Repository,
@@ -59,12 +61,26 @@ export class Checkout {
     await this.#dropStaleLock();
     if (existsSync(this.#index)) await this.#git(['update-index', '-q', '--refresh'], { reject: false });
     await this.#git(['-c', 'checkout.workers=0', 'read-tree', '--reset', '-u', treeish ?? EMPTY_TREE]);
+    this.#treeish = treeish ?? EMPTY_TREE;
   }
 
   /** As clean as a new folder, but with dependencies still installed. */
   async restore(treeish: string | null): Promise<void> {
     await this.update(treeish);
     await this.#git(['clean', '-ffdxq', ...INSTALLED.flatMap((name) => ['-e', name])], { reject: false });
+  }
+
+  /** Gives the folder a new `.git` whose HEAD is what is checked out. Call it again after checking out anything else. */
+  async addGit(): Promise<void> {
+    await this.#dropStaleLock();
+    await this.#updateRules();
+    const treeish = this.#treeish ?? (await this.#git(['write-tree'])).stdout;
+    await writeFolderGit(this.repository, {
+      folder: this.folder,
+      treeish,
+      index: this.#index,
+      ignoreRules: this.#rules,
+    });
   }
 
   async remove(): Promise<void> {

@@ -4,7 +4,7 @@ import { removeTrees } from './disk.ts';
 import type { JobFolder } from './job-folder.ts';
 
 /** The names under which files, repositories and overlays are made before they are whole. */
-const DRAFT = /\.partial$|^repository\.git-|^overlay-/;
+const DRAFT = /\.partial$|^repository\.git-|^history-|^overlay-/;
 
 /** Removes what killed executors left half made. No step may be at work in the folder. */
 export async function removeDrafts({ path, result, screenshots, repository }: JobFolder): Promise<void> {

@@ -40,6 +40,7 @@ export interface GitOptions {
   input?: string | Readable;
   /** False to get a failure's output instead of an error. */
   reject?: boolean;
+  signal?: AbortSignal;
 }
 
 /** Returns a function that gives the text so far. */
@@ -50,9 +51,10 @@ function gather(stream: Readable): () => string {
 }
 
 // A job runs git dozens of times, and execa would double what each run costs this process.
-function start(args: string[], { env, cwd, input, reject = true }: GitOptions) {
+function start(args: string[], { env, cwd, input, reject = true, signal }: GitOptions) {
   const child = spawn('git', [...CONFIG_ARGS, ...args], {
     cwd,
+    signal,
     env: { ...BASE_ENV, ...env },
     stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
   }) as ChildProcessByStdio<Writable | null, Readable, Readable>;

@@ -11,6 +11,8 @@ import type { TreeFile } from './repository.ts';
 export interface Imported {
   files: Omit<TreeFile, 'size'>[];
   leftOut: LeftOut[];
+  /** As it was sent, and not yet examined. */
+  history?: Buffer | null;
 }
 
 /** Tracked files all arrive. Of the others, credentials stay behind, and what the archive's own git ignores. */
@@ -21,6 +23,7 @@ export async function importUpload(archive: ProjectArchive, folder: JobFolder): 
   const index = await archive.unpackIndex(checkout.folder);
   const listed = index && (await repository.pathsIn(index));
   const tracked = listed ? new Set(listed) : null;
+  const history = await archive.readHistory(checkout.folder);
   await rm(join(checkout.folder, '.git'), { recursive: true, force: true });
   // With no word from git, what the project's build and tests need counts as tracked.
   const isTracked = (path: string) =>
@@ -43,7 +46,7 @@ export async function importUpload(archive: ProjectArchive, folder: JobFolder): 
   for (const { path, target } of links)
     kept.push({ path, mode: '120000', blob: await repository.storeText(target) });
   await checkout.remove();
-  return { files: kept, leftOut };
+  return { files: kept, leftOut, history };
 }
 
 /** Files that were named one by one all arrive. */

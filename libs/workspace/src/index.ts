@@ -4,6 +4,7 @@ export { removeTrees, writeAtomically } from './disk.ts';
 export { removeDrafts } from './drafts.ts';
 export type { FileStore, ResultFile } from './file-store.ts';
 export { lock, tryLock, type FileLock } from './file-lock.ts';
+export { packHistory, type HistorySource } from './history/pack-history.ts';
 export { importFiles, importUpload, type Imported } from './import-upload.ts';
 export type { JobFolder } from './job-folder.ts';
 export { secretMaskFor } from './job-secrets.ts';

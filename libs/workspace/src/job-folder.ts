@@ -1,12 +1,14 @@
 import { isConversationId, isJobId } from '@crewline/contracts';
 import { join } from 'node:path';
 import { Checkout } from './checkout.ts';
+import { JobHistory } from './history/job-history.ts';
 import { Repository } from './repository.ts';
 
 /** Where a job's files are in the data folder. */
 export class JobFolder {
   readonly path: string;
   readonly repository: Repository;
+  readonly history: JobHistory;
   /** Working folders, caches and long output: all that goes when the job ends. */
   readonly scratch: string;
   readonly cache: string;
@@ -24,6 +26,7 @@ export class JobFolder {
     if (!isJobId(jobId) && !isConversationId(jobId)) throw new Error(`${jobId} is not a job's id`);
     this.path = join(dataFolder, 'jobs', jobId);
     this.repository = new Repository(join(this.path, 'repository.git'));
+    this.history = new JobHistory(this.path);
     this.scratch = join(this.path, 'scratch');
     this.cache = join(this.scratch, 'cache');
     this.secrets = join(this.scratch, 'secrets.json');

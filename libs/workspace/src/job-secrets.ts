@@ -4,6 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { readFile } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
 import { writeAtomically } from './disk.ts';
+import { pastSecrets } from './history/past-secrets.ts';
 import type { JobFolder } from './job-folder.ts';
 
 const NO_SECRETS = new SecretMask([], '');
@@ -11,14 +12,15 @@ const NO_SECRETS = new SecretMask([], '');
 const masks = new LRUCache<string, SecretMask>({ max: 64 });
 
 /**
- * Hides the secrets in the code that a job began from. Only executors know them, so all text that a step takes
+ * Hides the secrets in the code that a job began from, and in its history. Only executors know them, so all text that a step takes
  * from the project passes through this before it is committed.
  */
 export async function secretMaskFor(folder: JobFolder, base: string | null): Promise<SecretMask> {
   if (!base) return NO_SECRETS;
-  const mask =
-    masks.get(base) ?? new SecretMask((await stored(folder)) ?? (await search(folder, base)), base);
-  masks.set(base, mask);
+  // Two jobs may begin from one commit with different histories.
+  const key = `${folder.path} ${base}`;
+  const mask = masks.get(key) ?? new SecretMask((await stored(folder)) ?? (await search(folder, base)), base);
+  masks.set(key, mask);
   return mask;
 }
 
@@ -34,7 +36,7 @@ async function stored({ secrets }: JobFolder): Promise<Secret[] | null> {
 async function search(folder: JobFolder, base: string): Promise<Secret[]> {
   const { repository } = folder;
   const files = (await repository.files(base)).filter(({ size }) => size > 0 && size <= MAX_SEARCHED_BYTES);
-  const found: Secret[][] = [];
+  const found: Secret[][] = [await pastSecrets(folder, base)];
   for await (const [{ path }, bytes] of repository.contents(files)) {
     found.push(await findSecrets(path, bytes));
     // A large project takes seconds, in which other steps must keep their locks.

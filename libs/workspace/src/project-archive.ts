@@ -1,10 +1,12 @@
 // A project as a .tar.gz, as the CLI packs it or a user posts it.
 import { describeSize, errorMessage, isProjectPath, limits, plural, type LeftOut } from '@crewline/contracts';
 import { createReadStream } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import { create, extract, Parser, Pax, type ReadEntry } from 'tar';
+import { create, extract, Header, Parser, Pax, type ReadEntry } from 'tar';
+import { HISTORY_PATH } from './history/history.ts';
 
 /** An upload that cannot be used; its message says why. */
 export class BadUpload extends Error {
@@ -21,6 +23,7 @@ export const UNREADABLE_NAME = 'its name is not UTF-8';
 const FILE_TYPES = ['File', 'OldFile', 'ContiguousFile', 'SymbolicLink', 'Link'];
 const SOURCE_FOLDERS = ['.', 'src', 'lib', 'app', 'test', 'tests', 'public'];
 const GIT_INDEX = '.git/index';
+const BLOCK_BYTES = 512;
 
 const relative = (path: string) => path.replace(/^(\.\/)+/, '');
 
@@ -28,14 +31,21 @@ const relative = (path: string) => path.replace(/^(\.\/)+/, '');
 export const isClutter = (path: string) => /(^|\/)(node_modules|__MACOSX|\._[^/]*)(\/|$)/.test(path);
 
 /** The archive says, as those of `git archive` do, that each of its files is meant to be there. */
-export async function packFiles(folder: string, paths: string[]): Promise<Buffer> {
+export async function packFiles(folder: string, paths: string[], history?: Buffer): Promise<Buffer> {
   // To tar, a name that begins with @ is another archive.
   const names = paths.map((path) => `./${path}`);
   async function* blocks() {
     yield new Pax({ comment: 'crewline' }, true).encode();
+    if (history) yield* entryFor(`project/${HISTORY_PATH}`, history);
     yield* create({ cwd: folder, portable: true, prefix: 'project', strict: true }, names);
   }
   return pipeline(blocks, createGzip(), buffer);
+}
+
+function entryFor(path: string, content: Buffer): Buffer[] {
+  const block = Buffer.alloc(BLOCK_BYTES);
+  new Header({ path, type: 'File', mode: 0o644, size: content.length }).encode(block);
+  return [block, content, Buffer.alloc((BLOCK_BYTES - (content.length % BLOCK_BYTES)) % BLOCK_BYTES)];
 }
 
 export interface Unpacked {
@@ -53,18 +63,20 @@ export class ProjectArchive {
     /** Git, or the CLI by git's rules, has chosen its files. */
     readonly isChosen: boolean,
     private readonly hasIndex: boolean,
+    private readonly hasHistory: boolean,
   ) {}
 
   /** Checks an archive without unpacking it. */
   static async open(file: string): Promise<ProjectArchive> {
     const [tops, indexes] = [new Set<string>(), new Set<string>()];
-    let [files, bytes, isChosen] = [0, 0, false];
+    let [files, bytes, isChosen, hasHistory] = [0, 0, false, false];
     const parser = new Parser({ strict: true, maxDecompressionRatio: Infinity });
     parser.on('entry', (entry: ReadEntry) => {
       const { path, type, size } = entry;
       const isIndex = /^([^/]+\/)?\.git\/index$/.test(relative(path));
       const isFile = FILE_TYPES.includes(type) && isProjectPath(relative(path));
       isChosen ||= entry.globalExtended?.comment !== undefined;
+      hasHistory ||= path.endsWith(HISTORY_PATH);
       bytes += size;
       if (isIndex) indexes.add(relative(path));
       if (isFile && (isChosen || !isClutter(path))) files++;
@@ -91,6 +103,7 @@ export class ProjectArchive {
       Number(isWrapped),
       isChosen,
       indexes.has(isWrapped ? `${top}/${GIT_INDEX}` : GIT_INDEX),
+      hasHistory,
     );
   }
 
@@ -99,6 +112,16 @@ export class ProjectArchive {
     if (!this.hasIndex) return null;
     await this.#extract(folder, (path, { type }) => path === GIT_INDEX && type === 'File');
     return `${folder}/${GIT_INDEX}`;
+  }
+
+  /** The history that the CLI has packed, if there is one. The folder is only a place to unpack it. */
+  async readHistory(folder: string): Promise<Buffer | null> {
+    if (!this.hasHistory) return null;
+    await this.#extract(
+      folder,
+      (path, { type, size }) => path === HISTORY_PATH && type === 'File' && size <= limits.uploadBytes,
+    );
+    return readFile(`${folder}/${HISTORY_PATH}`).catch(() => null);
   }
 
   async unpack(folder: string, isWanted: (path: string) => boolean): Promise<Unpacked> {

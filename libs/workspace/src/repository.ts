@@ -20,7 +20,7 @@ export interface FileChange extends Omit<TreeFile, 'size'> {
 }
 
 /** Bytes are stored and handed out as they are, whatever the project's .gitattributes says. */
-const ATTRIBUTES = '* -text -filter -ident -working-tree-encoding\n';
+export const ATTRIBUTES = '* -text -filter -ident -working-tree-encoding\n';
 
 const BATCH_BYTES = 16 * 1024 * 1024;
 

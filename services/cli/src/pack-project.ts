@@ -4,9 +4,12 @@ import { packFiles, UNREADABLE_NAME } from '@crewline/workspace';
 import { lstatSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { listProject } from './project-folder.ts';
+import { historyOf } from './project-history.ts';
 
-/** A user's project as a .tar.gz: what git tracks or would pick up, without untracked credentials. */
-export async function packProject(folder: string): Promise<{ archive: Blob; leftOut: LeftOut[] }> {
+/** A user's project as a .tar.gz: what git tracks or would pick up, without untracked credentials, and its history. */
+export async function packProject(
+  folder: string,
+): Promise<{ archive: Blob; leftOut: LeftOut[]; note?: string }> {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw new SetupError(`--from takes a folder or a job's id, and ${folder} is neither.`);
   }
@@ -20,8 +23,8 @@ export async function packProject(folder: string): Promise<{ archive: Blob; left
   const files = await listProject(folder);
   const sizeOf = (path: string) => lstatSync(join(folder, path), { throwIfNoEntry: false })?.size ?? 0;
   if (files.length > limits.unpackedFiles) throw tooLarge(plural(limits.unpackedFiles, 'file'));
-  if (files.reduce((sum, { path }) => sum + sizeOf(path), 0) > limits.unpackedBytes)
-    throw tooLarge(describeSize(limits.unpackedBytes));
+  const size = files.reduce((sum, { path }) => sum + sizeOf(path), 0);
+  if (size > limits.unpackedBytes) throw tooLarge(describeSize(limits.unpackedBytes));
 
   const [paths, leftOut]: [string[], LeftOut[]] = [[], []];
   for (const { path, isTracked } of files) {
@@ -32,7 +35,16 @@ export async function packProject(folder: string): Promise<{ archive: Blob; left
     else paths.push(path);
   }
   if (paths.length === 0) throw new SetupError(`${folder} holds no files but ignored ones and credentials.`);
+  const { bytes, note } = await historyOf(folder, paths, leftOut);
+  if (bytes && size + bytes.length <= limits.unpackedBytes) {
+    const archive = await packFiles(folder, paths, bytes).catch(unreadable);
+    if (archive.length <= limits.uploadBytes) return { archive: new Blob([archive]), leftOut, note };
+  }
   const archive = await packFiles(folder, paths).catch(unreadable);
   if (archive.length > limits.uploadBytes) throw tooLarge(`${describeSize(limits.uploadBytes)} when packed`);
-  return { archive: new Blob([archive]), leftOut };
+  return {
+    archive: new Blob([archive]),
+    leftOut,
+    note: bytes ? 'The history is not sent: the files leave no room for it.' : note,
+  };
 }

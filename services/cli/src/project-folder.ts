@@ -17,7 +17,7 @@ export interface ProjectFile {
   isTracked: boolean;
 }
 
-function git(folder: string, args: string[]) {
+export function git(folder: string, args: string[]) {
   const env = { ...NO_REPOSITORY, LC_ALL: 'C' };
   return execa('git', ['-c', 'core.fsmonitor=false', ...args], {
     cwd: folder,

@@ -96,6 +96,7 @@ export async function draftJob(words: string[], flags: JobFlags): Promise<Draft>
     warnings.push(
       'If the tests need one of these, `git add` it. Its secret values are still kept from the model.',
     );
+  if (project?.note) warnings.push(project.note);
 
   async function post(client: CrewlineClient): Promise<Job> {
     const job = await client.submit({
