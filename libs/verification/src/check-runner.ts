@@ -94,6 +94,7 @@ export class CheckRunner implements AsyncDisposable {
   async #execute(command: string, kind: 'user' | 'check' | 'install'): Promise<Verdict> {
     await (this.#exists ? this.site.checkout.restore(this.treeish) : this.site.checkout.create(this.treeish));
     this.#exists = true;
+    await this.site.checkout.addGit();
     const result = await this.site.run(`PATH="${BIN_FOLDERS}$PATH"; ${command}`, {
       screenshots: this.#isOriginal,
     });

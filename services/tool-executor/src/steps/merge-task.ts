@@ -26,6 +26,7 @@ export async function mergeTask({
         ? await checkout.merge(task.base, head, task.snapshot)
         : ({ kind: 'clean', tree: `${task.snapshot}^{tree}` } as const);
     if (merge.kind === 'conflict') {
+      await checkout.addGit();
       await sandbox.adopt(checkout.folder);
       return {
         type: 'task_conflicted',
