@@ -114,6 +114,7 @@ export class Installer {
       return { files: JSON.parse(readFileSync(record, 'utf8')) as FileChange[], failure: null };
     const checkout = folder.checkout(`${lane}.install`);
     await checkout.create(treeish);
+    await checkout.addGit();
     const failure = await this.runAll(checkout, environment, relocks);
     const changes = failure ? [] : await folder.repository.changes(treeish, await checkout.capture());
     const files = changes.filter(
@@ -137,6 +138,7 @@ export class Installer {
       ? await this.#copyOrInstall(checkout, treeish, locked)
       : { failure: locks.failure, warnings: [] };
     if (given.services?.length) checkout.provided.add([SERVICE_DATA]);
+    await checkout.addGit();
     return { failure, warnings: [...(tools?.warnings ?? []), ...warnings] };
   }
 
@@ -222,6 +224,7 @@ export class Installer {
     const { base, credentials } = this.site;
     const environment = await this.describe(source);
     await checkout.create(source);
+    await checkout.addGit();
     // Private packages can come only from the starting commit's install, and a given command is often quick on top of it.
     if (source !== base && (environment.isInstallGiven || Object.keys(credentials).length > 0)) {
       using ofBase = await this.#keptFor(base);

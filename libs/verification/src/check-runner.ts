@@ -97,10 +97,15 @@ export class CheckRunner implements AsyncDisposable {
     await this.#checkout.remove();
   }
 
+  async #restore(kept: string[]): Promise<void> {
+    await this.#checkout.restore(this.treeish, kept);
+    await this.#checkout.addGit();
+  }
+
   async #install(): Promise<CheckResult | null> {
     const key = await this.installer.keyOf(this.treeish);
     if (this.#installed?.key === key) {
-      await this.#checkout.restore(this.treeish, this.#checkout.provided.read());
+      await this.#restore(this.#checkout.provided.read());
     } else {
       const { failure } = await this.installer.prepare(this.#checkout, this.treeish);
       this.#installed = { key, problem: await problemOf(this.installer, this.environment, failure) };
@@ -113,7 +118,7 @@ export class CheckRunner implements AsyncDisposable {
     const { install, build } = await this.prepare();
     const { installs, builds, checks } = this.environment;
     const isFresh = this.#verdicts.size === 0 && installs.length + builds.length === 0;
-    if (!isFresh) await this.#checkout.restore(this.treeish, this.#made);
+    if (!isFresh) await this.#restore(this.#made);
 
     const isSuite = checks.includes(command);
     const { folder, hide } = this.installer.site;

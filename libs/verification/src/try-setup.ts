@@ -1,12 +1,12 @@
 // Commands that an agent has found are accepted only by running them.
-import { clipText, type CheckResult } from '@crewline/contracts';
+import { clipOutput, type CheckResult } from '@crewline/contracts';
 import { isSourceFile } from '@crewline/workspace';
 import { named, runSuites, unstartedSuite, type BaselineRun } from './baseline.ts';
 import { CheckRunner, type CheckSite, type SuiteRun } from './check-runner.ts';
 import { isTestSupport } from './test-files.ts';
 
 export const describeFailure = ({ command, note, output }: CheckResult) =>
-  `$ ${command}\n${clipText(output.trim(), 3_000)}\n(${note})`;
+  `$ ${command}\n${clipOutput(output.trim(), 3_000)}\n(${note})`;
 
 const shows = ({ status, tests }: SuiteRun) => status === 'passed' || named(tests, 'passed').length > 0;
 

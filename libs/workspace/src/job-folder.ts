@@ -2,12 +2,14 @@ import { isConversationId, isJobId } from '@crewline/contracts';
 import { join } from 'node:path';
 import { Cache } from './cache.ts';
 import { Checkout } from './checkout.ts';
+import { JobHistory } from './history/job-history.ts';
 import { Repository } from './repository.ts';
 
 /** Where a job's files are in the data folder. */
 export class JobFolder {
   readonly path: string;
   readonly repository: Repository;
+  readonly history: JobHistory;
   /** Working folders, caches and long output: all that goes when the job ends. */
   readonly scratch: string;
   /** What must not be shared with the key's other jobs. */
@@ -28,6 +30,7 @@ export class JobFolder {
     if (!isJobId(jobId) && !isConversationId(jobId)) throw new Error(`${jobId} is not a job's id`);
     this.path = join(dataFolder, 'jobs', jobId);
     this.repository = new Repository(join(this.path, 'repository.git'));
+    this.history = new JobHistory(this.path);
     this.scratch = join(this.path, 'scratch');
     this.cache = new Cache(join(this.scratch, 'cache'));
     this.baseline = join(this.scratch, 'baseline.json');

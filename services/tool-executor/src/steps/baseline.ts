@@ -1,4 +1,4 @@
-import { clipText, oneLine, PROJECT_FILE, type CheckResult, type ProjectSetup } from '@crewline/contracts';
+import { clipOutput, oneLine, PROJECT_FILE, type CheckResult, type ProjectSetup } from '@crewline/contracts';
 import { BadProjectFile, commandsOf, readProjectFile, type Environment } from '@crewline/environment';
 import { SETUP_LANE, setupOf, type BuildState, type StepEvent } from '@crewline/pipeline';
 import {
@@ -106,7 +106,7 @@ async function notStarted(
   const isInstall = baseline.install !== null;
   const what = isInstall ? 'Crewline could not install the project' : "The project's suite does not start";
   const problem = failure
-    ? `${what} (${oneLine(failure.command, 120)}: ${failure.note}).\n${clipText(failure.output.trim(), 1_000)}`.trim()
+    ? `${what} (${oneLine(failure.command, 120)}: ${failure.note}).\n${clipOutput(failure.output.trim(), 1_000)}`.trim()
     : 'The project has test files, but no command that runs them was found.';
   const { setup, test: given } = setupOf(state);
   // Only the machine's owner can give it a toolchain, a browser or the registry, and no agent's command gets credentials.

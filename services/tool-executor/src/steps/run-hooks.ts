@@ -1,4 +1,4 @@
-import { clipText } from '@crewline/contracts';
+import { clipOutput, clipText } from '@crewline/contracts';
 import { currentPhase, type StepEvent } from '@crewline/pipeline';
 import { captureProtected, describeEnding, readyFolder } from '@crewline/verification';
 import { checkSite, type ProjectInput } from '../project-commands.ts';
@@ -29,7 +29,7 @@ export async function runHooks(input: ProjectInput): Promise<StepEvent<'hooks'>>
     });
     if (result.exitCode !== 0) {
       const failure =
-        `${command} (${describeEnding(result, environment.timeoutSeconds)})\n${clipText(result.output, 2_000)}`.trim();
+        `${command} (${describeEnding(result, environment.timeoutSeconds)})\n${clipOutput(result.output, 2_000)}`.trim();
       return { type: 'hooks_ran', head, failure };
     }
   }
