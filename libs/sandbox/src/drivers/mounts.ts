@@ -53,10 +53,14 @@ export function machineMounts(machine: Machine, emptyFile: string): Mount[] {
     ...machine.readable,
   ];
 
+  // Tests must not pass on a package that the machine happens to have.
+  const { packageFolders, pipFolders } = machine.pythons;
+
   // Outer paths come first, and the nearest enclosing one decides whether a path is in sight.
   const layers = [
     ...wanted.map((path) => ({ path, isShown: true })),
-    ...machine.hidden.map((path) => ({ path, isShown: false })),
+    ...[...machine.hidden, ...packageFolders].map((path) => ({ path, isShown: false })),
+    ...pipFolders.map((path) => ({ path, isShown: true })),
   ].sort((a, b) => a.path.length - b.path.length);
   const changes: typeof layers = [];
   for (const layer of layers) {
@@ -72,6 +76,10 @@ export function machineMounts(machine: Machine, emptyFile: string): Mount[] {
         ? { target: path, how: ['--size', '1048576', '--tmpfs'] }
         : readOnly(emptyFile, path);
     }),
+    // pip would install into a folder that it can write to, and all would be gone with the command.
+    ...changes
+      .filter(({ path }) => packageFolders.includes(path))
+      .map(({ path }) => ({ target: path, how: ['--remount-ro'] })),
   ];
 }
 

@@ -7,6 +7,8 @@ export interface KitContents {
   executables: Record<string, string>;
   /** Command lines that stand in for a name. */
   aliases: Record<string, string[]>;
+  /** Shell scripts, which take the place of links of the same name. */
+  scripts: Record<string, string>;
   programs: Record<string, string>;
   packages: string[];
 }
@@ -30,8 +32,10 @@ export async function writeKit(kit: string, contents: KitContents): Promise<void
 
   await makeFolder('bin');
   for (const name of contents.packages) await makeFolder(join('node_modules', name));
-  for (const [name, file] of Object.entries(contents.executables))
-    await symlink(file, join(kit, 'bin', name));
+  for (const [name, file] of Object.entries(contents.executables)) {
+    if (!(name in contents.scripts)) await symlink(file, join(kit, 'bin', name));
+  }
+  for (const [name, script] of Object.entries(contents.scripts)) await write(`bin/${name}`, script);
   for (const [name, line] of Object.entries(contents.aliases)) {
     await writeLauncher(name, line.map(shellQuote).join(' '));
   }

@@ -4,7 +4,9 @@ import { defaultLimits, type Limits } from '../limits.ts';
 import { createAllowList, type AllowList } from '../network/allow-list.ts';
 import { realPath } from '../paths.ts';
 import type { Environment, SandboxOptions } from '../types.ts';
+import { findJvmSettings } from './jvm-settings.ts';
 import { writeKit } from './kit.ts';
+import type { Pythons } from './pythons.ts';
 import { findCertificates, findRegistries, type Registry } from './registries.ts';
 import { findToolchains, SYSTEM_PATH } from './toolchains.ts';
 
@@ -20,6 +22,7 @@ export interface Machine {
   packages: Record<string, string>;
   readable: string[];
   hidden: string[];
+  pythons: Pythons;
   binFolders: string[];
   variables: Record<string, string>;
   allowList: AllowList;
@@ -32,8 +35,10 @@ export async function surveyMachine(options: SandboxOptions, privateFolder: stri
     options.network === 'none' ? [] : findRegistries(environment, privateFolder),
   ]);
   const certificates = findCertificates(environment);
+  const jvm = findJvmSettings(toolchains.executables, environment);
   const readable = [
     ...toolchains.readable,
+    ...jvm.readable,
     ...Object.values(certificates),
     ...registries.flatMap(({ certificateFile }) => certificateFile ?? []),
   ];
@@ -46,8 +51,17 @@ export async function surveyMachine(options: SandboxOptions, privateFolder: stri
   });
 
   const kitFolder = join(privateFolder, 'kit');
-  const aliases = aliasesFor(registries, [...toolchains.binFolders, SYSTEM_PATH].join(':'));
-  await writeKit(kitFolder, { ...toolchains, aliases, programs, packages: Object.keys(packages) });
+  const aliases = {
+    ...toolchains.pythons.aliases,
+    ...aliasesFor(registries, [...toolchains.binFolders, SYSTEM_PATH].join(':')),
+  };
+  await writeKit(kitFolder, {
+    ...toolchains,
+    aliases,
+    scripts: jvm.scripts,
+    programs,
+    packages: Object.keys(packages),
+  });
 
   return {
     environment,
@@ -58,9 +72,11 @@ export async function surveyMachine(options: SandboxOptions, privateFolder: stri
     packages,
     readable,
     hidden: [...hidden, ...toolchains.settingsFiles],
+    pythons: toolchains.pythons,
     binFolders: toolchains.binFolders,
     variables: {
       ...certificates,
+      ...jvm.variables,
       ...Object.fromEntries(registries.flatMap(({ variables }) => Object.entries(variables))),
     },
     allowList: createAllowList(options.network, registries, environment),

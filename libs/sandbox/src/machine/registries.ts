@@ -7,10 +7,11 @@ import * as z from 'zod';
 import { realPath } from '../paths.ts';
 import type { Environment } from '../types.ts';
 import { ask } from './ask.ts';
+import { askMaven } from './maven.ts';
 
 /** What one package manager is set up to use, with every credential taken out. */
 export interface Registry {
-  manager: 'npm' | 'pip' | 'go' | 'cargo';
+  manager: 'npm' | 'pip' | 'go' | 'cargo' | 'maven';
   indexes: string[];
   /** The variables that set the manager up in the same way inside the sandbox. */
   variables: Record<string, string>;
@@ -41,7 +42,7 @@ export function findCertificates(environment: Environment): Record<string, strin
 
 export async function findRegistries(environment: Environment, scratch = tmpdir()): Promise<Registry[]> {
   const found = await Promise.all(
-    [askNpm, askPip, askGo, askCargo].map((find) => find(environment, scratch)),
+    [askNpm, askPip, askGo, askCargo, askMaven].map((find) => find(environment, scratch)),
   );
   return found.filter((registry) => registry !== null);
 }

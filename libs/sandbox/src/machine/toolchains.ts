@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { isInside, realPath } from '../paths.ts';
 import type { Environment } from '../types.ts';
 import { ask } from './ask.ts';
+import { findPythons, type Pythons } from './pythons.ts';
 
 export const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin';
 
@@ -15,11 +16,11 @@ export interface Toolchains {
   executables: Record<string, string>;
   /** A toolchain's own settings, which may hold a registry's password. */
   settingsFiles: string[];
+  pythons: Pythons;
 }
 
 /** Version managers put a shim on PATH, so these are asked where they really are. */
 const HOME_QUERIES: [program: string, args: string[]][] = [
-  ['python3', ['-c', 'import sys; print(sys.base_prefix)']],
   ['go', ['env', 'GOROOT']],
   ['rustc', ['--print', 'sysroot']],
 ];
@@ -41,8 +42,17 @@ export async function findToolchains(environment: Environment): Promise<Toolchai
       return file ? [{ name, file }] : [];
     });
 
-  const answers = await Promise.all(HOME_QUERIES.map(([name, args]) => ask(name, args, environment)));
-  const withHome = [{ name: 'node', file: process.execPath }, ...locate(WITH_HOME)];
+  const [pythons, answers] = await Promise.all([
+    findPythons(environment, userHome, isPersonal),
+    Promise.all(HOME_QUERIES.map(([name, args]) => ask(name, args, environment))),
+  ]);
+  // Maven and Gradle prefer this one to the one on PATH.
+  const java = environment.JAVA_HOME && realPath(join(environment.JAVA_HOME, 'bin', 'java'));
+  const withHome = [
+    { name: 'node', file: process.execPath },
+    ...locate(WITH_HOME).filter(({ name }) => !java || name !== 'java'),
+    ...(java ? [{ name: 'java', file: java }] : []),
+  ];
   const withFolder = locate(WITH_FOLDER);
   const programs = [...withHome, ...withFolder, ...locate(SELF_CONTAINED)];
   const homes = [
@@ -52,12 +62,13 @@ export async function findToolchains(environment: Environment): Promise<Toolchai
   const folders = withFolder.map(({ file }) => dirname(file)).filter((folder) => !isPersonal(folder));
 
   return {
-    readable: [...new Set([...homes, ...folders, ...programs.map(({ file }) => file)])],
+    readable: [...new Set([...homes, ...pythons.homes, ...folders, ...programs.map(({ file }) => file)])],
     binFolders: [...new Set(homes.map((home) => join(home, 'bin')))].filter(
       (folder) => !SYSTEM_PATH.split(':').includes(folder) && !folder.includes('/node_modules/'),
     ),
+    pythons,
     executables: Object.fromEntries(programs.map(({ name, file }) => [name, file])),
-    settingsFiles: [...new Set([...homes, '/usr', '/usr/local'])].flatMap((home) =>
+    settingsFiles: [...new Set([...homes, ...pythons.homes, '/usr', '/usr/local'])].flatMap((home) =>
       ['etc/npmrc', 'pip.conf', '.condarc', 'conf/settings.xml'].flatMap(
         (name) => realPath(join(home, name)) ?? [],
       ),

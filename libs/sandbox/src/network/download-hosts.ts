@@ -13,6 +13,7 @@ const SAMPLES = {
   pip: { page: 'pip/', link: /href="([^"]+\.(?:whl|tar\.gz))[#"]/ },
   cargo: { page: 'config.json', link: /"dl"\s*:\s*"([^"{]+)/ },
   go: null,
+  maven: null,
 };
 
 const MAX_REDIRECTS = 4;
