@@ -1,9 +1,9 @@
-import { c } from './c.ts';
+import { c } from './c/c.ts';
 import type { Ecosystem } from './ecosystem.ts';
 import { go } from './go.ts';
-import { jvm } from './jvm.ts';
+import { jvm } from './jvm/jvm.ts';
 import { node } from './node.ts';
-import { python } from './python.ts';
+import { python } from './python/python.ts';
 import { rust } from './rust.ts';
 import { web } from './web.ts';
 

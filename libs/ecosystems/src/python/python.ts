@@ -1,15 +1,25 @@
 import { shellQuote } from '@crewline/contracts';
-import type { Commands, Ecosystem, Part } from './ecosystem.ts';
+import { posix } from 'node:path';
+import type { Commands, Ecosystem, Part } from '../ecosystem.ts';
+import { installerFor, PIP_INSTALL } from './installers.ts';
+import { choosePython, VERSION_FILES } from './interpreter.ts';
+import { readManifests, type Manifests } from './manifests.ts';
+import { missingSetup } from './missing-setup.ts';
+import { reporting } from './reporting.ts';
+import { findTestNeeds } from './test-needs.ts';
 
 export const python: Ecosystem = {
-  manifest: /^(requirements[\w-]*\.txt|pyproject\.toml|setup\.py)$/,
+  manifest: /^(requirements[\w-]*\.txt|pyproject\.toml|setup\.py|Pipfile)$/,
   commands,
-  supportFiles: ['pyproject.toml', 'setup.cfg', 'requirements*.txt'],
-  testSettings: ['conftest.py', 'pytest.ini', 'tox.ini'],
+  lockFiles: ['uv.lock', 'poetry.lock', 'Pipfile.lock'],
+  reporting,
+  supportFiles: ['pyproject.toml', 'setup.cfg', 'requirements*.txt', 'uv.lock', 'poetry.lock', 'Pipfile*'],
+  testSettings: ['conftest.py', 'pytest.ini', '.pytest.ini', 'pytest.toml', 'tox.ini'],
   noTests: [/^=* ?no tests ran in/m, /^Ran 0 tests in/m],
   someTests: [/\b[1-9]\d* (passed|failed|errors?)\b/, /^Ran [1-9]\d* tests? in/m],
+  missingSetup,
   caches:
-    '.venv/ __pycache__/ *.egg-info/ .pytest_cache/ .mypy_cache/ .ruff_cache/ .tox/ *.pyc .coverage'.split(
+    '.venv/ __pycache__/ *.egg-info/ .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .tox/ *.pyc .coverage'.split(
       ' ',
     ),
   installed: ['.venv', '*.egg-info'],
@@ -17,29 +27,93 @@ export const python: Ecosystem = {
   outputMarks: ['pyvenv.cfg'],
 };
 
-async function commands({ paths, has, read }: Part): Promise<Commands> {
-  const sources = paths.filter((path) => path.endsWith('.py'));
+const PYTEST = '.venv/bin/python -m pytest -q';
+const NOT_OWN_CODE = /(^|\/)(\.|(vendor|third[-_]party|node_modules|fixtures|testdata)\/)/;
+const NATIVE_BUILD =
+  /ext[-_]modules|cythonize|cffi_modules|mypyc|maturin|setuptools[-_]rust|scikit[-_]build|meson-python/i;
+/** An optional extension that no longer compiles would otherwise leave the last one in its place. */
+const REMOVE_EXTENSIONS = "git ls-files -oz -- '*.so' ':!.venv' | xargs -0 rm -f";
+
+async function commands(part: Part): Promise<Commands> {
+  const manifests = await readManifests(part);
+  const { pyproject, buildSettings, pythonRange } = manifests;
+  const isProject = part.has('setup.py') || !!pyproject.project || !!pyproject.tool?.poetry;
+  const ownsAll = isProject || !!pyproject.tool?.uv?.workspace;
+  const sources = (ownsAll ? part.allPaths : part.paths).filter((path) => path.endsWith('.py'));
   if (sources.length === 0) return {};
-  const hasTests = sources.some((path) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(path));
-  const isPackage =
-    has('setup.py') ||
-    (has('pyproject.toml') && /^\[(project|tool\.poetry)\]/m.test(await read('pyproject.toml')));
-  const wanted = [
-    ...paths.filter((path) => /^requirements([_-](dev|test))?\.txt$/.test(path)).map((path) => `-r ${path}`),
-    ...(isPackage ? ['-e .'] : []),
-  ];
-  const installing = (...what: string[]) =>
-    `python3 -m venv .venv && .venv/bin/pip install -q ${what.join(' ')}`;
+
+  const needs = await findTestNeeds(part, manifests);
+  const check = await checkFor(part, sources, manifests, [...needs.files, ...needs.testFiles]);
+  const isPackage = isProject && !isOnlyScripts(part, manifests);
+  const needsPytest = !!check?.startsWith(PYTEST);
+  const installer = await installerFor({ ...manifests, part, needs, isPackage, needsPytest });
+  const install = installer.install || (!!check && 'python3 -m venv .venv');
+  const entry = entryPoint(part, sources);
+  return {
+    ...installer,
+    // The manager comes first, since it may need a newer Python than the project does.
+    provision: [installer.provision, await choosePython(part, pythonRange)].filter(Boolean).join('\n'),
+    install,
+    build:
+      isPackage && NATIVE_BUILD.test(buildSettings) && `${REMOVE_EXTENSIONS}; ${PIP_INSTALL} --no-deps -e .`,
+    check,
+    start: entry && `${installer.setUp ? '.venv/bin/python' : 'python3'} ${entry}`,
+    inputs: [
+      ...['pyproject.toml', 'setup.py', 'setup.cfg', 'tox.ini', 'tox.toml', ...VERSION_FILES],
+      ...(installer.inputs ?? []),
+      ...(isPackage ? versionSources(part, sources, manifests) : []),
+    ].filter((path) => part.allPaths.includes(path)),
+  };
+}
+
+/** Such a project only lists what it depends on, and setuptools refuses to guess which of its files to install. */
+function isOnlyScripts({ has, allPaths }: Part, { pyproject }: Manifests): boolean {
+  const { project, tool } = pyproject;
+  if (has('setup.py') || pyproject['build-system'] || tool?.setuptools || tool?.poetry) return false;
+  return (
+    Object.keys(project?.scripts ?? {}).length === 0 && !allPaths.some((path) => /^src\/.*\.py$/.test(path))
+  );
+}
+
+/** An install records the package's version, and tests often compare that with the one in the code. */
+function versionSources(part: Part, sources: string[], { pyproject }: Manifests): string[] {
+  if (pyproject.project && !pyproject.project.dynamic.includes('version')) return [];
+  const files = sources.filter((path) => /^(src\/)?\w+\/_*(version|about)_*\.py$/.test(path));
+  return [...files, ...['VERSION', 'VERSION.txt', 'version.txt'].filter(part.has)];
+}
+
+async function checkFor(
+  part: Part,
+  sources: string[],
+  { buildSettings }: Manifests,
+  requirementsFiles: string[],
+): Promise<string | undefined> {
+  const own = sources.filter((path) => !NOT_OWN_CODE.test(path));
+  const hasFile = (name: RegExp) => own.some((path) => name.test(path));
+  const settingsFiles = [...['pytest.ini', 'tox.ini', 'Pipfile'].filter(part.has), ...requirementsFiles];
+  const settings = [buildSettings, ...(await Promise.all(settingsFiles.map(part.read)))].join('\n');
+
+  const isDjango = part.has('manage.py') && /django/i.test(await part.read('manage.py'));
+  if (isDjango && !/pytest[-_]django/.test(settings)) {
+    return hasFile(/(^|\/)test[^/]*\.py$/) ? '.venv/bin/python manage.py test --noinput' : undefined;
+  }
+  if (/^\s*python_files\s*=/m.test(settings)) return PYTEST;
+
+  // unittest also finds tests.py and testParser.py. They are named one by one, since a script must not be imported.
+  const others = [];
+  for (const path of own.filter((candidate) => /(^|\/)test(?!_)\w*\.py$/.test(candidate)).slice(0, 100)) {
+    if (/^class \w+\(.*TestCase\)|^def test_/m.test(await part.read(path))) others.push(posix.basename(path));
+  }
+  const patterns = ['test_*.py', '*_test.py', ...new Set(others)].join(' ');
+  if (others.length > 0) return `${PYTEST} -o ${shellQuote(`python_files=${patterns}`)}`;
+  return hasFile(/(^|\/)(test_[^/]*|[^/]*_test)\.py$/) ? PYTEST : undefined;
+}
+
+function entryPoint({ has }: Part, sources: string[]): string | undefined {
   const scripts = sources.filter(
-    (path) => !path.includes('/') && !/^(test_|conftest|setup\.)|_test\.py$/.test(path),
+    (path) => !path.includes('/') && !/^(test_|tests?\.|conftest|setup\.)|_test\.py$/.test(path),
   );
   const script = scripts.length === 1 ? scripts[0] : ['main.py', 'app.py', 'cli.py'].find(has);
   const module = sources.map((path) => /^(\w+)\/__main__\.py$/.exec(path)?.[1]).find(Boolean);
-  const entry = script ? shellQuote(script) : module && `-m ${module}`;
-  return {
-    install: (hasTests || wanted.length > 0) && installing(...wanted, ...(hasTests ? ['pytest'] : [])),
-    setUp: wanted.length > 0 && installing(...wanted),
-    check: hasTests && '.venv/bin/python -m pytest -q',
-    start: entry && `${wanted.length > 0 ? '.venv/bin/python' : 'python3'} ${entry}`,
-  };
+  return script ? shellQuote(script) : module && `-m ${module}`;
 }
