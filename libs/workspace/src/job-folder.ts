@@ -1,15 +1,21 @@
 import { isConversationId, isJobId } from '@crewline/contracts';
 import { join } from 'node:path';
+import { Cache } from './cache.ts';
 import { Checkout } from './checkout.ts';
+import { JobHistory } from './history/job-history.ts';
 import { Repository } from './repository.ts';
 
 /** Where a job's files are in the data folder. */
 export class JobFolder {
   readonly path: string;
   readonly repository: Repository;
+  readonly history: JobHistory;
   /** Working folders, caches and long output: all that goes when the job ends. */
   readonly scratch: string;
-  readonly cache: string;
+  /** What must not be shared with the key's other jobs. */
+  readonly cache: Cache;
+  /** Each test's result on the starting commit. */
+  readonly baseline: string;
   /** The secret values in the code that the job began from. */
   readonly secrets: string;
   /** The reports and the log, under the paths that they have in a result. */
@@ -24,8 +30,10 @@ export class JobFolder {
     if (!isJobId(jobId) && !isConversationId(jobId)) throw new Error(`${jobId} is not a job's id`);
     this.path = join(dataFolder, 'jobs', jobId);
     this.repository = new Repository(join(this.path, 'repository.git'));
+    this.history = new JobHistory(this.path);
     this.scratch = join(this.path, 'scratch');
-    this.cache = join(this.scratch, 'cache');
+    this.cache = new Cache(join(this.scratch, 'cache'));
+    this.baseline = join(this.scratch, 'baseline.json');
     this.secrets = join(this.scratch, 'secrets.json');
     this.result = join(this.path, 'result');
     this.screenshots = join(this.result, 'reports', 'screenshots');
