@@ -3,6 +3,7 @@ import { errorMessage } from '@crewline/contracts';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { tableOf, type Figure } from './figure.ts';
 import { benchPosts, benchWatchers } from './gateway.bench.ts';
+import { benchInstall } from './install.bench.ts';
 import { benchSandbox } from './sandbox.bench.ts';
 import { benchLargeRepository, benchParallelTasks } from './tasks.bench.ts';
 import { benchFinished, benchInFlight, benchWaiting } from './backlog.bench.ts';
@@ -18,6 +19,7 @@ const benchmarks = new Map<string, () => Promise<Figure[]>>([
   ['sandbox', benchSandbox],
   ['tasks', benchParallelTasks],
   ['repository', benchLargeRepository],
+  ['install', benchInstall],
   ['posts', benchPosts],
   ['watchers', benchWatchers],
   ['waiting', benchWaiting],

@@ -7,7 +7,7 @@ afterAll(() => stack.stop());
 
 const code = ({ add = 'a + b', half = 'a / 3', more = '' } = {}) =>
   `exports.add = (a, b) => ${add};\nexports.half = (a) => ${half};\n${more}`;
-const suite = (cases) =>
+const suite = (cases: Record<string, string>) =>
   "const test = require('node:test'), { equal } = require('node:assert'), m = require('./math.js');\n" +
   Object.entries(cases)
     .map(([name, body]) => `test(${name.includes('`') ? name : `'${name}'`}, () => ${body});\n`)

@@ -28,3 +28,4 @@ export * from './version.ts';
 export * from './workspace-tools.ts';
 export * from './bounded-text.ts';
 export * from './project-setup.ts';
+export * from './baseline.ts';

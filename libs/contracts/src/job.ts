@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { leftOutSchema } from './left-out.ts';
-import { baselineSchema } from './project-setup.ts';
+import { baselineSchema } from './baseline.ts';
 import { reasonSchema } from './reason.ts';
 import { usageSchema } from './usage.ts';
 

@@ -60,29 +60,6 @@ export function mergeSetups(...setups: (ProjectSetup | null | undefined)[]): Pro
   }, {});
 }
 
-const suiteSchema = z.object({
-  command: z.string(),
-  status: z.enum(['passed', 'failed', 'not_checked']),
-  note: z.string(),
-  /** Both are 0 where the runner gives no single results. */
-  passed: z.int(),
-  failed: z.int(),
-  /** The first of those that failed. */
-  failing: z.array(z.string()),
-});
-export type SuiteSummary = z.infer<typeof suiteSchema>;
-
-/** What the project's own commands did on the starting commit. */
-export const baselineSchema = z.object({
-  commands: z.object({ install: z.array(z.string()), build: z.array(z.string()), test: z.array(z.string()) }),
-  suites: z.array(suiteSchema),
-  /** Why the install failed, or the suite did not start. */
-  problem: z.string().nullable(),
-  /** What an agent found, and code then ran. */
-  found: projectSetupSchema.nullable(),
-});
-export type Baseline = z.infer<typeof baselineSchema>;
-
 /** The names under which package managers take a registry's credentials, and addresses that hold a login. */
 const CREDENTIAL =
   /^((NPM|NODE|YARN|PNPM|BUN|PIP|PYPI|UV|POETRY|CARGO|MAVEN|GRADLE|ARTIFACTORY|NEXUS|CODEARTIFACT|ORG_GRADLE)_|.*REGISTRY).*(TOKEN|PASSWORD|AUTH|IDENT|USERNAME|KEY)$/i;

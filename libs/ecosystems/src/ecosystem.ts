@@ -23,6 +23,8 @@ export interface Commands {
   activate?: Command;
   /** Obeys the lock files. What it makes is copied to other folders with the same `inputs`, whatever their code. */
   install?: Command;
+  /** Runs before an install command that the user gave, so that what that installs lands in the project's folder. */
+  beforeSetup?: Command;
   /** Brings the lock files in line with the manifests, changing as little as it can. */
   relock?: Command;
   /** Makes what depends on the code. It runs before the checks, on every version of the code. */

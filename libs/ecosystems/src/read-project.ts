@@ -9,6 +9,7 @@ export interface ProjectShape {
   provisions: string[];
   activations: string[];
   installs: string[];
+  beforeSetups: string[];
   relocks: string[];
   builds: string[];
   checks: string[];
@@ -41,6 +42,7 @@ export async function readProject(repository: Trees, treeish: string | null): Pr
     provisions: [],
     activations: [],
     installs: [],
+    beforeSetups: [],
     relocks: [],
     builds: [],
     checks: [],
@@ -73,6 +75,7 @@ export async function readProject(repository: Trees, treeish: string | null): Pr
       if (provision && !shape.provisions.includes(provision)) shape.provisions.push(provision);
       if (activate && !shape.activations.includes(activate)) shape.activations.push(activate);
       shape.installs.push(...within(commands.install));
+      shape.beforeSetups.push(...within(commands.beforeSetup));
       shape.relocks.push(...within(commands.relock));
       shape.builds.push(...within(commands.build));
       shape.checks.push(...within(commands.check));

@@ -5,7 +5,7 @@ import type { Repository } from '@crewline/workspace';
 import { serviceLines, serviceVariables } from './services.ts';
 import type { Shell } from './shell.ts';
 
-export interface Environment extends Omit<ProjectShape, 'provisions' | 'activations'> {
+export interface Environment extends Omit<ProjectShape, 'provisions' | 'activations' | 'beforeSetups'> {
   shell: Shell;
   /** The services' own commands, for a person who must confirm what runs. */
   serviceCommands: string[];
@@ -27,10 +27,10 @@ export async function describeEnvironment(
   treeish: string | null,
   given: ProjectSetup,
 ): Promise<Environment> {
-  const { provisions, activations, ...shown } = await readProject(repository, treeish);
+  const { provisions, activations, beforeSetups, ...shown } = await readProject(repository, treeish);
   const { setup, build, test, start, services = [] } = given;
   const builds = build ? [build] : setup ? [] : shown.builds;
-  const installs = setup ? [setup] : shown.installs;
+  const installs = setup ? [...beforeSetups, setup] : shown.installs;
   return {
     ...shown,
     installs,

@@ -3,10 +3,16 @@ import { mergeSetups, runCommandTool } from '@crewline/contracts';
 import { Installer } from '@crewline/environment';
 import { setupOf } from '@crewline/pipeline';
 import type { CheckSite } from '@crewline/verification';
+import type { Cache } from '@crewline/workspace';
 import { ConfirmationNeeded, permissionFor, requireSandbox } from './permission.ts';
-import type { BuildInput } from './step-input.ts';
+import type { BuildInput, StepInput } from './step-input.ts';
 
 export type ProjectInput = BuildInput<'sandbox' | 'policy' | 'files'>;
+
+/** What ran with credentials must not have been written by another job's agents, nor be read by them. */
+export function cacheOf({ state, folder, files }: StepInput<'files'>): Cache {
+  return state.kind === 'build' && !state.brief.credentials ? files.cache(state.owner) : folder.cache;
+}
 
 /** `found` holds commands that an agent wrote, so no credentials go with them. */
 export async function checkSite(
@@ -22,7 +28,7 @@ export async function checkSite(
     given: mergeSetups(found, setupOf(state)),
     lane: step.lane,
     base: project.base,
-    cache: files.cache(owner),
+    cache: cacheOf(input),
     credentials:
       brief.credentials && !found ? await files.uploads.readCredentials(owner, brief.credentials) : {},
     hide: (text) => secrets.hide(text),

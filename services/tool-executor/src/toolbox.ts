@@ -13,6 +13,7 @@ import { desktopTools, previewCall, projectTools, type CallContext } from '@crew
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hideFoundSecrets, revealArguments } from './guard-secrets.ts';
+import { cacheOf } from './project-commands.ts';
 import type { StepInput } from './step-input.ts';
 
 export const UNMOUNTED = 'the operator has not mounted this folder on the tool executor';
@@ -71,16 +72,10 @@ export function personalFolder({ mountedPath, state }: StepInput<'mountedPath'>)
   return state.kind === 'conversation' && state.folder ? mountedPath(state.owner, state.folder) : undefined;
 }
 
-/** Runs an agent's commands as the checks are run. A conversation shares no cache. */
-function projectSandbox({
-  state,
-  step,
-  folder,
-  files,
-  sandbox,
-  signal,
-}: StepInput<'sandbox' | 'files'>): Sandbox {
-  const cache = state.kind === 'build' ? files.cache(state.owner) : folder.cache;
+/** Runs an agent's commands as the checks are run. */
+function projectSandbox(input: StepInput<'sandbox' | 'files'>): Sandbox {
+  const { step, folder, sandbox, signal } = input;
+  const cache = cacheOf(input);
   const shell = () => savedShell(folder.checkout(step.lane)) ?? shellFor({});
   return {
     isolated: sandbox.isolated,

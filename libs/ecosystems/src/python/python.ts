@@ -54,6 +54,7 @@ async function commands(part: Part): Promise<Commands> {
     // The manager comes first, since it may need a newer Python than the project does.
     provision: [installer.provision, await choosePython(part, pythonRange)].filter(Boolean).join('\n'),
     install,
+    beforeSetup: 'test -d .venv || python3 -m venv .venv',
     build:
       isPackage && NATIVE_BUILD.test(buildSettings) && `${REMOVE_EXTENSIONS}; ${PIP_INSTALL} --no-deps -e .`,
     check,

@@ -1,22 +1,6 @@
 // What people and agents are told about the baseline.
-import { oneLine, plural, PROJECT_FILE, type Baseline, type SuiteSummary } from '@crewline/contracts';
+import { describeSuite, oneLine, PROJECT_FILE, type Baseline, type SuiteSummary } from '@crewline/contracts';
 import type { BuildState } from '../job/state.ts';
-
-const SHOWN_TESTS = 10;
-
-function failingOf({ failing, failed }: SuiteSummary): string {
-  const rest = failed > SHOWN_TESTS ? `; and ${failed - SHOWN_TESTS} more` : '';
-  return failing.slice(0, SHOWN_TESTS).join('; ') + rest;
-}
-
-export function describeSuite(suite: SuiteSummary): string {
-  const { status, note, passed, failed } = suite;
-  if (status === 'not_checked') return `did not run (${note})`;
-  if (passed + failed === 0)
-    return status === 'passed' ? 'passed' : `already fails (${note}), with no single results`;
-  if (failed > 0) return `${plural(passed, 'test')} passed and ${failed} already failed: ${failingOf(suite)}`;
-  return `${plural(passed, 'test')} passed${status === 'failed' ? `, but it already fails (${note})` : ''}`;
-}
 
 export function describeSuites(suites: SuiteSummary[]): string {
   const lines = suites.map((suite) => `${oneLine(suite.command, 80)}: ${describeSuite(suite)}.`);

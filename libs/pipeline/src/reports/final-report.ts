@@ -1,13 +1,13 @@
 import {
   describeCost,
   describeCount,
+  describeSuite,
   oneLine,
   plural,
   PROJECT_FILE,
   type Job,
   type Usage,
 } from '@crewline/contracts';
-import { describeSuite } from '../baseline/baseline-text.ts';
 import { checkOwner } from '../gate/checks.ts';
 import { viewJob } from '../job/job-view.ts';
 import { parentOf, taskOf } from '../job/lookups.ts';

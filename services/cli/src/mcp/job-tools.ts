@@ -40,6 +40,8 @@ function addPostingTools(add: AddTool): void {
           .optional()
           .describe("A project's folder, which is only read, or an earlier job's id"),
         protect: z.array(z.string()).optional().describe('Globs of existing files that must not change'),
+        setup: z.string().optional().describe("The project's install command, if its files do not show it"),
+        test: z.string().optional().describe("The command that runs the project's suite, likewise"),
         pipeline: z.string().optional(),
         ...budget(),
       },

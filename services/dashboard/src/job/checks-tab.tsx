@@ -1,4 +1,4 @@
-import type { CheckResult, Job } from '@crewline/contracts';
+import { describeSuite, type CheckResult, type Job } from '@crewline/contracts';
 import { Badge } from '../parts/badge.tsx';
 import { Card, Empty } from '../parts/card.tsx';
 import { link } from '../router.ts';
@@ -8,14 +8,16 @@ const SOURCES: Record<CheckResult['source'], string> = {
   task: 'Task',
   earlier: 'From the earlier job',
   project: "The project's own",
-  install: 'Installing',
+  install: 'Installing or building',
 };
 
 export function ChecksTab({ job }: { job: Job }) {
-  const { requirements, checks } = job.verification;
+  const { requirements, checks, gaps, regressions } = job.verification;
   const checked = requirements.filter(({ status }) => status === 'checked').length;
   return (
     <div class="stack wide">
+      <TextsCard title="Why it is not verified" texts={gaps} />
+      <TextsCard title="Tests that passed before this job, and do not now" texts={regressions} />
       <Card title="Requirements" aside={<small>{`${checked} of ${requirements.length} checked`}</small>}>
         {requirements.length === 0 && <Empty>No requirements have been written.</Empty>}
         <ul class="verdicts">
@@ -61,6 +63,23 @@ export function ChecksTab({ job }: { job: Job }) {
           ))}
         </ul>
       </Card>
+      <TextsCard title="Before this job" texts={baselineLines(job)} />
     </div>
+  );
+}
+
+function baselineLines({ baseline }: Job): string[] {
+  if (baseline?.problem) return [baseline.problem];
+  return baseline?.suites.map((suite) => `${suite.command}: ${describeSuite(suite)}.`) ?? [];
+}
+
+function TextsCard({ title, texts }: { title: string; texts: string[] }) {
+  if (texts.length === 0) return null;
+  return (
+    <Card title={title}>
+      {texts.map((text) => (
+        <p key={text}>{text}</p>
+      ))}
+    </Card>
   );
 }
