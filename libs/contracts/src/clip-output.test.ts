@@ -50,7 +50,7 @@ test('any text comes back whole if it fits, and otherwise within the limit, well
       expect(clipped).not.toMatch(/\p{Cs}/u);
       let at = 0;
       for (const [index, part] of clipped.split(/\n\[([\d,]+) characters left out\]\n/).entries()) {
-        if (index % 2 === 0) expect(text.startsWith(part, at)).toBe(true);
+        expect(index % 2 === 1 || text.startsWith(part, at)).toBe(true);
         at += index % 2 ? Number(part.replaceAll(',', '')) : part.length;
       }
       expect(at).toBe(text.length);
