@@ -1,5 +1,6 @@
 // The tools of one run, each bound to the place where it works.
 import {
+  runCommandTool,
   searchKnowledgeTool,
   ToolError,
   type Impact,
@@ -74,6 +75,8 @@ async function projectFolder({ state, step, folder }: StepInput): Promise<string
   } else if (runOf(state, step.lane).task === null) {
     await folder.repository.ensure();
     await checkout.update(state.project.head);
+    const { tools = [] } = definitionOf(state, runOf(state, step.lane).agent) ?? {};
+    if (tools.includes(runCommandTool.name)) await checkout.addGit();
   }
   return checkout.folder;
 }

@@ -18,6 +18,7 @@ export async function runHooks(input: BuildInput<'sandbox'>): Promise<StepEvent<
 
   const checkout = folder.checkout('hooks');
   await checkout.create(head);
+  await checkout.addGit();
   // An environment variable holds at most 128 KB.
   const document = clipText(state.phaseResults.at(-1)?.document ?? '', 30_000).replaceAll('\0', '');
   const env = { CREWLINE_JOB: state.id, CREWLINE_PHASE: name, CREWLINE_DOCUMENT: document };
