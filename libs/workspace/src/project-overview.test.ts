@@ -46,6 +46,43 @@ test('of a larger one only the README and what the idea names are quoted, within
   expect((await overviewOf(large, 'Sum data.csv')).length).toBeLessThan(6_500);
 });
 
+test('the map ranks files by their use and by the idea, and the README comes without its badges', async () => {
+  const caller = (n) => [
+    `src/page${n}.py`,
+    `from money import round_price\ndef show_page${n}(): round_price()\n`,
+  ];
+  const project = {
+    ...Object.fromEntries(Array.from({ length: 20 }, (_, n) => caller(n))),
+    'README.md':
+      '# Shop\n[![Build](https://ci.example/badge.svg)](https://ci.example)\n\nIt sells [tea](tea.md).',
+    'src/money.py': 'def unused_helper(): pass\ndef round_price(): pass\n',
+    'src/post.py': 'def weigh(): pass\ndef print_shipping_label(): pass\n',
+    'vendor/other.py': 'def foreign_code(): pass\n',
+  };
+  const mapFor = async (idea) => (await overviewOf(project, idea)).split('There may be more of both:\n');
+  const [before, map] = await mapFor('Mend it');
+  expect(before).toContain('# Shop\n\nIt sells tea.');
+  expect(map).toMatch(/^src\/money.py: round_price, unused_helper\nsrc\/page/);
+  expect(map).not.toContain('foreign_code');
+  expect((await mapFor('Shipping labels are blank'))[1]).toMatch(
+    /^src\/post.py: print_shipping_label, weigh\n/,
+  );
+});
+
+test('the overview of 5,000 files stays small, and leads with the file that the idea names', async () => {
+  await repository.ensure();
+  const blob = await repository.storeText('export function doWork() {}\n'.repeat(300));
+  const entries = Array.from({ length: 5_000 }, (_, n) => ({
+    path: `src/p${n % 50}/f${n}.ts`,
+    mode: '100644',
+    blob,
+  }));
+  const tree = await repository.overlay(null, entries);
+  const { overview } = await describeProject(repository, tree, 'See src/p7/f4007.ts', new SecretMask([], ''));
+  expect(overview).toContain('both:\nsrc/p7/f4007.ts: doWork\n');
+  expect(overview.length).toBeLessThan(9_000);
+});
+
 test('only real lock files are passed over', async () => {
   const overview = await overviewOf({
     'clock.js': 'tick()',
