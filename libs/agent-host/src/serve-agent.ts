@@ -1,4 +1,4 @@
-import type { Agent } from '@crewline/agent';
+import { withExistingCode, type Agent } from '@crewline/agent';
 import { definitionOf, runOf } from '@crewline/pipeline';
 import {
   connectRedis,
@@ -47,6 +47,12 @@ function turnHandler(agent: Agent, settings: Settings, redis: Redis): StepHandle
     }
     const { prices } = settings.config;
     const price = Object.hasOwn(prices, choice.endpoint.model) ? prices[choice.endpoint.model] : undefined;
-    return takeTurn(agent, new MeteredModel(redis, choice, limits, price), store, context);
+    const hasCode = context.state.kind === 'build' && context.state.project.base !== null;
+    return takeTurn(
+      hasCode ? withExistingCode(agent) : agent,
+      new MeteredModel(redis, choice, limits, price),
+      store,
+      context,
+    );
   };
 }

@@ -19,6 +19,15 @@ export interface Agent {
   systemPrompt: string;
   tools: ToolDeclaration[];
   maxTurns: number;
+  /** In a job that begins from code it also gets this prompt and these tools, and this limit instead. */
+  onExistingCode?: { prompt: string; tools: ToolDeclaration[]; maxTurns: number };
+}
+
+export function withExistingCode(agent: Agent): Agent {
+  if (!agent.onExistingCode) return agent;
+  const { prompt, tools, maxTurns } = agent.onExistingCode;
+  const systemPrompt = `${agent.systemPrompt.trim()}\n\n${prompt.trim()}`;
+  return { name: agent.name, systemPrompt, tools: [...agent.tools, ...tools], maxTurns };
 }
 
 /** An agent as its model is shown it, and the declarations against which its calls are checked. */

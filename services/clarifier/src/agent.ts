@@ -1,5 +1,5 @@
 import type { Agent } from '@crewline/agent';
-import { askUserTool } from '@crewline/contracts';
+import { askUserTool, workspaceQueries } from '@crewline/contracts';
 
 const systemPrompt = `
 You turn a user's software idea into a short specification, which the user approves and coders then build.
@@ -21,4 +21,14 @@ The few files needed, one line each. Leave out README.md, which is generated.
 Under Purpose, also name any doubtful assumption, and any part that cannot be done. Keep it in proportion: about 150 words for a small idea. Write no code.
 `;
 
-export const clarifier: Agent = { name: 'clarifier', systemPrompt, tools: [askUserTool], maxTurns: 8 };
+const lookFirst = `
+The project already has code, which you can read but not change. Look before you guess or ask: search for what the idea names and read the code that it concerns, with several calls in one turn. A few turns should do. Then specify only the change, with the real names of files and functions. For a bug, say what happens now and what should.
+`;
+
+export const clarifier: Agent = {
+  name: 'clarifier',
+  systemPrompt,
+  tools: [askUserTool],
+  maxTurns: 8,
+  onExistingCode: { prompt: lookFirst, tools: workspaceQueries, maxTurns: 30 },
+};

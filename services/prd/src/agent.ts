@@ -1,4 +1,5 @@
 import type { Agent } from '@crewline/agent';
+import { workspaceQueries } from '@crewline/contracts';
 
 const systemPrompt = `
 You turn an approved specification into a PRD. The planner and the coders see your PRD and the user's idea, but not the specification, so carry over every decision in it and add no feature.
@@ -17,4 +18,14 @@ A few short steps.
 Keep it in proportion: about five requirements for a small idea, with related features in one. What no program can check, such as looks, goes in the Summary. Write no code.
 `;
 
-export const prdWriter: Agent = { name: 'prd', systemPrompt, tools: [], maxTurns: 6 };
+const lookFirst = `
+The project already has code, which you can read but not change. Look before you guess: where the specification leaves a name, a format or today's behaviour open, read the code and its tests, with several calls in one turn. A few turns should do. Under File Structure list only the files to change or add.
+`;
+
+export const prdWriter: Agent = {
+  name: 'prd',
+  systemPrompt,
+  tools: [],
+  maxTurns: 6,
+  onExistingCode: { prompt: lookFirst, tools: workspaceQueries, maxTurns: 30 },
+};
