@@ -1,4 +1,4 @@
-import type { Agent } from '@crewline/agent';
+import { withExistingCode, type Agent } from '@crewline/agent';
 import { serviceOf } from '@crewline/contracts';
 import { definitionOf, runOf } from '@crewline/pipeline';
 import {
@@ -49,8 +49,10 @@ function turnHandler(agent: Agent, others: Agent[], settings: Settings, redis: R
     }
     const { prices } = settings.config;
     const price = Object.hasOwn(prices, choice.endpoint.model) ? prices[choice.endpoint.model] : undefined;
+    const chosen = others.find((other) => other.name === name) ?? agent;
+    const hasCode = context.state.kind === 'build' && context.state.project.base !== null;
     return takeTurn(
-      others.find((other) => other.name === name) ?? agent,
+      hasCode ? withExistingCode(chosen) : chosen,
       new MeteredModel(redis, choice, limits, price),
       store,
       context,
