@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Machine } from './machine/machine.ts';
 import { SYSTEM_PATH } from './machine/toolchains.ts';
@@ -27,11 +28,23 @@ const UNATTENDED = {
   npm_config_audit: 'false',
   npm_config_fund: 'false',
   npm_config_update_notifier: 'false',
+  HUSKY: '0',
+  TURBO_TELEMETRY_DISABLED: '1',
+  NX_DAEMON: 'false',
+  YARN_ENABLE_TELEMETRY: '0',
+  // With CI set, Yarn would refuse to install what an agent has added to package.json.
+  YARN_ENABLE_IMMUTABLE_INSTALLS: 'false',
+  // pnpm judges by the times of files, and would install again in every copy of a folder.
+  pnpm_config_verify_deps_before_run: 'false',
   PIP_NO_INPUT: '1',
   PIP_DISABLE_PIP_VERSION_CHECK: '1',
   PIP_PROGRESS_BAR: 'off',
   PYTHONUNBUFFERED: '1',
 };
+
+/** node-gyp would download Node's headers from a host that is no registry, though most installs have them. */
+const NODE_HOME = join(process.execPath, '../..');
+const NODE_HEADERS = existsSync(join(NODE_HOME, 'include/node/node.h')) && { npm_config_nodedir: NODE_HOME };
 
 /** All that a command's environment holds. `workspaceId` is the same for every command in one folder. */
 export function commandEnvironment(
@@ -45,6 +58,7 @@ export function commandEnvironment(
   if (places.tools) path.unshift(join(places.tools, 'bin'));
   return {
     ...UNATTENDED,
+    ...NODE_HEADERS,
     ...machine.variables,
     ...(places.proxyPort !== undefined && proxyVariables(places.proxyPort)),
     PATH: path.join(':'),
@@ -58,6 +72,10 @@ export function commandEnvironment(
     ...(places.tools && { CREWLINE_TOOLS: places.tools }),
     XDG_CACHE_HOME: places.cache,
     npm_config_cache: join(places.cache, 'npm'),
+    PNPM_HOME: join(places.cache, 'pnpm-home'),
+    pnpm_config_store_dir: join(places.cache, 'pnpm-store'),
+    YARN_GLOBAL_FOLDER: join(places.cache, 'yarn-global'),
+    BUN_INSTALL_CACHE_DIR: join(places.cache, 'bun'),
     PIP_CACHE_DIR: join(places.cache, 'pip'),
     PIP_BREAK_SYSTEM_PACKAGES: '1',
     PYTHONUSERBASE: pythonUserBase,
@@ -79,5 +97,7 @@ function proxyVariables(port: number): Record<string, string> {
     HTTP_PROXY: proxy,
     HTTPS_PROXY: proxy,
     NO_PROXY: direct,
+    YARN_HTTP_PROXY: proxy,
+    YARN_HTTPS_PROXY: proxy,
   };
 }

@@ -78,9 +78,20 @@ async function askNpm(environment: Environment): Promise<Registry | null> {
     indexes: registries.map(([, url]) => url),
     variables: {
       ...Object.fromEntries(registries),
+      ...withoutCredentials(settings.registry ?? '').map(otherManagersVariables)[0],
       ...(certificateFile && { npm_config_cafile: certificateFile }),
     },
     certificateFile,
+  };
+}
+
+/** Yarn from 2 on, and pnpm from 11 on, do not read npm's variables. */
+function otherManagersVariables(registry: string): Record<string, string> {
+  const { protocol, hostname } = new URL(registry);
+  return {
+    pnpm_config_registry: registry,
+    YARN_NPM_REGISTRY_SERVER: registry.replace(/\/$/, ''),
+    ...(protocol === 'http:' && { YARN_UNSAFE_HTTP_WHITELIST: hostname }),
   };
 }
 
@@ -117,8 +128,8 @@ async function askPip(environment: Environment): Promise<Registry | null> {
 }
 
 async function askGo(environment: Environment): Promise<Registry | null> {
-  const answer = await ask('go', ['env', '-json', 'GOPROXY', 'GOSUMDB'], environment);
-  const { GOPROXY = '', GOSUMDB = 'off' } = parseSettings(answer.stdout);
+  const answer = await ask('go', ['env', '-json', 'GOPROXY', 'GOSUMDB', 'GOTOOLCHAIN'], environment);
+  const { GOPROXY = '', GOSUMDB = 'off', GOTOOLCHAIN } = parseSettings(answer.stdout);
   const proxies = GOPROXY.split(/[,|]/).flatMap(withoutCredentials);
   if (proxies.length === 0) return null;
   // GOSUMDB is "off", or NAME[+KEY] [URL], where the name is a host unless an address follows.
@@ -130,6 +141,7 @@ async function askGo(environment: Environment): Promise<Registry | null> {
     indexes: [...proxies, ...checksums],
     variables: {
       GOPROXY: proxies.join(','),
+      ...(GOTOOLCHAIN && { GOTOOLCHAIN }),
       GOSUMDB: [identity, ...(address ? checksums : [])].join(' '),
     },
   };
