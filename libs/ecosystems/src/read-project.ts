@@ -24,7 +24,8 @@ interface Trees {
 
 const isManifest = (path: string) =>
   ecosystems.some(({ manifest, commands }) => commands && manifest?.test(posix.basename(path)));
-const NOT_A_PART = /(^|\/)(\.|tests?\/|fixtures\/|testdata\/|examples?\/|docs?\/|vendor\/|templates?\/)/;
+const NOT_A_PART =
+  /(^|\/)(\.|_*(tests?|fixtures?|testdata|examples?|docs?|vendor|templates?|node_modules|third_party|bench(es|marks?)?)_*\/)/;
 const MAX_PARTS = 10;
 
 /** The root counts as a part of the project, and so does each folder with a manifest, two levels down. */
@@ -57,10 +58,11 @@ export async function readProject(repository: Trees, treeish: string): Promise<P
       path.startsWith(prefix) ? [path.slice(prefix.length)] : [],
     );
     const paths = allPaths.filter((path) => !inner.some((other) => (prefix + path).startsWith(`${other}/`)));
+    const own = new Set(paths);
     const part = {
       paths,
       allPaths,
-      has: (path: string) => paths.includes(path),
+      has: (path: string) => own.has(path),
       read: (path: string) => repository.text(treeish, prefix + path),
     };
     const within = (command: string | false | undefined) =>

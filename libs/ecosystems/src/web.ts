@@ -1,6 +1,6 @@
 import { shellQuote } from '@crewline/contracts';
 import type { Commands, Ecosystem, Part } from './ecosystem.ts';
-import { parsePackageJson } from './node.ts';
+import { parsePackageJson } from './node/package-json.ts';
 
 export const web: Ecosystem = { commands, someTests: [/^check-page: (passed|failed)/m] };
 
