@@ -1,5 +1,6 @@
 export * from './agent-definition.ts';
 export * from './amounts.ts';
+export * from './clip-output.ts';
 export * from './command-tools.ts';
 export * from './control-tools.ts';
 export * from './conversation.ts';
@@ -25,3 +26,5 @@ export * from './tool.ts';
 export * from './usage.ts';
 export * from './version.ts';
 export * from './workspace-tools.ts';
+export * from './bounded-text.ts';
+export * from './project-setup.ts';

@@ -1,9 +1,9 @@
-import { c } from './c.ts';
+import { c } from './c/c.ts';
 import type { Ecosystem } from './ecosystem.ts';
 import { go } from './go/go.ts';
-import { jvm } from './jvm.ts';
+import { jvm } from './jvm/jvm.ts';
 import { node } from './node/node.ts';
-import { python } from './python.ts';
+import { python } from './python/python.ts';
 import { rust } from './rust/rust.ts';
 import { web } from './web.ts';
 
