@@ -28,9 +28,9 @@ export async function benchInstall(): Promise<Figure[]> {
     execa('npm', [...args, '--no-audit', '--cache', join(root, cache)], { cwd: project });
   await npm('for-the-lock', 'install', '--package-lock-only', '--ignore-scripts');
   const { stdout } = await execa('tar', ['-cz', '-C', project, '.'], { encoding: 'buffer' });
-  const coldMs = await milliseconds(async () => void (await npm('bare', 'ci')));
+  const coldMs = await milliseconds(() => npm('bare', 'ci'));
   await rm(join(project, 'node_modules'), { recursive: true });
-  const warmMs = await milliseconds(async () => void (await npm('bare', 'ci')));
+  const warmMs = await milliseconds(() => npm('bare', 'ci'));
   await rm(root, { recursive: true });
 
   await using bench = await BenchStack.start();
