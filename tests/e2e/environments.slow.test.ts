@@ -205,6 +205,17 @@ describe.concurrent("the user's own commands", () => {
     });
   });
 
+  test('get their variables only once the sandbox is set up', async () => {
+    const request = {
+      files: { 'a.txt': '' },
+      env: { LD_PRELOAD: '/workspace/none.so' },
+      test: 'echo "$LD_PRELOAD"',
+    };
+    const job = await quick([[run('echo "$LD_PRELOAD"')], writing({ 'b.txt': '' })], request);
+    // Each program that got the variable would have said that it cannot load the file.
+    expect(heard(job, 1)).toBe('Exit code 0\n/workspace/none.so');
+  });
+
   test('are stopped at their time limit', async () => {
     const job = await quick([writing({ 'a.sh': 'sleep 60' })], {
       files: { 'a.sh': '' },

@@ -1,5 +1,6 @@
 // How a user says that a project is installed and tested: in a request, or in a file of the project.
 import * as z from 'zod';
+import { plural } from './amounts.ts';
 import { boundedText } from './bounded-text.ts';
 import { limits } from './limits.ts';
 
@@ -15,18 +16,15 @@ export const commandSchema = boundedText(limits.commandCharacters).refine(...has
 const value = z
   .union([z.string(), z.number(), z.boolean()], 'must be text')
   .transform(String)
-  .pipe(
-    z
-      .string()
-      .max(limits.variableCharacters)
-      .refine(...hasNoNul),
-  );
+  .pipe(z.string().refine(...hasNoNul));
 
 export const variablesSchema = z.record(z.string(), value).check(({ value: variables, issues }) => {
   const names = Object.keys(variables);
   const refuse = (message: string, ...path: string[]) =>
     issues.push({ code: 'custom', message, path, input: variables });
   if (names.length > limits.variables) refuse(`holds more than the limit of ${limits.variables} variables`);
+  if (Object.values(variables).join('').length > limits.variableCharacters)
+    refuse(`holds more than the limit of ${plural(limits.variableCharacters, 'character')}`);
   for (const name of names.slice(0, limits.variables)) {
     if (!/^[A-Za-z_]\w{0,199}$/.test(name)) refuse('must be a name of letters, digits and _', name);
     else if (/^(PATH$|CREWLINE_)/.test(name)) refuse('is set by the sandbox', name);

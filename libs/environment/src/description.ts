@@ -54,7 +54,8 @@ export function shellFor(
 ): Shell {
   return {
     provisions,
-    prelude: [`PATH="${BIN_FOLDERS}$PATH"`, ...activations, ...services.map(serviceLines)].join('\n'),
+    activation: [`PATH="${BIN_FOLDERS}$PATH"`, ...activations].join('\n'),
+    services: services.map(serviceLines).join('\n'),
     env: { ...serviceVariables(services), ...env },
   };
 }

@@ -68,7 +68,7 @@ export class Installer {
     const { folder, lane } = this.site;
     const empty = folder.checkout(`${lane}.install`);
     await empty.create(null);
-    const shell = { ...environment.shell, prelude: '' };
+    const shell = { ...environment.shell, services: '' };
     const { exitCode } = await this.run(empty, { ...environment, shell }, `command -v ${program}`);
     await empty.remove();
     return exitCode !== 0;
@@ -79,11 +79,10 @@ export class Installer {
     checkout: Checkout,
     environment: Environment,
     commands: string[],
-    options?: RunOptions,
   ): Promise<InstallFailure | null> {
     let failure = null;
     for (const command of commands) {
-      const result = await this.run(checkout, environment, command, options);
+      const result = await this.run(checkout, environment, command);
       if (result.exitCode !== 0) failure ??= { command, result };
     }
     return failure;
@@ -238,9 +237,10 @@ export class Installer {
   }
 
   async #install(checkout: Checkout, environment: Environment, isBase: boolean): Promise<Installed> {
-    const { installs, relocks, isInstallGiven } = environment;
+    const { installs, relocks, isInstallGiven, shell } = environment;
+    const env = { ...shell.env, ...(isBase && this.site.credentials) };
     const attempt = (commands: string[]) =>
-      this.runAll(checkout, environment, commands, { env: isBase ? this.site.credentials : {} });
+      this.runAll(checkout, { ...environment, shell: { ...shell, env } }, commands);
     const failure = await attempt(installs);
     const mayBeStale = isBase && relocks.length > 0 && !isInstallGiven && failure?.result.ending === 'exited';
     if (!mayBeStale || (await attempt([...relocks, ...installs]))) return { failure, warnings: [] };

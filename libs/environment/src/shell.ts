@@ -1,5 +1,5 @@
 // How every command of a project runs, an agent's or a check: with its tools, its variables and its services.
-import { DEFAULT_TIMEOUT_SECONDS, oneLine } from '@crewline/contracts';
+import { DEFAULT_TIMEOUT_SECONDS, oneLine, shellQuote } from '@crewline/contracts';
 import type { Command, CommandResult, Sandbox } from '@crewline/sandbox';
 import { removeTrees, writeAtomically, type Cache, type Checkout } from '@crewline/workspace';
 import { createHash } from 'node:crypto';
@@ -9,8 +9,10 @@ import { join } from 'node:path';
 
 export interface Shell {
   provisions: string[];
-  prelude: string;
+  /** Lines before the variables are set, and after. */
+  activation: string;
   env: Record<string, string>;
+  services: string;
 }
 
 export interface ShellSite {
@@ -39,9 +41,17 @@ export async function runInShell(
     signal,
     cacheFolder: packages.folder,
     tools: tools ? { folder: tools.folder } : undefined,
-    prelude: shell.prelude,
-    env: { ...shell.env, ...command.env },
+    prelude: preludeOf(shell),
   });
+}
+
+/**
+ * The shell sets the variables itself. In the sandbox's own environment, one such as LD_PRELOAD would reach the
+ * programs that set up the sandbox, and other accounts could read a value in their arguments.
+ */
+function preludeOf({ activation, env, services }: Shell): string {
+  const exports = Object.entries(env).map(([name, value]) => `export ${name}=${shellQuote(value)}`);
+  return [activation, ...exports, services].join('\n');
 }
 
 interface Fetched {

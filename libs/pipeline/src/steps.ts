@@ -86,7 +86,12 @@ function workOf(state: JobState): Work[] {
   const runs = Object.values(state.runs).flatMap(runWork);
   if (state.kind === 'conversation')
     return state.pendingAction === 'undo' ? [{ kind: 'undo', lane: CONVERSATION_LANE }] : runs;
-  return [...jobWork(state), ...baselineWork(state), ...runs, ...state.tasks.flatMap(taskWork)];
+  return [
+    ...jobWork(state),
+    ...baselineWork(state),
+    ...runs,
+    ...state.tasks.flatMap((task) => taskWork(state, task)),
+  ];
 }
 
 function jobWork({ stage, baseline }: BuildState): Work[] {
@@ -118,7 +123,8 @@ function runWork({ id: lane, stage, wait, calls }: Run): Work[] {
     : [];
 }
 
-function taskWork({ stage, number }: Task): Work[] {
+function taskWork({ baseline }: BuildState, { stage, number }: Task): Work[] {
   const kind = TASK_STEPS[stage];
-  return kind ? [{ kind, lane: taskLane(number) }] : [];
+  const mustWait = kind === 'check' && baseline && baseline.stage !== 'taken';
+  return kind && !mustWait ? [{ kind, lane: taskLane(number) }] : [];
 }

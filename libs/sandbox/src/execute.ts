@@ -40,6 +40,9 @@ export async function execute(prepared: PreparedSandbox, command: Command): Prom
     return refusal(`The command is longer than ${MAX_COMMAND_BYTES} bytes. Put it in a file and run that.`);
   }
 
+  if (Buffer.byteLength(command.prelude ?? '') > MAX_COMMAND_BYTES)
+    return refusal(`The project's variables and services take more than ${MAX_COMMAND_BYTES} bytes.`);
+
   const { personal } = command;
   const hidden = personal?.hidden ?? [];
   if (hidden.length > 0 && !driver.canHide) {

@@ -56,6 +56,7 @@ export interface Command {
   screenshotFolder?: string;
   timeoutMs: number;
   signal: AbortSignal;
+  /** Only for names that Crewline chooses, since the programs that set up the sandbox get these too. */
   env?: Record<string, string>;
   /**
    * For a person's own folder, which is never adopted: its files keep their owners, its size is not limited

@@ -21,6 +21,9 @@ const MISSING_SETUP = [
 export const named = (tests: Tests, wanted: string) =>
   [...tests].flatMap(([name, status]) => (status === wanted ? name : []));
 
+/** Opening a page is Crewline's idea and not the project's suite, so a machine with no browser leaves no gap. */
+export const isPageCheck = ({ command }: Pick<CheckResult, 'command'>) => /(^|&& )check-page /.test(command);
+
 export async function takeBaseline(site: CheckSite, treeish: string): Promise<BaselineRun> {
   const { checks } = await site.installer.describe(treeish);
   await using runner = await CheckRunner.open(site, treeish, checks);
@@ -37,8 +40,8 @@ export async function runSuites(runner: CheckRunner, commands: string[]): Promis
 
 /** A suite that was red because of the code has started, even if none of its tests passed. */
 export function unstartedSuite({ suites, build }: BaselineRun): CheckResult | undefined {
-  return suites.find(({ status, note, output, tests }) => {
-    if (status === 'passed' || named(tests, 'passed').length > 0) return false;
+  return suites.find(({ command, status, note, output, tests }) => {
+    if (status === 'passed' || isPageCheck({ command }) || named(tests, 'passed').length > 0) return false;
     if (status === 'not_checked') return note !== NO_TESTS_NOTE;
     return MISSING_SETUP.some((sign) => sign.test(output) || sign.test(build?.output ?? ''));
   });

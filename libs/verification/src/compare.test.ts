@@ -21,6 +21,7 @@ test.each([
   ['failed +a -b', 'failed', 'failed', ['a']],
   ['passed +a', 'passed -a', 'failed', ['a']],
   ['passed +a', 'failed +a', 'failed', []],
+  ['passed +a', 'passed +a -b', 'failed', []],
   ['passed', 'failed', 'failed', []],
   ['passed +a +b', 'passed +a ~b', 'passed', ['b']],
   ['passed +a ~b', 'passed +a', 'passed', []],
@@ -48,4 +49,8 @@ test('a suite that the job added must pass', () => {
 test('a suite that ran out of time both times leaves a gap', () => {
   const slow = suite('failed +a', 'stopped after 600 s');
   expect(compare(slow, slow).gap).toBe('was stopped after 600 s');
+});
+
+test('a page that no browser could open leaves no gap', () => {
+  expect(compare({ ...suite('not_checked'), command: 'check-page index.html' }, undefined).gap).toBeNull();
 });

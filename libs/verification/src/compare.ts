@@ -1,6 +1,6 @@
 // A suite's run beside its baseline, test by test, so that one old failure hides nothing.
 import { plural, type CheckResult } from '@crewline/contracts';
-import { named } from './baseline.ts';
+import { isPageCheck, named } from './baseline.ts';
 import type { SuiteRun } from './check-runner.ts';
 import { NO_TESTS_NOTE } from './verdict.ts';
 
@@ -20,6 +20,8 @@ export function listTests(names: string[], most = 10): string {
   return shown.join('; ') + (names.length > most ? `; and ${names.length - most} more` : '');
 }
 
+const newFailures = (names: string[]) => `${plural(names.length, 'new test')} failed: ${listTests(names)}`;
+
 /** `before` is undefined for a suite that the job has added. */
 export function compare({ tests, ...result }: SuiteRun, before: SuiteRun | undefined): Comparison {
   const was = (name: string) => before?.tests.get(name);
@@ -33,14 +35,16 @@ export function compare({ tests, ...result }: SuiteRun, before: SuiteRun | undef
     broken,
     missing,
     hasGained,
-    gap,
+    gap: isPageCheck(result) ? null : gap,
   });
   const failed = (note: string) => answer({ status: 'failed', note });
 
   // The exit code is not asked, since a script can hide a failure from it.
   if (broken.length > 0)
     return failed(`${plural(broken.length, 'test')} passed before and now not: ${listTests(broken)}`);
-  if (result.status === 'passed') return answer({});
+  const added = failing.filter((name) => was(name) !== 'failed');
+  if (result.status === 'passed' && added.length === 0) return answer({});
+  if (result.status === 'passed') return failed(newFailures(added));
   if (result.status === 'not_checked') {
     const neverHadTests = result.note === NO_TESTS_NOTE && (!before || before.note === NO_TESTS_NOTE);
     return answer({}, neverHadTests ? null : `did not run: ${result.note}`);
@@ -60,8 +64,7 @@ export function compare({ tests, ...result }: SuiteRun, before: SuiteRun | undef
       { status: 'failed_before' },
       'was already failing and gave no single results, so a new failure would go unseen',
     );
-  const added = failing.filter((name) => was(name) !== 'failed');
-  if (added.length > 0) return failed(`${plural(added.length, 'new test')} failed: ${listTests(added)}`);
+  if (added.length > 0) return failed(newFailures(added));
   const note =
     failing.length > 0
       ? `as before this job: ${listTests(failing)}`

@@ -1,6 +1,6 @@
 import { oneLine, type Check, type CheckResult } from '@crewline/contracts';
 import type { Repository } from '@crewline/workspace';
-import { named, runSuites, savedBaseline, type BaselineRun } from './baseline.ts';
+import { isPageCheck, named, runSuites, savedBaseline, type BaselineRun } from './baseline.ts';
 import { CheckRunner, type CheckSite, type Problems, type SuiteRun } from './check-runner.ts';
 import { compare, listTests } from './compare.ts';
 import { isTestFile, isTestSupport } from './test-files.ts';
@@ -45,7 +45,8 @@ export async function runFinalChecks(site: CheckSite, { commit, assigned, unprov
     ({ command, note }) => !suiteCommands.includes(command) && note !== NO_TESTS_NOTE,
   );
   const passing = new Set(now.suites.flatMap(({ tests }) => named(tests, 'passed')));
-  for (const suite of gone.filter(({ tests }) => tests.size === 0)) gaps.push(`${suiteName(suite)} is gone.`);
+  for (const suite of gone.filter((other) => other.tests.size === 0 && !isPageCheck(other)))
+    gaps.push(`${suiteName(suite)} is gone.`);
   const failed = comparisons.filter(({ result }) => result.status === 'failed');
   const unseen = [
     ...comparisons.flatMap(({ result, missing }) => (result.status === 'not_checked' ? [] : missing)),
