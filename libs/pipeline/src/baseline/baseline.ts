@@ -12,10 +12,10 @@ type State = NonNullable<BuildState['baseline']>;
 
 const TRIES = 3;
 
-export function startBaseline(change: BuildChange): void {
+export function startBaseline(change: BuildChange, commands: Baseline['commands']): void {
   change.state.baseline = {
     stage: 'installing',
-    commands: { install: [], build: [], test: [] },
+    commands,
     suites: [],
     problem: null,
     found: null,
@@ -37,7 +37,6 @@ export function baselineRan(change: BuildChange, event: BaselineEvent): void {
   switch (event.type) {
     case 'installed':
       baseline.stage = 'testing';
-      baseline.commands = event.commands;
       baseline.isReady ||= event.isProven;
       baseline.isInstallBroken = false;
       return;

@@ -132,7 +132,7 @@ function applyBuildEvent(change: BuildChange, lane: string, event: BuildEvent): 
       state.project = { base: event.base, head: event.base, overview: event.overview, setup: event.setup };
       for (const warning of event.warnings) change.announce(warning, { event: 'warning' });
       recordLeftOut(change, null, event.leftOut);
-      if (event.needsBaseline) startBaseline(change);
+      if (event.commands) startBaseline(change, event.commands);
       return enterPhase(change, 0);
     case 'refused':
       return endJob(change, 'failed', event.reason);

@@ -34,7 +34,8 @@ export interface StepResults {
         warnings: string[];
         leftOut: LeftOut[];
         setup: ProjectSetup | null;
-        needsBaseline: boolean;
+        /** Null if there is nothing to take a baseline of. */
+        commands: Baseline['commands'] | null;
       }
     | { type: 'refused'; reason: Reason<FailureCode> };
   baseline: BaselineEvent;
@@ -70,7 +71,7 @@ export type TurnEvent =
 
 export type BaselineEvent =
   /** `isProven` says that a suite has started with the very same install before. */
-  | { type: 'installed'; commands: Baseline['commands']; warnings: string[]; isProven: boolean }
+  | { type: 'installed'; warnings: string[]; isProven: boolean }
   | ({ type: 'baseline_taken' } & Omit<Baseline, 'problem'>)
   /** `details` are for the agent that looks for other commands, if `maySeek`. */
   | ({

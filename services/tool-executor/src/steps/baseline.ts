@@ -22,7 +22,7 @@ type Event = StepEvent<'baseline'>;
 const CI_FILE =
   /^(\.(github|gitea|forgejo)\/workflows\/|\.circleci\/|\.gitlab-ci\.yml$|\.travis\.yml$|Jenkinsfile$|azure-pipelines)/;
 
-const shownCommands = ({ installs, builds, checks }: Environment) => ({
+export const shownCommands = ({ installs, builds, checks }: Environment) => ({
   install: installs,
   build: builds,
   test: checks,
@@ -60,13 +60,12 @@ export async function hasUnfoundSuite(
 }
 
 async function install(input: ProjectInput, site: CheckSite, environment: Environment): Promise<Event> {
-  const commands = shownCommands(environment);
   const needed = commandsOf({ ...environment, builds: [] });
   if (needed.length === 0 || (await site.refusalFor(needed)))
-    return { type: 'installed', commands, warnings: [], isProven: false };
+    return { type: 'installed', warnings: [], isProven: false };
   const { failure, warnings, isProven } = await site.installer.installBase();
   const problem = await problemOf(site.installer, environment, failure);
-  if (!problem) return { type: 'installed', commands, warnings, isProven };
+  if (!problem) return { type: 'installed', warnings, isProven };
   const baseline = { install: problem, build: null, suites: [] };
   return notStarted(input, site, environment, baseline, problem, warnings);
 }

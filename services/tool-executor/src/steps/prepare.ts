@@ -11,7 +11,7 @@ import {
 } from '@crewline/workspace';
 import { checkSite, type ProjectInput } from '../project-commands.ts';
 import type { BuildInput } from '../step-input.ts';
-import { hasUnfoundSuite } from './baseline.ts';
+import { hasUnfoundSuite, shownCommands } from './baseline.ts';
 
 /** Lays down the code that the job begins from. */
 export async function prepareJob({
@@ -65,7 +65,15 @@ export async function prepareJob({
   const { overview, warnings } = await describeProject(repository, base, state.brief.idea, secrets);
   const paths = (await repository.files(base)).map(({ path }) => path);
   warnings.push(...historyWarnings, ...protectionWarnings(state.brief.protect, paths));
-  return { type: 'prepared', base, overview, warnings, leftOut, setup, needsBaseline };
+  return {
+    type: 'prepared',
+    base,
+    overview,
+    warnings,
+    leftOut,
+    setup,
+    commands: needsBaseline ? shownCommands(environment) : null,
+  };
 }
 
 /** The upload's history, or else the parent job's. Returns warnings, since a job can do without one. */
