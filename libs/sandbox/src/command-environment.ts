@@ -29,6 +29,11 @@ const UNATTENDED = {
   npm_config_fund: 'false',
   npm_config_update_notifier: 'false',
   HUSKY: '0',
+  // These would fail a whole install, by downloading from a host that is no registry.
+  PUPPETEER_SKIP_DOWNLOAD: '1',
+  PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD: '1',
+  ELECTRON_SKIP_BINARY_DOWNLOAD: '1',
+  CYPRESS_INSTALL_BINARY: '0',
   TURBO_TELEMETRY_DISABLED: '1',
   NX_DAEMON: 'false',
   YARN_ENABLE_TELEMETRY: '0',

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Reporting, SuiteOutput, TestResult } from '../ecosystem.ts';
 import { writeFileLines } from '../shell.ts';
-import { stableName } from '../test-names.ts';
+import { stableName } from '../stable-name.ts';
 import { GO_TEST } from './go-test.ts';
 
 /** It leaves the PATH before Go starts, so the tests themselves find the real one. */

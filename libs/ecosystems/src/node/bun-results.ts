@@ -1,5 +1,5 @@
 import type { TestResult } from '../ecosystem.ts';
-import { numberRepeats, stableName } from '../test-names.ts';
+import { numberRepeats, stableName } from '../stable-name.ts';
 
 const STATUSES: Record<string, TestResult['status']> = { pass: 'passed', fail: 'failed' };
 

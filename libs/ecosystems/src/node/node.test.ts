@@ -103,6 +103,17 @@ describe('a workspace', () => {
     });
   });
 
+  it.for([
+    ['pnpm --color -r run test', 'pnpm --no-bail --color -r run test'],
+    ['pnpm --filter "./packages/*" test', 'pnpm --no-bail --filter "./packages/*" test'],
+    ['pnpm run unit -r', 'pnpm test'],
+    ['pnpm -r test && pnpm lint', 'pnpm test'],
+    ['turbo run test', 'pnpm test --continue'],
+  ])('whose root runs `%s` is checked by `%s`', async ([test, check]) => {
+    const root = { ...files['package.json'], packageManager: 'pnpm@10.0.0', scripts: { test } };
+    expect((await shapeOf({ ...files, 'package.json': root })).checks).toEqual([check]);
+  });
+
   it('passes over a member with the placeholder test', async () => {
     const placeholder = { scripts: { test: 'echo "Error: no test specified" && exit 1' } };
     const { checks } = await shapeOf({ ...files, 'packages/an app/package.json': placeholder });

@@ -3,8 +3,9 @@ import type { Commands, Ecosystem, Part } from '../ecosystem.ts';
 import { inOrder } from '../shell.ts';
 import { wantedNode } from './node-version.ts';
 import { dependenciesOf, parsePackageJson } from './package-json.ts';
-import { detectPackageManager, installCommand, LOCK_FILES, relockCommand } from './package-manager.ts';
+import { detectPackageManager, installCommand, LOCK_FILES } from './package-manager.ts';
 import { toolCommands } from './provision.ts';
+import { relockCommand } from './relock.ts';
 import { nodeReporting } from './reporting.ts';
 import { buildCommand, checkCommand, startCommands, type NodeProject } from './scripts.ts';
 import { readMembers } from './workspaces.ts';
@@ -57,7 +58,7 @@ async function commands(part: Part): Promise<Commands> {
     ...toolCommands(await wantedNode(part, manifest, manager), manager),
     coversParts: members.length > 0,
     install,
-    relock: relockCommand(manager),
+    relock: await relockCommand(part, manager),
     build: buildCommand(project),
     check: checkCommand(project),
     setUp: inOrder(install, build),

@@ -1,5 +1,4 @@
-// Which package manager a project uses, and that manager's commands for dependencies.
-import { shellQuote } from '@crewline/contracts';
+// Which package manager a project uses.
 import { resolveCommand } from 'package-manager-detector/commands';
 import { LOCKS } from 'package-manager-detector/constants';
 import semver from 'semver';
@@ -68,35 +67,4 @@ export function installCommand(manager: PackageManager): string {
   const agent = isBerry(manager) ? 'yarn@berry' : manager.name;
   const { args } = (manager.lockFile && resolveCommand(agent, 'frozen', [])) || { args: ['install'] };
   return [manager.name, ...args.map((word) => (word === 'i' ? 'install' : word))].join(' ');
-}
-
-export function relockCommand(manager: PackageManager): string | undefined {
-  const { name, major = 1, lockFile } = manager;
-  if (!lockFile) return undefined;
-  switch (name) {
-    case 'npm':
-      return `npm install --package-lock-only --ignore-scripts && ${withoutMirror(lockFile, NPM_ADDRESSES)}`;
-    case 'pnpm':
-      return 'pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts';
-    case 'yarn':
-      if (major === 1) return 'yarn install --ignore-scripts';
-      return major === 2 ? 'yarn install --skip-builds' : 'yarn install --mode=update-lockfile';
-    case 'bun':
-      return lockFile === 'bun.lock'
-        ? `bun install --lockfile-only --ignore-scripts && ${withoutMirror(lockFile, BUN_ADDRESSES)}`
-        : 'bun install --ignore-scripts';
-  }
-}
-
-/** Each gives the lock file's new text. One that names no other registry than the mirror belongs to its users. */
-const NPM_ADDRESSES = 'lock.includes(usual) ? lock.replaceAll(mirror, usual) : lock';
-const BUN_ADDRESSES = String.raw`lock.includes(", \"\", {") ? lock.replace(/"http[^"]+"(?=, \{)/g, (url) => url.includes(mirror) ? "\"\"" : url) : lock`;
-
-/** npm and bun write the address of the machine's mirror beside each package that they add. */
-function withoutMirror(lockFile: string, replacement: string): string {
-  const script =
-    'const [, file, mirror, usual] = process.argv.map((word) => word.replace(/[/]$/, "")), lock = fs.readFileSync(file, "utf8"); ' +
-    `if (mirror && mirror !== usual) fs.writeFileSync(file, ${replacement})`;
-  const usual = '"$(cd / && env -u npm_config_registry npm config get registry)"';
-  return `node -e ${shellQuote(script)} ${lockFile} "$npm_config_registry" ${usual}`;
 }

@@ -3,7 +3,7 @@
 import { WATCHERS } from './runner-watchers.ts';
 
 /**
- * The first process in which a runner starts takes the script out of NODE_OPTIONS. So tests see the environment that
+ * The first process in which a runner starts takes the script out of the environment. So tests see the environment that
  * they would see without it, and a runner that a test starts, perhaps on a fixture that must fail, reports nothing.
  */
 const RECORDING = String.raw`
@@ -21,12 +21,15 @@ const quietly = (work) => function (...args) {
   try { return work.apply(this, args); } catch (error) { return undefined; }
 };
 
+const isOwnFolder = (folder) => path.basename(folder) === path.basename(__dirname);
+
 function claim() {
   if (isClaimed) return false;
   isClaimed = true;
   const others = (process.env.NODE_OPTIONS || '').replace(/--require[ =]("[^"]*crewline-preload\.cjs"|\S*crewline-preload\.cjs) ?/, '').trim();
   if (others) process.env.NODE_OPTIONS = others;
   else delete process.env.NODE_OPTIONS;
+  if (process.env.PATH) process.env.PATH = process.env.PATH.split(':').filter((folder) => !isOwnFolder(folder)).join(':');
   for (const restore of undo) restore();
   return true;
 }

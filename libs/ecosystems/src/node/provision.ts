@@ -6,16 +6,25 @@ import type { WantedNode } from './node-version.ts';
 import { isBerry, type PackageManager } from './package-manager.ts';
 import { YARN_LAUNCHER } from './yarn-launcher.ts';
 
-/** `fetch` keeps to the machine's npm and Node, which are known to work together. */
+/**
+ * `fetch` keeps to the machine's npm and Node, which are known to work together. A version that does not exist is
+ * only named, while any other failure fails the whole, so that it is tried again.
+ */
 const FUNCTIONS = `mkdir -p "$CREWLINE_TOOLS/bin"
-fetch() { folder=$1; shift; PATH=\${PATH#"$CREWLINE_TOOLS/bin:"} npm install --prefix "$CREWLINE_TOOLS/$folder" --no-package-lock --prefer-offline --loglevel=error "$@"; }
+failed=0
+fetch() {
+  folder=$1; shift
+  said=$(PATH=\${PATH#"$CREWLINE_TOOLS/bin:"} npm install --prefix "$CREWLINE_TOOLS/$folder" --no-package-lock --loglevel=error "$@" 2>&1) && return
+  case $said in *ETARGET* | *E404*) ;; *) failed=1; echo "$said" ;; esac
+  return 1
+}
 link() { ln -sf "../$1/node_modules/$2" "$CREWLINE_TOOLS/bin/" && hash -r; }`;
 
 /** Native modules must be compiled against the Node that loads them. */
 const USE_FETCHED_HEADERS =
   'if [ -d "$CREWLINE_TOOLS/node/node_modules/node/include" ]; then export npm_config_nodedir="$CREWLINE_TOOLS/node/node_modules/node"; fi';
 
-/** npm warns about these variables, so only pnpm's projects get them. From 11 on, pnpm has names of its own. */
+/** Before 11, pnpm reads its settings under npm's names. npm warns about this one, so only pnpm's projects get it. */
 const PNPM_FOLDERS = 'export npm_config_store_dir="$pnpm_config_store_dir"';
 
 export function toolCommands(
@@ -25,7 +34,7 @@ export function toolCommands(
   const steps = [node && fetchNode(node), fetchManager(withNpmFor(node, manager))].filter(Boolean);
   const activations = [node && USE_FETCHED_HEADERS, manager.name === 'pnpm' && PNPM_FOLDERS].filter(Boolean);
   return {
-    provision: steps.length > 0 && [FUNCTIONS, ...steps].join('\n'),
+    provision: steps.length > 0 && [FUNCTIONS, ...steps, 'exit $failed'].join('\n'),
     activate: activations.join('\n'),
   };
 }

@@ -2,10 +2,18 @@ import * as z from 'zod';
 import type { Reporting, SuiteOutput, TestResult } from '../ecosystem.ts';
 import { writeFileLines } from '../shell.ts';
 import { readTap } from '../tap.ts';
-import { numberRepeats, stableName } from '../test-names.ts';
+import { numberRepeats, stableName } from '../stable-name.ts';
 import { readBunResults } from './bun-results.ts';
 import { PRELOAD } from './preload.ts';
 import { VITEST_REPORTER } from './runner-watchers.ts';
+
+const withPreload = (folder: string) =>
+  `NODE_OPTIONS="--require \\"${folder}/crewline-preload.cjs\\"\${NODE_OPTIONS:+ $NODE_OPTIONS}"`;
+
+/** Many test scripts set NODE_OPTIONS outright, as in `NODE_OPTIONS=--experimental-vm-modules jest`. */
+const NODE_LAUNCHER = `#!/bin/sh
+case $NODE_OPTIONS in *crewline-preload*) ;; *) export ${withPreload('${0%/*}')} ;; esac
+exec "\${0%/*}/real/node" "$@"`;
 
 export const nodeReporting: Reporting = {
   before: [
@@ -14,7 +22,9 @@ export const nodeReporting: Reporting = {
     'ln -s "$CREWLINE_REPORTS" "$crewline_node/reports"; ln -s "$PWD" "$crewline_node/project"',
     writeFileLines('"$crewline_node/crewline-preload.cjs"', PRELOAD),
     writeFileLines('"$crewline_node/vitest.mjs"', VITEST_REPORTER),
-    'export NODE_OPTIONS="--require \\"$crewline_node/crewline-preload.cjs\\"${NODE_OPTIONS:+ $NODE_OPTIONS}"',
+    writeFileLines('"$crewline_node/node"', NODE_LAUNCHER),
+    'chmod +x "$crewline_node/node"; mkdir "$crewline_node/real"; ln -s "$(command -v node)" "$crewline_node/real/"',
+    `export PATH="$crewline_node:$PATH" ${withPreload('$crewline_node')}`,
     // A result that is replayed from a task runner's cache was not executed.
     'export TURBO_FORCE=true NX_SKIP_NX_CACHE=true',
     'fi',

@@ -84,7 +84,7 @@ export default class {
   onInit(vitest) { this.vitest = vitest; }
   onTestRunEnd() { this.onFinished(); }
   onFinished() {
-    if (!this.isDone) process[Symbol.for('crewline.vitest')](this.vitest.state.getFiles());
+    if (!this.isDone) process[Symbol.for('crewline.vitest')]?.(this.vitest.state.getFiles());
     this.isDone = true;
   }
 }

@@ -35,7 +35,7 @@ const runners = [
   },
   { command: 'node node/a.test.mjs', results: named('node/a.test.mjs > sums > ') },
   {
-    command: 'npx jest --maxWorkers=2 jest/',
+    command: 'NODE_OPTIONS=--experimental-vm-modules npx jest --maxWorkers=2 jest/',
     files: { 'jest/a.test.js': suite(), 'jest/broken.test.js': "require('./absent');" },
     results: { ...named('jest/a.test.js > sums > '), 'jest/broken.test.js': 'failed' },
   },
@@ -97,7 +97,7 @@ const project = await samples.open({
     it('starts a runner whose test fails', function () {
       this.timeout(30000);
       assert.equal(process.env.NODE_OPTIONS, '--no-warnings');
-      assert.equal(spawnSync(process.execPath, ['--test', 'node/a.test.mjs']).status, 1);
+      assert.equal(spawnSync('node', ['--test', 'node/a.test.mjs']).status, 1);
     });`,
 });
 await project.runSteps('installs');

@@ -18,8 +18,10 @@ const RUNS_BUILD = /\b(npm run|(pnpm|yarn)( run)?|bun run) build(?![\w:-])/;
 /** What an install script may do that needs no repeating for other code. */
 const NOT_A_BUILD =
   /^\s*(npx |pnpm (exec )?|yarn )?(husky|simple-git-hooks|lefthook|patch-package|is-ci|git config|playwright install|echo|true|exit 0)\b/;
-/** A root script that only runs the members' own, and may stop at the first that fails. */
-const FANS_OUT = /^(pnpm (-r|--recursive)( run)?|pnpm run (-r|--recursive)|yarn workspaces( run)?) test$/;
+/** Root scripts that only run the members' own, and stop at the first that fails. */
+const YARN_FAN_OUT = /^yarn workspaces( run)? test$/;
+const PNPM_FAN_OUT =
+  /^pnpm(?=.* (-r|--recursive|-F|--filter)\b)( (run|-r|--(recursive|color|stream|parallel|if-present)|(-F|--filter)[ =]([\w@./-]+|'[\w@./*!-]+'|"[\w@./*-]+")))+ [\w:]+$/;
 
 function run({ name }: PackageManager, script: string): string {
   // `bun test` is bun's own runner, and not the script.
@@ -67,18 +69,17 @@ export function checkCommand({ part, manifest, manager, members }: NodeProject):
   const script = testScript(manifest);
   const text = manifest.scripts[script ?? '']?.trim() ?? '';
   const tested = members.filter((member) => testScript(member.manifest));
-  const onlyFansOut = FANS_OUT.test(text) && !manifest.scripts.pretest && tested.length > 0;
-  if (script && !onlyFansOut) return goingOn(run(manager, script), text, manager);
-  if (tested.length > 0) return checkMembers(manager, members);
+  const isAlone = !manifest.scripts[`pre${script}`] && !manifest.scripts[`post${script}`];
+  // Only the recursive command may get this flag. With it, a plain `pnpm test` exits 0 after a failure.
+  if (isAlone && PNPM_FAN_OUT.test(text)) return text.replace('pnpm', 'pnpm --no-bail');
+  if (tested.length > 0 && (!script || (isAlone && YARN_FAN_OUT.test(text))))
+    return checkMembers(manager, members);
+  if (script) {
+    const goOn = `${manager.name === 'npm' ? ' --' : ''} --continue`;
+    return run(manager, script) + (/^turbo [\w: ]+$/.test(text) ? goOn : '');
+  }
   const hasTests = part.allPaths.some((path) => /[._](test|spec)\.[cm]?[jt]sx?$/.test(path));
   return manager.name === 'bun' && hasTests ? 'bun test' : undefined;
-}
-
-/** Keeps a script that runs the members' tests from stopping at the first failure. */
-function goingOn(command: string, script: string, { name, major = 0 }: PackageManager): string {
-  if (/^turbo (run )?[\w: ]+$/.test(script)) return `${command}${name === 'npm' ? ' --' : ''} --continue`;
-  const isRecursive = name === 'pnpm' && /\bpnpm\b.* (-r|--recursive|-F|--filter)\b/.test(script);
-  return isRecursive ? `${major > 10 ? 'pnpm' : 'npm'}_config_bail=false ${command}` : command;
 }
 
 function checkMembers(manager: PackageManager, members: Member[]): string {

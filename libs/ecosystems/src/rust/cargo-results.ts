@@ -1,7 +1,7 @@
 // Stable Rust has no report for machines, so its text is read. What tests and their child processes print lands in
 // the same text, so a status comes from the closing list of failures, and not from the end of a test's own line.
 import type { TestResult } from '../ecosystem.ts';
-import { stableName } from '../test-names.ts';
+import { stableName } from '../stable-name.ts';
 
 /** One test program, from `running N tests` to its summary. */
 interface Run {
