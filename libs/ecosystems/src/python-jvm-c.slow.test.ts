@@ -63,7 +63,7 @@ async function setUp(files, first?: string) {
   const test = async (command = shape.checks.join(' && ')) => {
     for (const build of shape.builds) await run(build);
     const { exitCode, output, record } = await run(withReporting(command), { isRecorded: true });
-    return { exitCode, output, results: Object.fromEntries(readTestResults(record!)) };
+    return { exitCode, output, results: Object.fromEntries(readTestResults(record)) };
   };
   return { shape, warnings, run, test, write, read };
 }
@@ -146,6 +146,28 @@ def test_inner(tmp_path):
     },
   );
 
+  it("uv installs from the machine's index, and keeps another's addresses in the lock", async () => {
+    const manifest = (wanted) => `${PROJECT}dependencies = [${wanted}]`;
+    const made = await setUp(
+      { 'pyproject.toml': manifest('"six==1.15.0"'), 'a.py': '', 'uv.lock': '' },
+      'rm uv.lock && uv lock',
+    );
+    const lock = made.read('uv.lock').replaceAll(/https?:\/\/[^/]+/g, 'https://index.test');
+    const project = await setUp({ 'pyproject.toml': manifest('"six==1.15.0"'), 'a.py': '', 'uv.lock': lock });
+    expect((await project.run('uv run python -c "import six; print(six.__version__)"')).output).toBe(
+      '1.15.0\n',
+    );
+    expect(project.read('uv.lock')).toBe(lock);
+
+    await project.write({ 'pyproject.toml': manifest('"six", "mdurl"') });
+    expect((await project.run(project.shape.installs[0])).output).toContain('needs to be updated');
+    await project.run(project.shape.relocks[0]);
+    expect(project.read('uv.lock')).toMatch(/mdurl-.*\.whl.*six-1\.15\.0/s);
+    expect(new Set(project.read('uv.lock').match(/https?:\/\/[^/]+/g))).toEqual(
+      new Set(['https://index.test']),
+    );
+  });
+
   it('compiles an extension again from the code at hand', async () => {
     const source = (answer) => `#include <Python.h>
 static struct PyModuleDef module = { PyModuleDef_HEAD_INIT, "fast", "${answer}" };
@@ -197,9 +219,9 @@ class Sums(unittest.TestCase):
       .match(/^python3\.\d+$/gm)
       ?.find((name) => !output.includes(`Python ${name.slice(6)}.`));
     skip(!other, 'the machine has one Python');
-    const project = await setUp({ '.tool-versions': `python ${other!.slice(6)}\n`, 'main.py': '' });
+    const project = await setUp({ '.tool-versions': `python ${other.slice(6)}\n`, 'main.py': '' });
     expect(project.warnings).toBe('');
-    expect((await project.run('python3 -V')).output).toContain(`Python ${other!.slice(6)}.`);
+    expect((await project.run('python3 -V')).output).toContain(`Python ${other.slice(6)}.`);
   });
 });
 

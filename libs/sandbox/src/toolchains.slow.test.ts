@@ -57,6 +57,22 @@ const projects = [
   },
 ];
 
+it.skipIf(process.platform !== 'linux')("hides the machine's Python packages, and keeps pip", async () => {
+  const folder = fs.mkdtempSync(join(root, 'pip-'));
+  await sandbox.adopt(folder);
+  const run = async (command) => {
+    const signal = new AbortController().signal;
+    const cacheFolder = join(root, 'cache');
+    return (await sandbox.run({ command, folder, cacheFolder, timeoutMs: 120_000, signal })).output.trim();
+  };
+  const list =
+    'import os, site; print(*{n for p in site.getsitepackages() if os.path.isdir(p) for n in os.listdir(p)})';
+  expect(await run(`python3 -c '${list}'`)).toBe('pip');
+  expect(await run('pytest --version || python -m pytest --version')).toContain('No module named pytest');
+  await run('pip install -q pytest');
+  expect(await run('pytest --version')).toMatch(/^pytest \d/);
+});
+
 describe.concurrent("with the machine's own registries", () => {
   it.for(projects)(
     'a $program project installs a dependency and passes its tests',

@@ -63,7 +63,7 @@ async function cmake({ allPaths, read }: Part, hasOtherManifest: boolean): Promi
   // -k goes on to the other tests' programs when one does not compile.
   const build = `${configure} && cmake --build ${folder} ${JOBS} -- -k`;
   return {
-    provision: fetchProgram('cmake', 'cmake<4', '.', ['ctest']),
+    provision: fetchProgram('cmake', { requirements: ['cmake<4'], otherPrograms: ['ctest'] }),
     // The suite builds as well, so that it can never pass on programs that were made from older code.
     build: hasTests && build,
     check: hasTests

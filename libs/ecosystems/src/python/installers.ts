@@ -4,6 +4,7 @@ import type { Commands, Part } from '../ecosystem.ts';
 import { fetchProgram } from './fetch-program.ts';
 import { groupRequirements, type Manifests } from './manifests.ts';
 import { FOR_TESTS, withIncludedFiles, type TestNeeds } from './test-needs.ts';
+import { bridgeMirror } from './uv-mirror.ts';
 
 export interface PythonProject extends Manifests {
   part: Part;
@@ -73,27 +74,32 @@ async function pip({
 
 /** What tests need and the lock lacks. pip leaves alone all that is already there. */
 function beyondLock({ needs, needsPytest }: PythonProject, lock: string, install: string): string | false {
+  const versions = lock.match(/(?<=^name = "pytest"\nversion = ")[\w.]+/gm) ?? [];
+  const pytest = versions.length === 1 ? `pytest==${versions[0]}` : 'pytest';
   const isLocked = (line: string) => lock.includes(`"${/^[\w.-]*/.exec(line)?.[0].toLowerCase()}"`);
-  const packages = [...needs.packages.filter((line) => !isLocked(line)), ...(needsPytest ? ['pytest'] : [])];
+  const packages = [...needs.packages.filter((line) => !isLocked(line)), ...(needsPytest ? [pytest] : [])];
   return packages.length > 0 && `${install} ${[...new Set(packages)].map(shellQuote).join(' ')}`;
 }
 
 async function uv(project: PythonProject): Promise<Installer> {
   const { part, pyproject, needs, extras } = project;
   const isLocked = part.has('uv.lock');
+  const lock = isLocked ? await part.read('uv.lock') : '';
+  const required = pyproject.tool?.uv?.['required-version']?.replace(/^(?=\d)/, '==');
+  const fetch = fetchProgram('uv', required ? { requirements: [`uv${required}`], version: null } : {});
   const isWorkspace = !!pyproject.tool?.uv?.workspace;
   const sync = `uv sync${isWorkspace ? ' --all-packages' : ''}`;
   const known = needs.extras.filter((name) => name in extras);
   const chosen = options('--extra', known) + options('--group', needs.groups);
   return {
-    provision: fetchProgram('uv'),
+    provision: [fetch, bridgeMirror(lock, project.buildSettings) ?? ''].join('\n'),
     // Hard links would let a command change the cache through .venv.
     activate: 'export UV_PYTHON=python3 UV_PYTHON_DOWNLOADS=never UV_LINK_MODE=copy',
     install: inTurn(
       // With pip in it, so that a plain `pip install` reaches the same place.
       'uv venv -q --seed --allow-existing',
       `${sync} -q${isLocked ? ' --locked' : ''}${chosen}`,
-      beyondLock(project, isLocked ? await part.read('uv.lock') : '', 'uv pip install -q --python .venv'),
+      beyondLock(project, lock, 'uv pip install -q --python .venv'),
     ),
     relock: isLocked && 'uv lock',
     setUp: sync,
@@ -110,25 +116,36 @@ async function poetry(project: PythonProject): Promise<Installer> {
   const { part, pyproject, needs, extras } = project;
   const lock = part.has('poetry.lock') ? await part.read('poetry.lock') : '';
   // Poetry 2 would rewrite every entry of a lock that Poetry 1 made.
-  const isOld = /^lock-version = "(1\.\d|2\.0)"/m.test(lock);
+  const isOld = /^lock-version = "(1\.\d|2\.0)"/m.test(lock) && !pyproject.project;
   const optional = Object.entries(pyproject.tool?.poetry?.group ?? {}).flatMap(([name, group]) =>
     group.optional && (FOR_TESTS.test(name) || name === 'dev') ? [name] : [],
   );
   const known = needs.extras.filter((name) => name in extras);
   return {
-    provision: isOld
-      ? fetchProgram('poetry', 'poetry>=1.5,<2', 'version 1\\.[5-9]')
-      : fetchProgram('poetry', 'poetry', 'version [2-9]'),
-    activate: 'export POETRY_VIRTUALENVS_IN_PROJECT=true POETRY_KEYRING_ENABLED=false',
+    provision: fetchPoetry(isOld),
+    activate:
+      'export POETRY_VIRTUALENVS_IN_PROJECT=true POETRY_KEYRING_ENABLED=false POETRY_PYPI_MIRROR_URL="$PIP_INDEX_URL"',
     install: inTurn(
       MAKE_VENV,
       `VIRTUAL_ENV="$PWD/.venv" poetry install -n${options('--extras', known)}${options('--with', optional)}`,
       beyondLock(project, lock, PIP_INSTALL),
     ),
-    relock: !!lock && `poetry lock -n${isOld ? ' --no-update' : ''}`,
+    relock: part.has('poetry.lock') && `poetry lock -n${isOld ? ' --no-update' : ''}`,
     setUp: 'POETRY_VIRTUALENVS_IN_PROJECT=true poetry install',
     inputs: ['poetry.lock', 'poetry.toml'],
   };
+}
+
+/** Poetry ignores pip's settings. A plugin makes it use a mirror, and keeps the mirror's address out of the lock. */
+function fetchPoetry(isOld: boolean): string {
+  const [requirement, version] = isOld
+    ? ['poetry>=1.5,<2', 'version 1\\.[5-9]']
+    : ['poetry', 'version [2-9]'];
+  return `if env -u PIP_INDEX_URL COLUMNS=999 python3 -m pip install --help | grep -qF "\${PIP_INDEX_URL%/}"; then
+${fetchProgram('poetry', { requirements: [requirement], version })}
+else
+${fetchProgram('poetry', { requirements: [requirement, 'poetry-plugin-pypi-mirror'], version: null })}
+fi`;
 }
 
 async function pipenv(project: PythonProject): Promise<Installer> {

@@ -29,7 +29,7 @@ const pyprojectSchema = z.object({
       extras: anyTable,
       group: byName(z.object({ optional: z.boolean().catch(false) })),
     }),
-    uv: table({ workspace: table({}), sources: anyTable }),
+    uv: table({ workspace: table({}), sources: anyTable, 'required-version': text }),
     setuptools: table({}),
     tox: toxSchema,
   }),
@@ -50,12 +50,13 @@ export interface Manifests {
 
 export async function readManifests(part: Part): Promise<Manifests> {
   const read = async (path: string) => (part.has(path) ? part.read(path) : '');
-  const [toml, setupCfg, setupPy, toxIni, toxToml] = await Promise.all([
+  const [toml, setupCfg, setupPy, toxIni, toxToml, pipfile] = await Promise.all([
     read('pyproject.toml'),
     read('setup.cfg'),
     read('setup.py'),
     read('tox.ini'),
     read('tox.toml'),
+    read('Pipfile'),
   ]);
   const pyproject = pyprojectSchema.parse(parseToml(toml));
   const { project, tool } = pyproject;
@@ -84,7 +85,8 @@ export async function readManifests(part: Part): Promise<Manifests> {
       project?.['requires-python'] ??
       text.parse(tool?.poetry?.dependencies.python) ??
       iniSection(setupCfg, 'options').python_requires?.[0] ??
-      /python_requires\s*=\s*['"]([^'"]+)/.exec(setupPy)?.[1],
+      /python_requires\s*=\s*['"]([^'"]+)/.exec(setupPy)?.[1] ??
+      /^python_version\s*=\s*['"]([\d.]+)/m.exec(pipfile)?.[1],
   };
 }
 

@@ -27,6 +27,7 @@ export const python: Ecosystem = {
   outputMarks: ['pyvenv.cfg'],
 };
 
+const MANIFESTS = ['pyproject.toml', 'setup.py', 'setup.cfg', 'tox.ini', 'tox.toml'];
 const PYTEST = '.venv/bin/python -m pytest -q';
 const NOT_OWN_CODE = /(^|\/)(\.|(vendor|third[-_]party|node_modules|fixtures|testdata)\/)/;
 const NATIVE_BUILD =
@@ -59,7 +60,8 @@ async function commands(part: Part): Promise<Commands> {
     check,
     start: entry && `${installer.setUp ? '.venv/bin/python' : 'python3'} ${entry}`,
     inputs: [
-      ...['pyproject.toml', 'setup.py', 'setup.cfg', 'tox.ini', 'tox.toml', ...VERSION_FILES],
+      ...MANIFESTS,
+      ...VERSION_FILES,
       ...(installer.inputs ?? []),
       ...(isPackage ? versionSources(part, sources, manifests) : []),
     ].filter((path) => part.allPaths.includes(path)),

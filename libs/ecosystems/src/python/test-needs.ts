@@ -54,7 +54,7 @@ export async function findTestNeeds(part: Part, { pyproject, extras, tox }: Mani
   if (Object.values(needs).flat().length === 0) Object.assign(needs, named(FOR_DEVELOPMENT));
   else if (needs.extras.length + needs.testFiles.length === 0) {
     const listsPytest = (group: string) =>
-      groupRequirements(pyproject, group).some((line) => /^pytest/.test(line));
+      groupRequirements(pyproject, group).some((line) => line.startsWith('pytest'));
     if (!needs.groups.some(listsPytest))
       needs.groups.push(...named(FOR_DEVELOPMENT).groups.filter(listsPytest));
   }

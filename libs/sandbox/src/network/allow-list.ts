@@ -45,6 +45,8 @@ export function createAllowList(
       url: new URL(index),
       downloads: remembered(() => downloadAddresses(registry, index, environment)),
       isUsed: false,
+      // Only a redirect from the index itself leads Maven or Gradle to another host.
+      mustBeUsed: registry.manager === 'maven',
     })),
   );
 
@@ -59,7 +61,8 @@ export function createAllowList(
     if (wanted.length > 0 || hosts.includes(host)) return 'named';
 
     // An index is asked for its download host only when some command needs a host that is not yet known.
-    for (const group of [true, false].map((isUsed) => indexes.filter((index) => index.isUsed === isUsed))) {
+    const used = indexes.filter(({ isUsed }) => isUsed);
+    for (const group of [used, indexes.filter(({ isUsed, mustBeUsed }) => !isUsed && !mustBeUsed)]) {
       const addresses = await Promise.all(group.map(({ downloads }) => downloads()));
       if (addresses.flat().some(isWanted)) return 'named';
     }

@@ -12,9 +12,13 @@ const SAMPLES = {
   npm: { page: 'npm/latest', link: /"tarball"\s*:\s*"([^"]+)"/ },
   pip: { page: 'pip/', link: /href="([^"]+\.(?:whl|tar\.gz))[#"]/ },
   cargo: { page: 'config.json', link: /"dl"\s*:\s*"([^"{]+)/ },
-  go: null,
-  maven: null,
 };
+
+/** A Maven repository names no other host, but may redirect to one. Gradle's has one for libraries and one for plugins. */
+const MAVEN_FILES = [
+  'junit/junit/4.13.2/junit-4.13.2.pom',
+  'com/gradle/publish/plugin-publish-plugin/1.2.1/plugin-publish-plugin-1.2.1.jar',
+];
 
 const MAX_REDIRECTS = 4;
 const TIMEOUT_MS = 20_000;
@@ -25,8 +29,7 @@ export async function downloadAddresses(
   index: string,
   environment: Environment,
 ): Promise<URL[]> {
-  const sample = SAMPLES[registry.manager];
-  if (!sample) return [];
+  if (registry.manager === 'go') return [];
   const authorityFiles = [
     registry.certificateFile,
     environment.SSL_CERT_FILE,
@@ -47,7 +50,14 @@ export async function downloadAddresses(
     return visit(new URL(location, url), redirectsLeft - 1);
   }
 
-  const [page, pageUrl] = await visit(new URL(sample.page, index.replace(/\/?$/, '/')));
+  const base = index.replace(/\/?$/, '/');
+  if (registry.manager === 'maven') {
+    for (const path of MAVEN_FILES) (await visit(new URL(path, base)))[0].destroy();
+    return visited;
+  }
+
+  const sample = SAMPLES[registry.manager];
+  const [page, pageUrl] = await visit(new URL(sample.page, base));
   const body = await text(page);
   if (page.statusCode === 429 || Number(page.statusCode) >= 500)
     throw new Error(`${index} is not answering.`);

@@ -112,6 +112,19 @@ describe('the allow list', () => {
     ]);
   });
 
+  it('follows a Maven repository to its store, once a command has used it', async () => {
+    const store = await serve(hello);
+    const index = await serve((response) =>
+      response.writeHead(302, { location: `http://${store.host}/` }).end(),
+    );
+    const registries = [{ manager: 'maven', indexes: [`http://${index.host}/maven`], variables: {} }];
+    const proxy = await startProxy('registries', { registries });
+    expect(await proxy.send(`http://${store.host}/`)).toMatch(/^403/);
+    expect(index.requests).toEqual([]);
+    expect(await proxy.send(`http://${index.host}/maven/a.jar`)).toBe('302');
+    expect(await proxy.send(`http://${store.host}/`)).toBe('200 hello');
+  });
+
   it.for([
     ['pip', '/index/pip/', (url) => `<a href="${url}/pip-1.whl#sha256=0">pip</a>`],
     ['npm', '/index/npm/latest', (url) => JSON.stringify({ dist: { tarball: `${url}/npm.tgz` } })],
