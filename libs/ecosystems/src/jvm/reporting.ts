@@ -1,9 +1,12 @@
 import type { Reporting } from '../ecosystem.ts';
 import { readJunit } from '../junit.ts';
-import { stableName } from '../stable-name.ts';
+import { numberRepeats, stableName } from '../test-names.ts';
 
 const STARTED = '"$CREWLINE_REPORTS/jvm/started"';
 const FIND = String.raw`find . \( -name node_modules -o -name '.?*' -o -name test-classes -o -name resources \) -prune -o`;
+
+/** Java's default way to print an object or a lambda, which differs from run to run. */
+const IDENTITY = /(?<=[\w;])@[\da-f]{5,8}\b(?!\.\w)|(?<=\$\$Lambda)(\$\d+)?\/(0x)?[\da-f]+/g;
 
 /** Each copy starts with a line that holds the report's path, since modules may have classes of the same name. */
 export const reporting: Reporting = {
@@ -27,9 +30,11 @@ fi`,
       if (!/^jvm-\d+\.report$/.test(file)) return [];
       const end = text.indexOf('\n');
       const module = /^\.\/(.+?)\/(target|build)\//.exec(text.slice(0, end))?.[1];
-      return readJunit(text.slice(end + 1)).map(({ className, name, status }) => ({
-        name: `${module ? `${module}: ` : ''}${className}.${stableName(name)}`,
-        status,
-      }));
+      return numberRepeats(
+        readJunit(text.slice(end + 1)).map(({ className, name, status }) => ({
+          name: `${module ? `${module}: ` : ''}${className}.${stableName(name.replace(IDENTITY, ''))}`,
+          status,
+        })),
+      );
     }),
 };

@@ -1,6 +1,7 @@
 // How each of Python's package managers fills `.venv`.
 import { shellQuote } from '@crewline/contracts';
 import type { Commands, Part } from '../ecosystem.ts';
+import { inOrder } from '../shell.ts';
 import { fetchProgram } from './fetch-program.ts';
 import { groupRequirements, type Manifests } from './manifests.ts';
 import { FOR_TESTS, withIncludedFiles, type TestNeeds } from './test-needs.ts';
@@ -22,7 +23,6 @@ type Installer = Pick<
 const MAKE_VENV = 'python3 -m venv .venv';
 export const PIP_INSTALL = '.venv/bin/python -m pip install -q';
 
-const inTurn = (...commands: (string | false)[]) => commands.filter(Boolean).join(' && ');
 const options = (name: string, values: string[]) => values.map((value) => ` ${name} ${value}`).join('');
 
 export function installerFor(project: PythonProject): Promise<Installer> {
@@ -57,7 +57,7 @@ async function pip({
     const rest = [...(isPackage ? [`-e ${shellQuote(itself)}`] : []), ...packages.map(shellQuote)];
     // Files may hold hashes, which rule out other arguments. The project comes last, to replace any released copy.
     const calls = [...files.map((path) => `-r ${shellQuote(path)}`), rest.join(' ')].filter(Boolean);
-    return calls.length > 0 && inTurn(MAKE_VENV, ...calls.map((call) => `${PIP_INSTALL} ${call}`));
+    return calls.length > 0 && inOrder(MAKE_VENV, ...calls.map((call) => `${PIP_INSTALL} ${call}`));
   };
   const files = [...needs.files, ...needs.testFiles];
   const forTests = [
@@ -95,7 +95,7 @@ async function uv(project: PythonProject): Promise<Installer> {
     provision: [fetch, bridgeMirror(lock, project.buildSettings) ?? ''].join('\n'),
     // Hard links would let a command change the cache through .venv.
     activate: 'export UV_PYTHON=python3 UV_PYTHON_DOWNLOADS=never UV_LINK_MODE=copy',
-    install: inTurn(
+    install: inOrder(
       // With pip in it, so that a plain `pip install` reaches the same place.
       'uv venv -q --seed --allow-existing',
       `${sync} -q${isLocked ? ' --locked' : ''}${chosen}`,
@@ -125,7 +125,7 @@ async function poetry(project: PythonProject): Promise<Installer> {
     provision: fetchPoetry(isOld),
     activate:
       'export POETRY_VIRTUALENVS_IN_PROJECT=true POETRY_KEYRING_ENABLED=false POETRY_PYPI_MIRROR_URL="$PIP_INDEX_URL"',
-    install: inTurn(
+    install: inOrder(
       MAKE_VENV,
       `VIRTUAL_ENV="$PWD/.venv" poetry install -n${options('--extras', known)}${options('--with', optional)}`,
       beyondLock(project, lock, PIP_INSTALL),
@@ -153,7 +153,7 @@ async function pipenv(project: PythonProject): Promise<Installer> {
   return {
     provision: fetchProgram('pipenv'),
     activate: 'export PIPENV_VENV_IN_PROJECT=1 PIPENV_VERBOSITY=-1 PIPENV_PYPI_MIRROR="$PIP_INDEX_URL"',
-    install: inTurn(
+    install: inOrder(
       MAKE_VENV,
       isLocked ? 'pipenv verify && pipenv sync --dev' : 'pipenv install --dev --skip-lock',
       project.isPackage && `${PIP_INSTALL} -e .`,

@@ -100,16 +100,19 @@ async function checkFor(
   if (isDjango && !/pytest[-_]django/.test(settings)) {
     return hasFile(/(^|\/)test[^/]*\.py$/) ? '.venv/bin/python manage.py test --noinput' : undefined;
   }
-  if (/^\s*python_files\s*=/m.test(settings)) return PYTEST;
+  const hasUsualNames = hasFile(/(^|\/)(test_[^/]*|[^/]*_test)\.py$/);
+  const isSetUpForPytest = /^\[(tool[.:])?pytest\b/m.test(settings);
+  if (/^\s*python_files\s*=/m.test(settings) || (hasUsualNames && isSetUpForPytest)) return PYTEST;
 
   // unittest also finds tests.py and testParser.py. They are named one by one, since a script must not be imported.
   const others = [];
   for (const path of own.filter((candidate) => /(^|\/)test(?!_)\w*\.py$/.test(candidate)).slice(0, 100)) {
-    if (/^class \w+\(.*TestCase\)|^def test_/m.test(await part.read(path))) others.push(posix.basename(path));
+    if (/^class \w+\(.*TestCase\)|^def test_\w+\(\)/m.test(await part.read(path)))
+      others.push(posix.basename(path));
   }
   const patterns = ['test_*.py', '*_test.py', ...new Set(others)].join(' ');
   if (others.length > 0) return `${PYTEST} -o ${shellQuote(`python_files=${patterns}`)}`;
-  return hasFile(/(^|\/)(test_[^/]*|[^/]*_test)\.py$/) ? PYTEST : undefined;
+  return hasUsualNames ? PYTEST : undefined;
 }
 
 function entryPoint({ has }: Part, sources: string[]): string | undefined {

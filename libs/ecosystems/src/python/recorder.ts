@@ -16,6 +16,7 @@ class Recording(object):
         global current
         import json, tempfile
         current = self
+        sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, ImportWatcher)]
         self.encode = json.dumps
         # Opened now, since tests may replace the functions that open files.
         self.file = os.fdopen(tempfile.mkstemp(".jsonl", "python-", os.path.dirname(FOLDER))[0], "wb", 0)
@@ -48,6 +49,8 @@ class PytestPlugin(object):
     def pytest_sessionstart(self, session):
         config = session.config
         self.root = os.path.realpath(str(getattr(config, "rootpath", None) or config.rootdir))
+
+    def pytest_cmdline_main(self, config):
         # One old failure must not hide the other tests. The run fails all the same.
         config.option.continue_on_collection_errors = True
         config.option.maxfail = 0

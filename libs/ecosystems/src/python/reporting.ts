@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Reporting, TestResult } from '../ecosystem.ts';
-import { stableName } from '../stable-name.ts';
+import { writeFileLines } from '../shell.ts';
+import { stableName } from '../test-names.ts';
 import { RECORDER } from './recorder.ts';
 
 /** Loads the recorder, and then the module of the same name that this one stands in front of. */
@@ -21,12 +22,8 @@ const PATH_FILE = `import os, sys; folder = os.environ.get("CREWLINE_PYTHON_RECO
 const before = `export CREWLINE_PYTHON_RECORDER="$CREWLINE_REPORTS/python" CREWLINE_PYTHON_ROOT="$(pwd -P)"
 export PYTHONPATH="$CREWLINE_PYTHON_RECORDER\${PYTHONPATH:+:$PYTHONPATH}"
 mkdir -p "$CREWLINE_PYTHON_RECORDER"
-cat >"$CREWLINE_PYTHON_RECORDER/crewline_recorder.py" <<'END_OF_FILE'
-${RECORDER}
-END_OF_FILE
-cat >"$CREWLINE_PYTHON_RECORDER/sitecustomize.py" <<'END_OF_FILE'
-${SITE_CUSTOMIZE}
-END_OF_FILE
+${writeFileLines('"$CREWLINE_PYTHON_RECORDER/crewline_recorder.py"', RECORDER)}
+${writeFileLines('"$CREWLINE_PYTHON_RECORDER/sitecustomize.py"', SITE_CUSTOMIZE)}
 for crewline_folder in .venv/lib/*/site-packages */.venv/lib/*/site-packages */*/.venv/lib/*/site-packages \\
   venv/lib/*/site-packages env/lib/*/site-packages; do
   if [ -w "$crewline_folder" ]; then echo '${PATH_FILE}' >"$crewline_folder/crewline_recorder.pth"; fi

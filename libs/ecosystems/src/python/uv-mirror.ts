@@ -1,6 +1,7 @@
 // uv writes its index's address all over a lock, and downloads from the addresses that it finds there. On a
 // machine with another index, a program in front of uv lets it use that one, and then puts the lock's own back.
 import { shellQuote } from '@crewline/contracts';
+import { writeFileLines } from '../shell.ts';
 
 const PROGRAM = String.raw`const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
@@ -60,9 +61,7 @@ export function bridgeMirror(lock: string, pyproject: string): string | undefine
 mkdir -p "$CREWLINE_TOOLS/bin"
 program=$(command -v uv)
 [ "$program" != "$CREWLINE_TOOLS/bin/uv" ] || { program=$(readlink "$program"); rm "$CREWLINE_TOOLS/bin/uv"; }
-cat >"$CREWLINE_TOOLS/uv-mirror.cjs" <<'END_OF_FILE'
-${PROGRAM}
-END_OF_FILE
+${writeFileLines('"$CREWLINE_TOOLS/uv-mirror.cjs"', PROGRAM)}
 printf '#!/bin/sh\\nexec node "%s" "%s" "%s" "$@"\\n' "$CREWLINE_TOOLS/uv-mirror.cjs" "$program" ${shellQuote(registry)} >"$CREWLINE_TOOLS/bin/uv"
 chmod 755 "$CREWLINE_TOOLS/bin/uv"
 fi`;

@@ -1,16 +1,8 @@
+import { shapeOf } from '@crewline/testing/sample-project';
 import { describe, expect, it } from 'vitest';
-import { ecosystems, readProject, readTestResults } from './index.ts';
-import { readJunit } from './junit.ts';
-import { versionsIn } from './python/interpreter.ts';
+import { versionsIn } from './interpreter.ts';
+import { missingSetup } from './missing-setup.ts';
 
-const shapeOf = (files) =>
-  readProject(
-    {
-      files: async () => Object.keys(files).map((path) => ({ path, blob: '-' })),
-      text: async (_, path) => files[path],
-    },
-    'HEAD',
-  );
 /** Each call of pip, without the words that all have. */
 const pipCalls = async (files) =>
   (await shapeOf({ 'tests/test_a.py': '', ...files })).installs
@@ -153,95 +145,11 @@ describe('missing set-up', () => {
     [true, imported('src/shop/cart.py', 'rare_package')],
     [true, "E       fixture 'mocker' not found"],
     [true, 'psycopg2.OperationalError: connection to server at "localhost" (127.0.0.1), port 5432 failed'],
-    [true, 'Could NOT find ZLIB (missing: ZLIB_LIBRARY)'],
-    [
-      true,
-      '[ERROR] Failed to execute goal on project a: Could not resolve dependencies for project a:a:jar:1',
-    ],
     [false, imported('tests/test_cart.py', 'cart')],
     [false, imported('src/shop/cart.py', 'shop.prices')],
     [false, "E   ImportError: cannot import name 'total' from 'shop'"],
     [false, "E       fixture 'cart' not found"],
-    [false, 'test.c:1:10: fatal error: cart.h: No such file or directory'],
   ])('is %s of %s', ([isMissing, output]) => {
-    const signs = ecosystems.flatMap(({ missingSetup = [] }) => missingSetup);
-    expect(signs.some((sign) => sign.test(output))).toBe(isMissing);
-  });
-});
-
-describe('Make and CMake', () => {
-  it.for([
-    ['a test target', { Makefile: 'all: a\ncheck: all\n\t./a', 'a.c': '' }, ['make -k check']],
-    ['the build', { Makefile: 'CC := gcc\nhelp:\n\t@echo\nall: a\n', 'a.c': '' }, ['make -k all']],
-    ['the tests of shell scripts', { Makefile: 'test:\n\t./run.sh' }, ['make -k test']],
-    ['nothing for documents', { Makefile: 'book.pdf: book.tex' }, []],
-    [
-      'no wrapper',
-      { Makefile: 'test: unit\nunit:\n\n\tpytest', 'test_a.py': '', 'a.c': '' },
-      ['.venv/bin/python -m pytest -q'],
-    ],
-    ['no piece of another build', { 'src/CMakeLists.txt': 'add_library(a a.c)' }, []],
-    [
-      'CMake before Make, outside a tracked build folder',
-      {
-        'CMakeLists.txt': 'project(a)\noption(A_NO_TESTS "")',
-        Makefile: 'test:',
-        'build/a.sh': '',
-        'src/Makefile': 'a:',
-        'src/a.c': '',
-      },
-      ['cmake -S . -B cmake-build && cmake --build cmake-build -j 4 -- -k'],
-    ],
-  ])('checks %s', async ([, files, checks]) => {
-    expect((await shapeOf(files)).checks).toEqual(checks);
-  });
-
-  it("reads ctest's lines, and no cases that only a failure shows", () => {
-    const output = `1/4 Test #1: reads a.b ........   Passed    0.01 sec
-2/4 Test #2: crashes ..........***Exception: SegFault  0.10 sec
-a.c:3:inner:PASS
-3/4 Test #3: off ..............***Not Run (Disabled)   0.00 sec
-4/4 Test #4: slow .............***Timeout   1.00 sec`;
-    expect(Object.fromEntries(readTestResults({ output, reports: new Map() }))).toEqual({
-      'ctest reads a.b': 'passed',
-      'ctest crashes': 'failed',
-      'ctest off': 'skipped',
-      'ctest slow': 'failed',
-    });
-  });
-});
-
-describe('JUnit reports', () => {
-  it('reads nested suites, and is not misled by what tests print', () => {
-    const xml = `<?xml version="1.0"?><testsuites><testsuite name="Outer"><testsuite name="Inner">
-      <testcase name="a &lt; 1"><system-out><![CDATA[</system-out><failure/><testcase name="x"/>]]></system-out></testcase>
-      <testcase classname="B" name="007"><error message="a > b">trace</error></testcase>
-      <testcase classname="B" name="flaky"><flakyFailure/></testcase>
-      <testcase classname="B" name="empty"><failure/></testcase>
-      <testcase classname="B" name="off"><skipped/></testcase>
-    </testsuite></testsuite></testsuites>`;
-    expect(readJunit(xml).map(({ className, name, status }) => `${className}.${name} ${status}`)).toEqual([
-      'Inner.a < 1 passed',
-      'B.007 failed',
-      'B.flaky passed',
-      'B.empty failed',
-      'B.off skipped',
-    ]);
-  });
-
-  it('reads a large report with many escaped characters', () => {
-    const xml = `<testsuite>${'<testcase name="&lt;&quot;a&quot;&gt;"/>'.repeat(30_000)}</testsuite>`;
-    expect(readJunit(xml)).toHaveLength(30_000);
-  });
-
-  it('takes nothing from a report that was cut short', () => {
-    expect(readJunit('<testsuite><testcase name="a"><fail')).toEqual([]);
-  });
-
-  it("leaves an object's address out of a name", () => {
-    const report =
-      './core/target/surefire-reports/TEST-A.xml\n<testsuite><testcase classname="A" name="b[Cart@1b6d3586]"/></testsuite>';
-    const results = readTestResults({ output: '', reports: new Map([['jvm-1.report', report]]) });
-    expect([...results.keys()]).toEqual(['core: A.b[Cart]']);
+    expect(missingSetup.some((sign) => sign.test(output))).toBe(isMissing);
   });
 });
