@@ -18,7 +18,10 @@ export interface PythonProject extends Manifests {
 type Installer = Pick<
   Commands,
   'provision' | 'activate' | 'install' | 'relock' | 'setUp' | 'inputs' | 'coversParts'
->;
+> & {
+  /** The manager's own code runs inside `.venv`, so its release must suit that Python. */
+  needsProjectPython?: boolean;
+};
 
 const MAKE_VENV = 'python3 -m venv .venv';
 export const PIP_INSTALL = '.venv/bin/python -m pip install -q';
@@ -151,7 +154,8 @@ fi`;
 async function pipenv(project: PythonProject): Promise<Installer> {
   const isLocked = project.part.has('Pipfile.lock');
   return {
-    provision: fetchProgram('pipenv'),
+    provision: fetchProgram('pipenv', { version: null }),
+    needsProjectPython: true,
     activate: 'export PIPENV_VENV_IN_PROJECT=1 PIPENV_VERBOSITY=-1 PIPENV_PYPI_MIRROR="$PIP_INDEX_URL"',
     install: inOrder(
       MAKE_VENV,

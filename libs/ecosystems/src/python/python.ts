@@ -49,11 +49,12 @@ async function commands(part: Part): Promise<Commands> {
   const needsPytest = !!check?.startsWith(PYTEST);
   const installer = await installerFor({ ...manifests, part, needs, isPackage, needsPytest });
   const install = installer.install || (!!check && 'python3 -m venv .venv');
+  // The manager comes first, since it may need a newer Python than the project does.
+  const provisions = [installer.provision, await choosePython(part, pythonRange)].filter(Boolean);
   const entry = entryPoint(part, sources);
   return {
     ...installer,
-    // The manager comes first, since it may need a newer Python than the project does.
-    provision: [installer.provision, await choosePython(part, pythonRange)].filter(Boolean).join('\n'),
+    provision: (installer.needsProjectPython ? provisions.toReversed() : provisions).join('\n'),
     install,
     beforeSetup: 'test -d .venv || python3 -m venv .venv',
     build:
@@ -102,7 +103,10 @@ async function checkFor(
   }
   const hasUsualNames = hasFile(/(^|\/)(test_[^/]*|[^/]*_test)\.py$/);
   const isSetUpForPytest = /^\[(tool[.:])?pytest\b/m.test(settings);
-  if (/^\s*python_files\s*=/m.test(settings) || (hasUsualNames && isSetUpForPytest)) return PYTEST;
+  if (/^\s*python_files\s*=/m.test(settings) || (hasUsualNames && isSetUpForPytest)) {
+    // The recorder turns this off too, but cannot reach the workers of pytest-xdist.
+    return /[\s'"=](-x|--exitfirst|--maxfail)\b/.test(settings) ? `${PYTEST} --maxfail=0` : PYTEST;
+  }
 
   // unittest also finds tests.py and testParser.py. They are named one by one, since a script must not be imported.
   const others = [];
