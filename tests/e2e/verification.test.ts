@@ -158,7 +158,7 @@ describe.concurrent('a check that means nothing', () => {
       [[assign(1, { requirements: ['FR-1'] })]],
       project('echo "Error: no test specified" && exit 1'),
       'none',
-      /found no tests/,
+      /its task has no check/,
     ],
     [
       'an absent toolchain',

@@ -42,7 +42,16 @@ const PROGRAM = `
 async function trace() {
   const [program, log] = [join(ROOT, `node_modules/.cache/syncing-${process.pid}.mjs`), join(folder, 'log')];
   const stdin = { contents: PROGRAM, resolveDir: ROOT };
-  await build({ stdin, outfile: program, bundle: true, platform: 'node', format: 'esm', target: 'node20' });
+  const banner = { js: "const require = (await import('node:module')).createRequire(import.meta.url);" };
+  await build({
+    stdin,
+    banner,
+    outfile: program,
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    target: 'node20',
+  });
   const calls = 'trace=/^(f(data)?sync|sync_file_range2?|(rename|link|mkdir)(at2?)?|f?access(at2?)?)$';
   const command = [process.execPath, program, join(folder, 'data')];
   // Calls that go through io_uring are not seen.

@@ -27,6 +27,7 @@ export const python: Ecosystem = {
   outputMarks: ['pyvenv.cfg'],
 };
 
+const MANIFESTS = ['pyproject.toml', 'setup.py', 'setup.cfg', 'tox.ini', 'tox.toml'];
 const PYTEST = '.venv/bin/python -m pytest -q';
 const NOT_OWN_CODE = /(^|\/)(\.|(vendor|third[-_]party|node_modules|fixtures|testdata)\/)/;
 const NATIVE_BUILD =
@@ -48,11 +49,12 @@ async function commands(part: Part): Promise<Commands> {
   const needsPytest = !!check?.startsWith(PYTEST);
   const installer = await installerFor({ ...manifests, part, needs, isPackage, needsPytest });
   const install = installer.install || (!!check && 'python3 -m venv .venv');
+  // The manager comes first, since it may need a newer Python than the project does.
+  const provisions = [installer.provision, await choosePython(part, pythonRange)].filter(Boolean);
   const entry = entryPoint(part, sources);
   return {
     ...installer,
-    // The manager comes first, since it may need a newer Python than the project does.
-    provision: [installer.provision, await choosePython(part, pythonRange)].filter(Boolean).join('\n'),
+    provision: (installer.needsProjectPython ? provisions.toReversed() : provisions).join('\n'),
     install,
     beforeSetup: 'test -d .venv || python3 -m venv .venv',
     build:
@@ -60,7 +62,8 @@ async function commands(part: Part): Promise<Commands> {
     check,
     start: entry && `${installer.setUp ? '.venv/bin/python' : 'python3'} ${entry}`,
     inputs: [
-      ...['pyproject.toml', 'setup.py', 'setup.cfg', 'tox.ini', 'tox.toml', ...VERSION_FILES],
+      ...MANIFESTS,
+      ...VERSION_FILES,
       ...(installer.inputs ?? []),
       ...(isPackage ? versionSources(part, sources, manifests) : []),
     ].filter((path) => part.allPaths.includes(path)),
@@ -98,16 +101,22 @@ async function checkFor(
   if (isDjango && !/pytest[-_]django/.test(settings)) {
     return hasFile(/(^|\/)test[^/]*\.py$/) ? '.venv/bin/python manage.py test --noinput' : undefined;
   }
-  if (/^\s*python_files\s*=/m.test(settings)) return PYTEST;
+  const hasUsualNames = hasFile(/(^|\/)(test_[^/]*|[^/]*_test)\.py$/);
+  const isSetUpForPytest = /^\[(tool[.:])?pytest\b/m.test(settings);
+  if (/^\s*python_files\s*=/m.test(settings) || (hasUsualNames && isSetUpForPytest)) {
+    // The recorder turns this off too, but cannot reach the workers of pytest-xdist.
+    return /[\s'"=](-x|--exitfirst|--maxfail)\b/.test(settings) ? `${PYTEST} --maxfail=0` : PYTEST;
+  }
 
   // unittest also finds tests.py and testParser.py. They are named one by one, since a script must not be imported.
   const others = [];
   for (const path of own.filter((candidate) => /(^|\/)test(?!_)\w*\.py$/.test(candidate)).slice(0, 100)) {
-    if (/^class \w+\(.*TestCase\)|^def test_/m.test(await part.read(path))) others.push(posix.basename(path));
+    if (/^class \w+\(.*TestCase\)|^def test_\w+\(\)/m.test(await part.read(path)))
+      others.push(posix.basename(path));
   }
   const patterns = ['test_*.py', '*_test.py', ...new Set(others)].join(' ');
   if (others.length > 0) return `${PYTEST} -o ${shellQuote(`python_files=${patterns}`)}`;
-  return hasFile(/(^|\/)(test_[^/]*|[^/]*_test)\.py$/) ? PYTEST : undefined;
+  return hasUsualNames ? PYTEST : undefined;
 }
 
 function entryPoint({ has }: Part, sources: string[]): string | undefined {
