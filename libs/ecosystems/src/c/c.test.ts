@@ -4,9 +4,24 @@ import { readTestResults } from '../test-results.ts';
 
 describe('Make and CMake', () => {
   it.for([
-    ['a test target', { Makefile: 'all: a\ncheck: all\n\t./a', 'a.c': '' }, ['make -k check']],
+    ['a test target', { Makefile: 'all: a\ncheck: all\n\t./a', 'a.c': '' }, ['make -k -B check']],
+    [
+      'a test program that its target only compiles',
+      { Makefile: 'test: a.c\n\t$(CC) -o $@ a.c\n', 'a.c': '' },
+      ['make -k test && ./test'],
+    ],
+    [
+      "Make's tests where CMake has none",
+      {
+        'CMakeLists.txt': 'project(a)',
+        'package.json': '{}',
+        Makefile: '.PHONY: test\ntest:\n\t./a',
+        'a.c': '',
+      },
+      ['make -k test'],
+    ],
     ['the build', { Makefile: 'CC := gcc\nhelp:\n\t@echo\nall: a\n', 'a.c': '' }, ['make -k all']],
-    ['the tests of shell scripts', { Makefile: 'test:\n\t./run.sh' }, ['make -k test']],
+    ['the tests of shell scripts', { Makefile: 'test:\n\t./run.sh' }, ['make -k -B test']],
     ['nothing for documents', { Makefile: 'book.pdf: book.tex' }, []],
     [
       'no wrapper',
@@ -18,7 +33,7 @@ describe('Make and CMake', () => {
       'CMake before Make, outside a tracked build folder',
       {
         'CMakeLists.txt': 'project(a)\noption(A_NO_TESTS "")',
-        Makefile: 'test:',
+        Makefile: 'all:',
         'build/a.sh': '',
         'src/Makefile': 'a:',
         'src/a.c': '',
