@@ -62,7 +62,12 @@ export class DataFolder implements FileStore {
   }
 
   async id(): Promise<string | null> {
-    return (await readFile(this.#idFile, 'utf8').catch(nullIfMissing))?.trim() || null;
+    // Every step asks twice, and the thread pool would cost ten times the reading.
+    try {
+      return readFileSync(this.#idFile, 'utf8').trim() || null;
+    } catch (error) {
+      return nullIfMissing(error);
+    }
   }
 
   async setIdIfNone(id: string): Promise<string> {
