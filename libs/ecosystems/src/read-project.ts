@@ -26,15 +26,19 @@ interface Trees {
 const isManifest = (path: string) =>
   ecosystems.some(({ manifest, commands }) => commands && manifest?.test(posix.basename(path)));
 const NOT_A_PART =
-  /(^|\/)(\.|_*(tests?|fixtures?|testdata|examples?|docs?|vendor|templates?|node_modules|third_party|bench(es|marks?)?)_*\/)/;
+  /(^|\/)(\.|_*(tests?|fixtures?|testdata|examples?|docs?|vendor|templates?|node_modules|third_party|bench(es|marks?)?|perf(-\w+)?)_*\/)/;
+/** Beside a manifest at the root, this is the project's documentation, and often its largest install by far. */
+const WEBSITE = /^(website|www|docs?-?site)\//;
 const MAX_PARTS = 10;
 
 /** The root counts as a part of the project, and so does each folder with a manifest, two levels down. */
 export async function readProject(repository: Trees, treeish: string | null): Promise<ProjectShape> {
   const files = await repository.files(treeish);
-  const manifests = files.filter(
+  const candidates = files.filter(
     ({ path }) => isManifest(path) && path.split('/').length <= 3 && !NOT_A_PART.test(path),
   );
+  const hasRoot = candidates.some(({ path }) => !path.includes('/'));
+  const manifests = candidates.filter(({ path }) => !(hasRoot && WEBSITE.test(path)));
   const folders = [...new Set(['.', ...manifests.map(({ path }) => posix.dirname(path))])].slice(
     0,
     MAX_PARTS,
