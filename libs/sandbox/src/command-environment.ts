@@ -17,7 +17,8 @@ export interface Places {
 /** No pager, editor, prompt, colour or notice: nobody is at the terminal. */
 const UNATTENDED = {
   CI: '1',
-  TERM: 'dumb',
+  // With `dumb`, Node's readline ignores the arrow keys, also on the made-up terminal of a test.
+  TERM: 'vt100',
   NO_COLOR: '1',
   PAGER: 'cat',
   GIT_PAGER: 'cat',
