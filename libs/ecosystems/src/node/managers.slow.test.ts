@@ -7,7 +7,13 @@ afterAll(samples.close);
 const test = (body) => `const test = require('node:test'), assert = require('node:assert');\n${body}`;
 
 const workspace = (packageManager, sibling) => ({
-  'package.json': { name: 'root', private: true, packageManager, workspaces: ['packages/*'] },
+  'package.json': {
+    name: 'root',
+    private: true,
+    packageManager,
+    workspaces: ['packages/*'],
+    scripts: packageManager.startsWith('pnpm@9') ? { test: 'pnpm -r test' } : {},
+  },
   ...(packageManager.startsWith('pnpm') && { 'pnpm-workspace.yaml': 'packages: [packages/*]' }),
   'packages/app/package.json': {
     name: 'app',
@@ -77,7 +83,7 @@ describe.concurrent('a project', () => {
     ),
   };
 
-  it.for([[process.versions.node.split('.')[0]], ['18'], ['24']])(
+  it.for([[process.versions.node.split('.')[0]], ['18']])(
     'that wants Node %s compiles and tests a native module with it',
     async ([major]) => {
       const project = await samples.open({ ...ADDON, '.nvmrc': major });

@@ -114,6 +114,16 @@ describe('a workspace', () => {
     expect((await shapeOf({ ...files, 'package.json': root })).checks).toEqual([check]);
   });
 
+  it("keeps the root's pretest before the members' tests", async () => {
+    const root = {
+      ...files['package.json'],
+      packageManager: 'pnpm@10.0.0',
+      scripts: { pretest: 'tsc', test: 'pnpm -r test' },
+    };
+    const { checks } = await shapeOf({ ...files, 'package.json': root });
+    expect(checks).toEqual(['pnpm run pretest && pnpm --no-bail -r test']);
+  });
+
   it('passes over a member with the placeholder test', async () => {
     const placeholder = { scripts: { test: 'echo "Error: no test specified" && exit 1' } };
     const { checks } = await shapeOf({ ...files, 'packages/an app/package.json': placeholder });

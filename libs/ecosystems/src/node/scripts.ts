@@ -69,11 +69,12 @@ export function checkCommand({ part, manifest, manager, members }: NodeProject):
   const script = testScript(manifest);
   const text = manifest.scripts[script ?? '']?.trim() ?? '';
   const tested = members.filter((member) => testScript(member.manifest));
-  const isAlone = !manifest.scripts[`pre${script}`] && !manifest.scripts[`post${script}`];
+  const hook = (name: string) => manifest.scripts[name] && run(manager, name);
+  const inPlaceOfScript = (command: string) => inOrder(hook(`pre${script}`), command, hook(`post${script}`));
   // Only the recursive command may get this flag. With it, a plain `pnpm test` exits 0 after a failure.
-  if (isAlone && PNPM_FAN_OUT.test(text)) return text.replace('pnpm', 'pnpm --no-bail');
-  if (tested.length > 0 && (!script || (isAlone && YARN_FAN_OUT.test(text))))
-    return checkMembers(manager, members);
+  if (PNPM_FAN_OUT.test(text)) return inPlaceOfScript(text.replace('pnpm', 'pnpm --no-bail'));
+  if (tested.length > 0 && (!script || YARN_FAN_OUT.test(text)))
+    return inPlaceOfScript(checkMembers(manager, members));
   if (script) {
     const goOn = `${manager.name === 'npm' ? ' --' : ''} --continue`;
     return run(manager, script) + (/^turbo [\w: ]+$/.test(text) ? goOn : '');
