@@ -2,7 +2,7 @@ import type { Commands, Part } from '../ecosystem.ts';
 import { chooseJava, distributionUrl, fetchArchive, USE_CHOSEN_JAVA, wantedJava } from './java.ts';
 
 const WRAPPER_SETTINGS = '.mvn/wrapper/maven-wrapper.properties';
-const DEFAULT_VERSION = '3.9.9';
+const DEFAULT_VERSION = '3.9.11';
 
 /** Maven leaves out the modules that depend on one whose tests fail, unless it is told to call that a success. */
 const TEST_ALL_MODULES =
@@ -28,16 +28,16 @@ export async function maven({ has, read }: Part): Promise<Commands> {
   };
 }
 
-/** The wrapper's version comes from the machine's repository, whatever address the wrapper names. */
+/**
+ * The wrapper's version comes from the machine's repository, whatever address the wrapper names. With no wrapper,
+ * a Maven before 3.9 is replaced too: many parent projects refuse it, and its default plugins find no JUnit 5 tests.
+ */
 function fetchMaven(wanted: string | undefined): string {
   const version = wanted ?? DEFAULT_VERSION;
-  const isThere = wanted ? `mvn -v 2>/dev/null | grep -qF 'Maven ${wanted} '` : 'command -v mvn >/dev/null';
+  const search = wanted ? `-qF 'Maven ${wanted} '` : "-qE 'Maven (3\\.(9|[1-9][0-9])|[4-9])\\.'";
   const address = `"$CREWLINE_MAVEN_REPOSITORY/org/apache/maven/apache-maven/${version}/apache-maven-${version}-bin.zip"`;
-  return `if ! { ${isThere}; } && ! { [ -n "$CREWLINE_MAVEN_REPOSITORY" ] && ${fetchArchive('mvn', address)}; }; then
-  if command -v mvn >/dev/null; then
-    echo "warning: The project asks for Maven ${version}, which could not be fetched. The machine's own is used."
-  else
-    echo 'warning: Maven is not installed, and could not be fetched.'
-  fi
+  const mismatch = `echo "warning: The project asks for Maven ${version}, which could not be fetched. The machine's own is used."`;
+  return `if ! mvn -v 2>/dev/null | grep ${search} && ! { [ -n "$CREWLINE_MAVEN_REPOSITORY" ] && ${fetchArchive('mvn', address)}; }; then
+  if command -v mvn >/dev/null; then ${wanted ? mismatch : ':'}; else echo 'warning: Maven is not installed, and could not be fetched.'; fi
 fi`;
 }
