@@ -1,6 +1,6 @@
 import type { Reporting } from '../ecosystem.ts';
 import { readJunit } from '../junit.ts';
-import { numberRepeats, stableName } from '../test-names.ts';
+import { numberRepeats, stableName } from '../stable-name.ts';
 
 const STARTED = '"$CREWLINE_REPORTS/jvm/started"';
 const FIND = String.raw`find . \( -name node_modules -o -name '.?*' -o -name test-classes -o -name resources \) -prune -o`;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Reporting, TestResult } from '../ecosystem.ts';
 import { writeFileLines } from '../shell.ts';
-import { stableName } from '../test-names.ts';
+import { stableName } from '../stable-name.ts';
 import { RECORDER } from './recorder.ts';
 
 /** Loads the recorder, and then the module of the same name that this one stands in front of. */
