@@ -288,3 +288,46 @@ describe.concurrent("the user's own commands", () => {
     },
   );
 });
+
+test.concurrent('an install that is killed halfway is made again, and nothing of its half is kept', async () => {
+  const own = await TestStack.start({ services: ['gateway', 'coder', 'tool-executor'] });
+  const mark = join(own.dataFolder, 'caches/key-admin/entries/packages/begun');
+  const setup =
+    'echo half >> made.txt; test -e /cache/begun || { touch /cache/begun; sleep 600; }; echo whole >> made.txt';
+  const request = { pipeline: 'quick', files: { 'a.txt': '' }, setup, build: 'true', test: 'cat made.txt' };
+  try {
+    const job = await own.post(crew(), request);
+    await until(() => existsSync(mark));
+    await own.kill('tool-executor');
+    await own.serve('tool-executor');
+    expect((await own.settled(job)).verification).toMatchObject({
+      status: 'passed',
+      checks: [{ output: 'half\nwhole\n' }],
+    });
+  } finally {
+    await own.stop();
+  }
+});
+
+test.concurrent('where folders have their real paths, each gets an install of its own', async () => {
+  const own = await TestStack.start({
+    services: ['gateway', 'coder', 'tool-executor'],
+    env: { CREWLINE_SANDBOX: 'none' },
+    config: 'policy: { tools: { run_command: allow } }',
+  });
+  const here = 'test "$(cat home.txt)" = "$PWD"';
+  const request = {
+    pipeline: 'quick',
+    files: { 'a.txt': '' },
+    setup: 'echo "$PWD" > home.txt',
+    build: 'true',
+    test: here,
+  };
+  try {
+    const job = await own.build(crew({ coder: [[run(`${here} && echo yes > b.txt`), complete()]] }), request);
+    expect([verdictOf(job), await own.text(job, 'code/b.txt')]).toEqual(['succeeded passed', 'yes\n']);
+    expect(await own.paths(job)).not.toContain('code/home.txt');
+  } finally {
+    await own.stop();
+  }
+});
