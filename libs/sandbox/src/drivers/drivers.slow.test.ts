@@ -73,6 +73,7 @@ beforeAll(async () => {
     outfile: join(root, 'executor.mjs'),
     bundle: true,
     platform: 'node',
+    target: 'node20',
     format: 'esm',
     banner: { js: "import { createRequire as _r } from 'node:module'; const require = _r(import.meta.url);" },
   });
