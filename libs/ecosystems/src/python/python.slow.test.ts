@@ -54,7 +54,7 @@ def test_inner(tmp_path):
         ...PYTHON_RESULTS,
         'tests/test_broken.py': 'failed',
         'tests/test_more.py::test_named[tests/test_more.py]': 'passed',
-        'tests/test_more.py::test_named[<id>]': 'passed',
+        'tests/test_more.py::test_named[<uuid>]': 'passed',
         'tests/test_more.py::test_inner': 'passed',
       });
       expect(exitCode).toBe(1);
