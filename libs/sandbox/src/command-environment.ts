@@ -14,12 +14,14 @@ export interface Places {
   proxyPort?: number;
 }
 
-/** No pager, editor, prompt, colour or notice: nobody is at the terminal. */
+/**
+ * No pager, editor, prompt or notice: nobody is at the terminal. Colours are taken out of the output afterwards,
+ * since NO_COLOR would fail a project's tests of its own colours.
+ */
 const UNATTENDED = {
   CI: '1',
   // With `dumb`, Node's readline ignores the arrow keys, also on the made-up terminal of a test.
   TERM: 'vt100',
-  NO_COLOR: '1',
   PAGER: 'cat',
   GIT_PAGER: 'cat',
   EDITOR: 'true',
