@@ -27,6 +27,7 @@ const workspace = (packageManager, sibling) => ({
     name: 'sample-core',
     version: '1.0.0',
     main: 'built.js',
+    ...(packageManager.startsWith('yarn@1') && { engines: { node: '>=99' } }),
     dependencies: { 'is-number': '7.0.0' },
     scripts: { build: 'cp source.js built.js', test: 'node --test' },
   },

@@ -13,6 +13,10 @@ const registries = ['YARN_REGISTRY', 'DEFAULT_REGISTRY'].map(
 );
 const mirror = (process.env.npm_config_registry || '').replace(/\/$/, '');
 
+// The other managers only warn when some dependency names another Node, and wait longer on a busy machine.
+process.env.YARN_IGNORE_ENGINES = 'true';
+process.env.YARN_NETWORK_TIMEOUT = '120000';
+
 if (mirror && registries[0]) {
   process.env.YARN_REGISTRY = mirror;
   const originals = new Map();
