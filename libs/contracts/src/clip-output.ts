@@ -52,13 +52,7 @@ const cost = ([start, end]: Range) => end - start + NOTE_CHARACTERS;
 /** The lines worth keeping in a part of the text, as many as fit. */
 function errorRanges(text: string, [from, to]: Range, room: number): Range[] {
   const longest = Math.max(0, Math.min(LINE_CHARACTERS, Math.floor(room) - NOTE_CHARACTERS));
-  const lines = [...text.matchAll(/[^\n]+/g)]
-    .filter(({ 0: line, index }) => index + line.length > from && index < to)
-    .map(({ 0: line, index }) => ({
-      start: index,
-      content: line.slice(0, longest).replace(/[\ud800-\udbff]$/, ''),
-      isWhole: line.length <= longest,
-    }));
+  const lines = linesNearErrors(text, [from, to], longest);
 
   const [seen, kept] = [new Set<string>(), new Map<number, Range>()];
   for (const pattern of ERROR_LINES) {
@@ -86,6 +80,20 @@ function errorRanges(text: string, [from, to]: Range, room: number): Range[] {
     }
   }
   return [...kept.values()];
+}
+
+/** Each error line, with those that follow it. Output may have millions of others, which are not held. */
+function linesNearErrors(text: string, [from, to]: Range, longest: number) {
+  const lines = [];
+  let wanted = 0;
+  for (const { 0: line, index } of text.matchAll(/[^\n]+/g)) {
+    if (index >= to) break;
+    if (index + line.length <= from) continue;
+    const content = line.slice(0, longest).replace(/[\ud800-\udbff]$/, '');
+    if (ERROR_LINES.some((pattern) => pattern.test(content))) wanted = 1 + FOLLOWING_LINES;
+    if (wanted-- > 0) lines.push({ start: index, content, isWhole: line.length <= longest });
+  }
+  return lines;
 }
 
 /** A traceback's cause is its last error, and a compiler's its first. */

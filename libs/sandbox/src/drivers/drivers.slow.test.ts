@@ -264,6 +264,7 @@ describe.for(bubblewrap)('with %s, a watched command', ([, setUp]) => {
 describe.for([bubblewrap[isRoot ? 0 : 1]])('with %s, a noisy command', ([, setUp]) => {
   it("prints 1 GB and leaves the executor's memory flat", async (context) => {
     const executor = executorFor(setUp, context);
+    await executor.run('true');
     const before = executor.peakBytes;
     const { output } = await executor.run(
       'echo first; yes a line of output | head -c 1000000000; echo; echo last',
