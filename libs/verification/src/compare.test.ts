@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { compare } from './compare.ts';
+import { compare, pairSuites } from './compare.ts';
 
 const STATUS = { '+': 'passed', '-': 'failed', '~': 'skipped' };
 
@@ -53,4 +53,16 @@ test('a suite that ran out of time both times leaves a gap', () => {
 
 test('a page that no browser could open leaves no gap', () => {
   expect(compare({ ...suite('not_checked'), command: 'check-page index.html' }, undefined).gap).toBeNull();
+});
+
+test("a suite whose command has changed is still compared with its own baseline, and with no other part's", () => {
+  const before = ['mvn test', '(cd ./a && npm test)', 'go test ./...'].map((command) => ({
+    ...suite('passed'),
+    command,
+  }));
+  const pairs = pairSuites(['go test ./...', '(cd ./b && npm test)', 'mvn test -fae'], before);
+  expect([...pairs].map(([now, { command }]) => [now, command])).toEqual([
+    ['go test ./...', 'go test ./...'],
+    ['mvn test -fae', 'mvn test'],
+  ]);
 });

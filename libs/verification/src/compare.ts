@@ -76,3 +76,17 @@ export function compare({ tests, ...result }: SuiteRun, before: SuiteRun | undef
     ranNothing ? 'has no passing test' : isCutShort ? `was ${result.note}` : null,
   );
 }
+
+/** Each command's run in the baseline. A job can change a command's text, as by adding a module to the project. */
+export function pairSuites(commands: string[], before: SuiteRun[]): Map<string, SuiteRun> {
+  const pairs = new Map(
+    before.flatMap((suite) => (commands.includes(suite.command) ? [[suite.command, suite]] : [])),
+  );
+  const program = (command: string) => /^(\(cd .*? && )?\S+/.exec(command)?.[0];
+  const left = before.filter(({ command }) => !pairs.has(command));
+  for (const command of commands.filter((other) => !pairs.has(other))) {
+    const at = left.findIndex((suite) => program(suite.command) === program(command));
+    for (const suite of at < 0 ? [] : left.splice(at, 1)) pairs.set(command, suite);
+  }
+  return pairs;
+}

@@ -2,7 +2,7 @@ import { oneLine, type Check, type CheckResult } from '@crewline/contracts';
 import type { Repository } from '@crewline/workspace';
 import { isPageCheck, named, runSuites, savedBaseline, type BaselineRun } from './baseline.ts';
 import { CheckRunner, type CheckSite, type Problems, type SuiteRun } from './check-runner.ts';
-import { compare, listTests } from './compare.ts';
+import { compare, listTests, pairSuites } from './compare.ts';
 import { isTestFile, isTestSupport } from './test-files.ts';
 import { NO_TESTS_NOTE } from './verdict.ts';
 
@@ -33,17 +33,12 @@ export async function runFinalChecks(site: CheckSite, { commit, assigned, unprov
 
   const proofs = await proveChecks(folder.repository, runner, own, unproven);
   const before = (await savedBaseline(folder)) ?? (await lateBaseline(site, runner));
-  const comparisons = now.suites.map((suite) =>
-    compare(
-      suite,
-      before.suites.find(({ command }) => command === suite.command),
-    ),
-  );
+  const earlier = pairSuites(suiteCommands, before.suites);
+  const comparisons = now.suites.map((suite) => compare(suite, earlier.get(suite.command)));
   const gaps = comparisons.flatMap(({ result, gap }) => (gap ? `${suiteName(result)} ${gap}.` : []));
 
-  const gone = before.suites.filter(
-    ({ command, note }) => !suiteCommands.includes(command) && note !== NO_TESTS_NOTE,
-  );
+  const paired = [...earlier.values()];
+  const gone = before.suites.filter((suite) => !paired.includes(suite) && suite.note !== NO_TESTS_NOTE);
   const passing = new Set(now.suites.flatMap(({ tests }) => named(tests, 'passed')));
   for (const suite of gone.filter((other) => other.tests.size === 0 && !isPageCheck(other)))
     gaps.push(`${suiteName(suite)} is gone.`);
