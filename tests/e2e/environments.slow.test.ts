@@ -313,7 +313,7 @@ test.concurrent('where folders have their real paths, each gets an install of it
   const own = await TestStack.start({
     services: ['gateway', 'coder', 'tool-executor'],
     env: { CREWLINE_SANDBOX: 'none' },
-    config: 'policy: { tools: { run_command: allow } }',
+    config: 'policy: { confirm: never }',
   });
   const here = 'test "$(cat home.txt)" = "$PWD"';
   const request = {
