@@ -28,6 +28,11 @@ describe('Make and CMake', () => {
       { Makefile: 'test: unit\nunit:\n\n\tpytest', 'test_a.py': '', 'a.c': '' },
       ['.venv/bin/python -m pytest -q'],
     ],
+    [
+      'CMake with a test switch that is never declared',
+      { 'CMakeLists.txt': 'project(a)\nif(ENABLE_TESTS)\nenable_testing()\nendif()\nif(WIN32)\nendif()' },
+      [expect.stringContaining('cmake -S . -B build -DENABLE_TESTS=ON &&')],
+    ],
     ['no piece of another build', { 'src/CMakeLists.txt': 'add_library(a a.c)' }, []],
     [
       'CMake before Make, outside a tracked build folder',

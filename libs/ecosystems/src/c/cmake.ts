@@ -15,8 +15,9 @@ export async function cmake(
   // It builds an extension, which the other ecosystem's commands do in their own way.
   if (hasOtherManifest && (!hasTests || /SKBUILD|pybind11|nanobind|CMAKE_JS/.test(top))) return {};
 
-  const switches = [...all.matchAll(/\b(?:cmake_dependent_)?option\s*\(\s*(\w+)/gi)]
-    .map(([, name = '']) => name)
+  // A switch may be declared as an option, or only be asked for.
+  const switches = [...all.matchAll(/\b(?:cmake_dependent_)?option\s*\(\s*(\w+)|\bif\s*\(\s*(\w+)\s*\)/gi)]
+    .map(([, declared, asked = '']) => declared ?? asked)
     .filter((name) =>
       /^([a-z\d]+_){0,2}((BUILD|ENABLE|WITH)_?([a-z\d]+_)?)?(UNIT_?)?TEST(S|ING)?$/i.test(name),
     )
