@@ -19,6 +19,7 @@ test.each([
   ['user', 1, 'cannot fetch https://cdn.example/a.js', 'failed'],
   ['install', 1, 'npm error code ENOTFOUND', 'not_checked'],
   ['install', 1, 'npm error code E404', 'failed'],
+  ['install', 1, 'npm error command failed\nnpm error getaddrinfo EAI_AGAIN data.example', 'failed'],
 ])('a %s that ends with %s and prints %j is %s', (kind, exitCode, output, status) => {
   const blockedHosts = kind === 'install' ? [] : ['cdn.example:443'];
   expect(

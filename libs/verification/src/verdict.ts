@@ -25,6 +25,7 @@ const NO_TESTS = ecosystems.flatMap(({ noTests = [] }) => noTests);
 const SOME_TESTS = ecosystems.flatMap(({ someTests = [] }) => someTests);
 const REGISTRY_DOWN =
   /ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ECONNRESET|ETIMEDOUT|ENETUNREACH|\bE50[234]\b|ProxyError|NewConnectionError|ensurepip is not/;
+const SCRIPT_FAILED = /^npm (error|ERR!) command failed|ELIFECYCLE|^error .*: Command failed/m;
 
 export function missingToolchain({ exitCode, output }: CommandResult): string | undefined {
   return exitCode === 0 ? undefined : NOT_FOUND.exec(output)?.[1];
@@ -54,7 +55,10 @@ function excuseFor(
   if (exitCode === 77) return /^check-page: not checked: (.*?)\.?$/m.exec(output)?.[1];
   if (kind === 'install') {
     // A package that downloads from elsewhere can be replaced, so only the registry excuses an install.
-    const isOutOfReach = blockedHosts.length > 0 ? !reachesRegistries : REGISTRY_DOWN.test(output);
+    const isOutOfReach =
+      blockedHosts.length > 0
+        ? !reachesRegistries
+        : REGISTRY_DOWN.test(output) && !SCRIPT_FAILED.test(output);
     return isOutOfReach ? 'the package registry or its tools are out of reach' : undefined;
   }
   const blocked = blockedHosts.filter((host) => output.includes(host.replace(/:\d+$/, '')));
