@@ -103,6 +103,15 @@ describe.concurrent('an install', () => {
     expect(verdictOf(job)).toBe('failed failed');
   });
 
+  test('leaves no output of a source file that the job has deleted', async () => {
+    const project = countedProject({
+      prepare: 'mkdir -p dist && cp src/*.js dist/',
+      test: 'node dist/old.js',
+    });
+    const { upload } = await project.upload({ 'src/old.js': '', 'src/other.js': '', '.gitignore': 'dist\n' });
+    expect(verdictOf(await quick([[run('rm src/old.js'), complete()]], { upload }))).toBe('failed failed');
+  });
+
   test('that a task breaks comes back to its coder, and the task has not succeeded', async () => {
     const manifest = JSON.stringify({ dependencies: { far: 'https://blocked.invalid/far.tgz' } });
     const job = await stack.build(

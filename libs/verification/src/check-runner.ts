@@ -25,6 +25,8 @@ export interface Problems {
   build: CheckResult | null;
 }
 
+const BUILD_OUTPUT = /(^|\/)(dist|build|lib|out|esm|cjs)(\/|$)/;
+
 /** A clean checkout, installed and built. Its files are restored before every check. */
 export class CheckRunner implements AsyncDisposable {
   readonly #checkout: Checkout;
@@ -83,7 +85,12 @@ export class CheckRunner implements AsyncDisposable {
     if (this.refusal) return { install: null, build: null };
     if (this.#problems) return this.#problems;
     const install = await this.#install();
-    const { builds } = this.environment;
+    const { builds, isInstallGiven } = this.environment;
+    // An install may have built other code, and a build does not remove what it no longer makes.
+    const provided = this.#checkout.provided.read();
+    const dependencies = provided.filter((path) => !BUILD_OUTPUT.test(path));
+    if (builds.length > 0 && !isInstallGiven && dependencies.length < provided.length)
+      await this.#restore(dependencies);
     const build = await problemOf(
       this.installer,
       this.environment,
