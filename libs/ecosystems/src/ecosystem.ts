@@ -85,6 +85,4 @@ export interface Ecosystem {
   binFolder?: string;
   /** Files that its tools leave in a folder that is all theirs. */
   outputMarks?: string[];
-  /** As lines of a .gitignore: what an install leaves for later commands. */
-  installed?: string[];
 }

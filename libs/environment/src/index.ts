@@ -1,4 +1,4 @@
 export { describeEnvironment, commandsOf, shellFor, type Environment } from './description.ts';
-export { Installer, type InstallFailure, type InstallSite } from './installer.ts';
-export { BadProjectFile, parseProjectFile, readProjectFile } from './project-file.ts';
-export { runInShell, savedShell, saveShell, type Shell, type ShellSite } from './shell.ts';
+export { Installer, type InstallFailure } from './installer.ts';
+export { BadProjectFile, readProjectFile } from './project-file.ts';
+export { runInShell, savedShell, saveShell } from './shell.ts';

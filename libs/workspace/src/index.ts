@@ -10,7 +10,7 @@ export type { JobFolder } from './job-folder.ts';
 export { secretMaskFor } from './job-secrets.ts';
 export { describeProject } from './project-overview.ts';
 export { BadUpload, packFiles, UNREADABLE_NAME } from './project-archive.ts';
-export type { FileChange, Repository, TreeFile } from './repository.ts';
+export type { FileChange, Repository } from './repository.ts';
 export { packResult, unpackResult } from './result-archive.ts';
 export { overLimit, type Cache } from './cache.ts';
 export { isSourceFile } from './file-kinds.ts';

@@ -34,7 +34,6 @@ export const node: Ecosystem = {
     ...'.pnp.cjs .pnp.loader.mjs **/.yarn/install-state.gz **/.yarn/unplugged/'.split(' '),
     ...'.tap/ .nyc_output/ *.tsbuildinfo npm-debug.log* yarn-error.log'.split(' '),
   ],
-  installed: ['node_modules', '.pnp.*', '.yarn'],
   binFolder: 'node_modules/.bin',
 };
 

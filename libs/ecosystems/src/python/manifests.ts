@@ -91,7 +91,7 @@ export async function readManifests(part: Part): Promise<Manifests> {
 }
 
 /** A broken file counts as empty here: the installer will say what is wrong with it. */
-export function parseToml(source: string): Record<string, unknown> {
+function parseToml(source: string): Record<string, unknown> {
   try {
     return parse(source.replace(/^\ufeff/, ''));
   } catch {
@@ -136,4 +136,4 @@ export function groupRequirements(pyproject: Pyproject, name: string, seen = new
   });
 }
 
-export const normalName = (name: string) => name.toLowerCase().replace(/[-_.]+/g, '-');
+const normalName = (name: string) => name.toLowerCase().replace(/[-_.]+/g, '-');

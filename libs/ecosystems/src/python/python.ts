@@ -22,7 +22,6 @@ export const python: Ecosystem = {
     '.venv/ __pycache__/ *.egg-info/ .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .tox/ *.pyc .coverage'.split(
       ' ',
     ),
-  installed: ['.venv', '*.egg-info'],
   binFolder: '.venv/bin',
   outputMarks: ['pyvenv.cfg'],
 };

@@ -16,7 +16,6 @@ export const rust: Ecosystem = {
     /The system library `\S+` required by crate|linker `\S+` not found|error: no such command: /,
     /requires rustc \d|may not be used on the stable release channel/,
   ],
-  installed: ['target'],
   outputMarks: ['CACHEDIR.TAG'],
 };
 
