@@ -1,6 +1,6 @@
 import { withExistingCode, type Agent } from '@crewline/agent';
 import { serviceOf } from '@crewline/contracts';
-import { definitionOf, runOf } from '@crewline/pipeline';
+import { definitionOf, runOf, serviceFor } from '@crewline/pipeline';
 import {
   connectRedis,
   hostWorker,
@@ -41,8 +41,9 @@ function turnHandler(agent: Agent, others: Agent[], settings: Settings, redis: R
   for (const name of [agent.name, ...Object.keys(settings.config.agents)]) modelFor(settings, name);
 
   return async (context) => {
-    const { agent: name } = runOf(context.state, context.step.lane);
-    const choice = modelFor(settings, name, definitionOf(context.state, name)?.model);
+    const run = runOf(context.state, context.step.lane);
+    const { agent: name } = run;
+    const choice = modelFor(settings, name, definitionOf(context.state, name)?.model, serviceFor(run));
     if (!choice.ok) {
       const message = `${choice.problem} Then restart the agents and resume.`;
       return { event: stopRun({ code: 'model_not_configured', message }) };

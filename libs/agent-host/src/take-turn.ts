@@ -11,7 +11,7 @@ import {
 } from '@crewline/agent';
 import type { HistoryEntry } from '@crewline/contracts';
 import { estimateRequestTokens } from '@crewline/model';
-import { definitionOf, overspending, runOf, type StepOutcome } from '@crewline/pipeline';
+import { definitionOf, overspending, runOf, toolsFor, type StepOutcome } from '@crewline/pipeline';
 import type { JobStore, StepContext } from '@crewline/runtime';
 import { askModel } from './ask-model.ts';
 import type { MeteredModel } from './metered-model.ts';
@@ -50,7 +50,11 @@ export async function takeTurn(
   }
   const heard = progress === 'nudge' ? [REPETITION_NUDGE] : run.inbox;
 
-  const setup = setUpAgent(agent, definition, state.mcpTools ?? []);
+  const setup = setUpAgent(
+    { ...agent, tools: [...agent.tools, ...toolsFor(state, run)] },
+    definition,
+    state.mcpTools ?? [],
+  );
   const prompt = { system: setup.system, tools: setup.specs };
   const windowTokens = Math.min(
     model.windowTokens(known) ?? DEFAULT_WINDOW_TOKENS,

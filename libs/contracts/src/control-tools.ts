@@ -11,10 +11,36 @@ export const FIRST_EARLY_TASK = 901;
 /** A follow-up numbers its parent's checks from here, so that `replaces` can name them. */
 export const FIRST_EARLIER_CHECK = 1001;
 
+const command = z
+  .string()
+  .max(limits.commandCharacters)
+  .refine((text) => !text.includes('\0'), 'must not hold a NUL character');
+
 export const taskCompleteTool = declareTool({
   name: 'task_complete',
   description: 'End your work and hand over the result.',
-  arguments: z.object({ result: z.string().regex(/\S/, 'must not be empty') }),
+  arguments: z.object({
+    result: z.string().regex(/\S/, 'must not be empty'),
+    assumptions: z.array(z.string()).optional().describe('Guesses that the user should know of'),
+    gaps: z.array(z.string()).optional().describe('Asked for, and not delivered'),
+  }),
+  impact,
+});
+
+export const addCheckTool = declareTool({
+  name: 'add_check',
+  description: 'Register a shell command that tests one requirement.',
+  arguments: z.object({
+    requirement: z.string().max(500),
+    command: command.refine((text) => text.trim() !== '', 'must not be empty'),
+  }),
+  impact,
+});
+
+export const reportFindingTool = declareTool({
+  name: 'report_finding',
+  description: 'Report one fault, which goes back for repair.',
+  arguments: z.object({ file: z.string(), problem: z.string().min(1), fix: z.string().optional() }),
   impact,
 });
 
@@ -46,12 +72,7 @@ export const assignTaskTool = declareTool({
       .optional()
       .describe('Tasks that must be merged first. Default: all earlier ones. [] starts at once'),
     requirements: z.array(z.string()).optional().describe('FR ids that the check exercises'),
-    check: z
-      .string()
-      .max(limits.commandCharacters)
-      .refine((command) => !command.includes('\0'), 'must not hold a NUL character')
-      .optional()
-      .describe('Shell command that exits 0 only when the task is right'),
+    check: command.optional().describe('Shell command that exits 0 only when the task is right'),
     replaces: z.int().optional().describe('An earlier task whose check was wrong; that check is retired'),
   }),
   impact,

@@ -29,3 +29,6 @@ export * from './workspace-tools.ts';
 export * from './bounded-text.ts';
 export * from './project-setup.ts';
 export * from './baseline.ts';
+export * from './evidence.ts';
+export * from './verdict.ts';
+export * from './requirement-ids.ts';

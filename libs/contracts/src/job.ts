@@ -1,4 +1,11 @@
 import * as z from 'zod';
+import {
+  checkResultSchema,
+  evidenceSchema,
+  requirementFindingSchema,
+  retiredSchema,
+  unnoticedSchema,
+} from './evidence.ts';
 import { leftOutSchema } from './left-out.ts';
 import { baselineSchema } from './baseline.ts';
 import { reasonSchema } from './reason.ts';
@@ -27,7 +34,14 @@ export const shownCallSchema = z.object({
 export type ShownCall = z.infer<typeof shownCallSchema>;
 
 export const inputRequestSchema = z.discriminatedUnion('type', [
-  z.object({ id: z.string(), type: z.literal('approval'), document: z.string() }),
+  z.object({
+    id: z.string(),
+    type: z.literal('approval'),
+    document: z.string(),
+    /** What the agents have guessed so far, and what they will not deliver. */
+    assumptions: z.array(z.string()).default([]),
+    gaps: z.array(z.string()).default([]),
+  }),
   z.object({ id: z.string(), type: z.literal('questions'), questions: z.array(questionSchema) }),
   z.object({ id: z.string(), type: z.literal('confirmation'), calls: z.array(shownCallSchema) }),
 ]);
@@ -51,22 +65,9 @@ const requirementSchema = z.object({
   text: z.string(),
   tasks: z.array(z.int()),
   checks: z.array(z.string()),
-  status: z.enum(['checked', 'unchecked', 'failed']),
+  ...requirementFindingSchema.shape,
 });
 export type RequirementVerdict = z.infer<typeof requirementSchema>;
-
-export const checkResultSchema = z.object({
-  /** `earlier` is a check of the parent job; `install` appears only when installing or building did not work. */
-  source: z.enum(['user', 'task', 'earlier', 'project', 'install']),
-  task: z.int().nullable(),
-  command: z.string(),
-  status: z.enum(['passed', 'failed', 'not_checked', 'failed_before']),
-  /** Why it was not checked, or how it failed. */
-  note: z.string(),
-  output: z.string(),
-});
-export type CheckResult = z.infer<typeof checkResultSchema>;
-export type Check = Pick<CheckResult, 'source' | 'task' | 'command'>;
 
 export const verificationStatusSchema = z.enum(['pending', 'passed', 'failed', 'none']);
 
@@ -85,12 +86,23 @@ export const jobSchema = z.object({
   tasks: z.array(taskSchema),
   verification: z.object({
     status: verificationStatusSchema,
+    /** The verdict in one paragraph. Null until the job has ended. */
+    summary: z.string().nullable(),
     requirements: z.array(requirementSchema),
     checks: z.array(checkResultSchema),
     /** Tests that passed in the baseline and do not now. */
     regressions: z.array(z.string()),
     /** What keeps the job from being verified, though no check failed. */
     gaps: z.array(z.string()),
+    /** What the agents guessed. */
+    assumptions: z.array(z.string()),
+    /** The tests that tell the result from the code without this job's work. */
+    evidence: z.array(evidenceSchema),
+    retired: z.array(retiredSchema),
+    /** Of `mutantsTried` small changes to the job's code, those that no test noticed. */
+    unnoticed: z.array(unnoticedSchema),
+    mutantsTried: z.int(),
+    notes: z.array(z.string()),
   }),
   /** Null for a new project, and for one with nothing to install or test. */
   baseline: baselineSchema.extend({ status: z.enum(['pending', 'taken']) }).nullable(),

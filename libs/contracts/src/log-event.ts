@@ -1,5 +1,6 @@
 import type { UndoSummary } from './conversation.ts';
-import type { CheckResult, FinalStatus, Job, JobTask, ShownCall } from './job.ts';
+import type { CheckResult } from './evidence.ts';
+import type { FinalStatus, Job, JobTask, ShownCall } from './job.ts';
 import type { Role } from './pipeline-definition.ts';
 import type { Reason, WaitCode } from './reason.ts';
 import type { Usage } from './usage.ts';
@@ -13,6 +14,11 @@ type Plain =
   | 'findings_returned'
   | 'steering_returned'
   | 'verifying'
+  | 'evidence_sought'
+  | 'tester_started'
+  | 'tester_asked'
+  | 'tests_collected'
+  | 'remarked'
   | 'baseline_started'
   | 'baseline_taken'
   | 'setup_sought'

@@ -27,6 +27,8 @@ const phaseSchema = z.object({
   approval: z.boolean(),
   /** Its result is a list of findings, which go back to whoever built the code. */
   repair: z.boolean(),
+  /** The tester works beside its tasks. */
+  tester: z.boolean(),
   hooks: z.object({ before: z.array(z.string()), after: z.array(z.string()) }),
 });
 export type Phase = z.infer<typeof phaseSchema>;

@@ -18,6 +18,7 @@ export const failureCodes = [
   'max_turns',
   'no_progress',
   'no_output',
+  'cannot_build',
   'model_refused',
   'context_overflow',
   'hook_failed',

@@ -48,6 +48,8 @@ export const jobRequestSchema = z.strictObject({
   files: filesSchema.optional(),
   upload: z.string().optional(),
   protect: z.array(boundedText(500)).max(limits.protectedGlobs).default([]),
+  /** Old tests whose names hold one of these may be changed or removed. */
+  retire: z.array(boundedText(500)).max(limits.protectedGlobs).default([]),
   parent: z.string().optional(),
   /** Null stands for the parent's, or else for `default`. */
   pipeline: z.string().nullable().default(null),

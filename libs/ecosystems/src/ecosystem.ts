@@ -74,6 +74,8 @@ export interface Ecosystem {
   /** Globs of the names without which a suite cannot even start, and of those that only tests use. */
   supportFiles?: string[];
   testSettings?: string[];
+  /** For a file that says how tests are run among other things: its text with that part as it was, or null if that is unchanged. */
+  testScripts?: { file: RegExp; restore: (text: string, earlier: string) => string | null };
   /** What its test runners print when they found nothing to run, and when a test ran or could not be loaded. */
   noTests?: RegExp[];
   someTests?: RegExp[];

@@ -2,7 +2,7 @@ export { applyCommand } from './job/apply-command.ts';
 export { advanceStep, endStep, type StepOutcome } from './job/apply-step.ts';
 export { overspending } from './job/budget.ts';
 export type { Change } from './job/change.ts';
-export { activeChecks } from './gate/checks.ts';
+export { activeChecks, verificationPlan } from './gate/checks.ts';
 export { viewConversation } from './conversation/conversation-view.ts';
 export { createConversation, createJob, followUp } from './job/create-job.ts';
 export * from './job/events.ts';

@@ -1,7 +1,15 @@
 // The catalogue of steps, and which of them a state calls for.
-import { serviceOf, type ServiceName } from '@crewline/contracts';
+import type { ServiceName } from '@crewline/contracts';
 import type { StepResults } from './job/events.ts';
-import { BASELINE_LANE, CONVERSATION_LANE, JOB_LANE, runOf, taskLane } from './job/lookups.ts';
+import {
+  BASELINE_LANE,
+  CONVERSATION_LANE,
+  JOB_LANE,
+  runOf,
+  serviceFor,
+  taskLane,
+  TESTER_LANE,
+} from './job/lookups.ts';
 import type { BuildState, JobState, Run, Task } from './job/state.ts';
 
 interface Entry {
@@ -25,6 +33,8 @@ export const stepCatalogue = {
   'prepare-task': { queue: 'tool-executor', mayRepeat: true, isLong: true },
   check: { queue: 'tool-executor', mayRepeat: true, isLong: true },
   merge: { queue: 'tool-executor', mayRepeat: true, isLong: false },
+  'prepare-tester': { queue: 'tool-executor', mayRepeat: true, isLong: true },
+  'collect-tests': { queue: 'tool-executor', mayRepeat: true, isLong: false },
   verify: { queue: 'tool-executor', mayRepeat: true, isLong: true },
   finalise: { queue: 'tool-executor', mayRepeat: true, isLong: false },
   delete: { queue: 'tool-executor', mayRepeat: true, isLong: false },
@@ -69,7 +79,7 @@ export function wantedSteps(state: JobState): Step[] {
         kind,
         lane,
         notBefore,
-        queue: queue === 'agent' ? serviceOf(runOf(state, lane).agent) : queue,
+        queue: queue === 'agent' ? serviceFor(runOf(state, lane)) : queue,
       };
     });
 }
@@ -89,13 +99,15 @@ function workOf(state: JobState): Work[] {
   return [
     ...jobWork(state),
     ...baselineWork(state),
+    ...testerWork(state),
     ...runs,
     ...state.tasks.flatMap((task) => taskWork(state, task)),
   ];
 }
 
-function jobWork({ stage, baseline }: BuildState): Work[] {
+function jobWork({ stage, baseline, tester }: BuildState): Work[] {
   const kind = JOB_STEPS[stage.kind];
+  if (kind === 'verify' && tester && tester.stage !== 'resting') return [];
   const mustWait = baseline && (kind === 'verify' ? baseline.stage !== 'taken' : !baseline.isReady);
   return kind && !mustWait ? [{ kind, lane: JOB_LANE }] : [];
 }
@@ -103,6 +115,11 @@ function jobWork({ stage, baseline }: BuildState): Work[] {
 function baselineWork({ baseline }: BuildState): Work[] {
   const isDue = baseline && baseline.stage !== 'seeking' && baseline.stage !== 'taken';
   return isDue ? [{ kind: 'baseline', lane: BASELINE_LANE }] : [];
+}
+
+function testerWork({ tester }: BuildState): Work[] {
+  if (tester?.stage === 'preparing') return [{ kind: 'prepare-tester', lane: TESTER_LANE }];
+  return tester?.stage === 'collecting' ? [{ kind: 'collect-tests', lane: TESTER_LANE }] : [];
 }
 
 const JOB_STEPS: Partial<Record<BuildState['stage']['kind'], StepKind>> = {

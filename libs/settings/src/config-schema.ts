@@ -2,6 +2,7 @@
 import {
   builtInTools,
   isBuilder,
+  TESTER_AGENT,
   mcpServerOf,
   policySchema,
   TASK_AGENT,
@@ -100,7 +101,8 @@ function* agentMistakes(config: Config): Iterable<Mistake> {
   for (const [name, { prompt, tools = [], knowledge }] of Object.entries(config.agents)) {
     const path = ['agents', name];
     if (OTHER_PARTIES.includes(name)) yield [path, 'is the name of another party in the log'];
-    if (!prompt && !isShipped(name)) yield [path, 'is not a shipped agent, so it needs a prompt'];
+    if (!prompt && !isShipped(name) && name !== TESTER_AGENT)
+      yield [path, 'is not a shipped agent, so it needs a prompt'];
     for (const [index, tool] of tools.entries()) {
       const isKnown =
         builtInTools.has(tool) ||
@@ -125,7 +127,9 @@ function* pipelineMistakes(config: Config): Iterable<Mistake> {
   for (const [name, { phases }] of Object.entries(config.pipelines)) {
     for (const [index, { agent, role }] of phases.entries()) {
       const path = ['pipelines', name, 'phases', index, 'agent'];
-      if (!isShipped(agent) && !Object.hasOwn(config.agents, agent))
+      if (agent === TESTER_AGENT && !config.agents[agent]?.prompt)
+        yield [path, 'has no phase of its own; set `tester: true` on the phase that plans or builds'];
+      else if (!isShipped(agent) && !Object.hasOwn(config.agents, agent))
         yield [path, `there is no agent "${agent}"; declare it under agents`];
       else if (usesDesktop(toolNames(config, agent)))
         yield [path, "has the desktop organiser's tools, which work only in a conversation"];

@@ -6,6 +6,7 @@ import {
   isBuilder,
   searchKnowledgeTool,
   TASK_AGENT,
+  TESTER_AGENT,
   taskCompleteTool,
   type AgentDefinition,
   type Phase,
@@ -31,6 +32,7 @@ export function definitionsOf(settings: Settings): Definitions {
     const used = phases.flatMap((phase) => [
       phase.agent,
       ...(phaseRole(phase) === 'plans' ? [TASK_AGENT] : []),
+      ...(phase.tester ? [TESTER_AGENT] : []),
     ]);
     const defined = [...new Set(used)].flatMap((agent) => {
       const added = addedTools(agent, phases);
@@ -39,7 +41,11 @@ export function definitionsOf(settings: Settings): Definitions {
     return { name, phases: phases.map(definePhase), agents: defined };
   });
   return {
-    agents: new Map(agents.filter(({ name }) => !isBuilder(name)).map((agent) => [agent.name, agent])),
+    agents: new Map(
+      agents
+        .filter(({ name, prompt }) => !isBuilder(name) && prompt !== '')
+        .map((agent) => [agent.name, agent]),
+    ),
     pipelines: new Map(pipelines.map((pipeline) => [pipeline.name, pipeline])),
   };
 }
@@ -75,7 +81,7 @@ function defineAgent(
 }
 
 function definePhase(phase: PhaseConfig, index: number, phases: PhaseConfig[]): Phase {
-  const { agent, prompt, report, approval = false, repair = false, hooks } = phase;
+  const { agent, prompt, report, approval = false, repair = false, tester = false, hooks } = phase;
   return {
     name: phaseName(phase),
     agent,
@@ -86,6 +92,7 @@ function definePhase(phase: PhaseConfig, index: number, phases: PhaseConfig[]): 
     report,
     approval,
     repair,
+    tester,
     hooks: { before: hooks?.before ?? [], after: hooks?.after ?? [] },
   };
 }

@@ -1,4 +1,11 @@
-import { builderNames, serviceOf, SetupError, type ModelEndpoint } from '@crewline/contracts';
+import {
+  builderNames,
+  modelVariables,
+  serviceOf,
+  SetupError,
+  TESTER_AGENT,
+  type ModelEndpoint,
+} from '@crewline/contracts';
 import type { Settings } from './settings.ts';
 import { OPENAI_URL, secret } from './values.ts';
 
@@ -20,14 +27,21 @@ export const NO_MODEL =
  * The more specific wins: a definition's model, an agent's variable, its entry in the file, the general
  * variable, the file's defaults. An agent with no endpoint of its own starts from its service's entry.
  */
-export function modelFor(settings: Settings, agent: string, definedModel?: string | null): ModelChoice {
+export function modelFor(
+  settings: Settings,
+  agent: string,
+  definedModel?: string | null,
+  service = serviceOf(agent),
+): ModelChoice {
   const { defaults, agents } = settings.config;
-  const service = serviceOf(agent);
+  const variableOf = (name: string) => settings.environment[modelVariables.get(name) ?? ''];
+  const isTester = agent === TESTER_AGENT && service === 'coder';
   const own = { ...(agents[agent]?.baseUrl ? {} : agents[service]), ...agents[agent] };
   const merged = { ...defaults, ...own };
   const model =
+    (isTester ? variableOf(agent) : undefined) ??
     definedModel ??
-    settings.environment[`CREWLINE_MODEL_${service.toUpperCase()}`] ??
+    variableOf(service) ??
     own.model ??
     settings.OPENAI_MODEL ??
     defaults.model;
@@ -74,7 +88,13 @@ function keyFrom({ environment }: Settings, name: string): string | undefined {
   return parsed.data;
 }
 
+/** The models of the agents that build. */
+export function builderModels(settings: Settings): ModelChoice[] {
+  const tester = modelFor(settings, TESTER_AGENT, settings.config.agents[TESTER_AGENT]?.model, 'coder');
+  return [...builderNames.map((agent) => modelFor(settings, agent)), tester];
+}
+
 /** Why some agent of a job has no model, or null if all have one. */
 export function modelProblem(settings: Settings): string | null {
-  return builderNames.map((agent) => modelFor(settings, agent)).find((choice) => !choice.ok)?.problem ?? null;
+  return builderModels(settings).find((choice) => !choice.ok)?.problem ?? null;
 }

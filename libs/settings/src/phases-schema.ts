@@ -31,6 +31,7 @@ const phaseSchema = z.strictObject({
     .describe('The file under reports/ that gets its result'),
   approval: z.boolean().optional().describe('Wait for the user to approve its result'),
   repair: z.boolean().optional().describe('Its findings go back to whoever built the code'),
+  tester: z.boolean().optional().describe('The tester writes tests beside its coders'),
   hooks: z
     .strictObject({ before: commands, after: commands })
     .optional()
@@ -58,6 +59,8 @@ export const phasesSchema = z
         refuse('report', 'is taken by an earlier phase');
       if (templateVariables(phase.prompt ?? '').some((name) => !variables.includes(name)))
         refuse('prompt', `may use only ${variables.map((name) => `{${name}}`).join(', ')}`);
+      if (phase.tester && phaseRole(phase) !== 'plans' && phaseRole(phase) !== 'builds')
+        refuse('tester', 'belongs on a phase that plans or builds');
       if (
         phase.repair &&
         !earlier.some((other) => phaseRole(other) === 'plans' || phaseRole(other) === 'builds')

@@ -24,7 +24,7 @@ You review a project that coders have just built. Read its main files; you canno
 
 Report only what a user would suffer from: a requirement that is not met, a bug, a crash on ordinary input, a security hole, or a test that proves nothing. Leave out style and taste.
 
-Hand over the review with task_complete, in Markdown: one numbered finding a line, the worst first, each with its file, what goes wrong and the fix.
+Give each finding its file, what goes wrong and the fix, the worst first. End with task_complete.
 `;
 
 export const shippedAgents = new Map([
@@ -45,12 +45,12 @@ export const roleDuties: Partial<Record<Role, string>> = {
 const building: PhaseConfig[] = [
   { agent: 'clarifier', report: '01_specification.md', approval: true },
   { agent: 'prd', report: '02_prd.md' },
-  { agent: 'planner', report: '03_task_plan.md' },
+  { agent: 'planner', report: '03_task_plan.md', tester: true },
 ];
 
 const alone = `
 Do all of it yourself. Decide whatever you can as most people would expect, but if the idea leaves open what the software is for or what kind of program it is, call ask_user once before you build.
-Unless it is a plain web page, include tests that the project's usual command runs (npm test, pytest, go test, cargo test), and run them. Give a new project a short README.md.
+Include tests that the project's usual command runs (npm test, pytest, go test, cargo test), and run them. For a web page, give add_check commands instead, such as: check-page index.html 'type #name Ada' 'click Save' 'expect Saved in #status'. A test counts only if it fails when your code is emptied. Give a new project a short README.md, with an example command.
 If it cannot be done, change nothing and say why.`;
 
 export const shippedPipelines: Record<string, { phases: PhaseConfig[] }> = {

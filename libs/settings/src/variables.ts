@@ -1,4 +1,4 @@
-import { agentNames, webhookSecretSchema } from '@crewline/contracts';
+import { modelVariables, webhookSecretSchema } from '@crewline/contracts';
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { baseUrl, httpUrl, redisUrl, seconds, secret, wholeNumber } from './values.ts';
@@ -64,10 +64,11 @@ export const variablesSchema = z.object({
     .default('registries')
     .transform((text) => (text === 'registries' || text === 'none' ? text : list(text))),
   CREWLINE_CACHE_MB: wholeNumber(0).default(5_000),
+  CREWLINE_MUTANT_SECONDS: wholeNumber(0, 3_600).default(20),
   CREWLINE_LOG_LEVEL: z.enum(logLevels, `must be one of ${logLevels.join(', ')}`).default('info'),
 });
 
-export const agentModelNames = agentNames.map((agent) => `CREWLINE_MODEL_${agent.toUpperCase()}`);
+export const agentModelNames = [...modelVariables.values()];
 
 /** Without REDIS_URL, since names near that one belong to other programs. */
 export const settingNames = [

@@ -1,7 +1,14 @@
 // Building blocks for scripted replies.
 import type { ModelCall, Script, ScriptedCall, ScriptedReply } from './scripted-model.ts';
 
-export const complete = (result = 'Done.'): ScriptedCall => ['task_complete', { result }];
+export const complete = (result = 'Done.', remarks = {}): ScriptedCall => [
+  'task_complete',
+  { result, ...remarks },
+];
+export const addCheck = (requirement: string, command: string): ScriptedCall => [
+  'add_check',
+  { requirement, command },
+];
 export const write = (path: string, content: string): ScriptedCall => [
   'write_file',
   { file_path: path, content },

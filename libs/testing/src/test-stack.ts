@@ -1,6 +1,6 @@
 import { CrewlineClient } from '@crewline/client';
 import {
-  agentNames,
+  modelVariables,
   serviceNames,
   type Job,
   type JobRequest,
@@ -31,7 +31,7 @@ export const TEST_KEY = 'sk-test-0123456789abcdef';
 
 /** Points each agent at the scripted model, under the agent's own name. */
 export function modelEnvironment(model: ScriptedModel): Record<string, string> {
-  const names = agentNames.map((agent) => [`CREWLINE_MODEL_${agent.toUpperCase()}`, agent] as const);
+  const names = [...modelVariables].map(([agent, name]) => [name, agent] as const);
   return { ...Object.fromEntries(names), OPENAI_BASE_URL: model.url, OPENAI_API_KEY: TEST_KEY };
 }
 
@@ -64,6 +64,8 @@ export class TestStack {
       REDIS_URL: stack.redis.url,
       CREWLINE_DATA_DIR: stack.dataFolder,
       CREWLINE_CONFIG: configPath,
+      // Only the tests of mutants have time for them.
+      CREWLINE_MUTANT_SECONDS: '0',
       CREWLINE_PORT: String(await freePort()),
       ...env,
     };

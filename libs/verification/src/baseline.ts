@@ -21,6 +21,8 @@ const MISSING_SETUP = [
 export const named = (tests: Tests, wanted: string) =>
   [...tests].flatMap(([name, status]) => (status === wanted ? name : []));
 
+export const testsOf = (runs: SuiteRun[]): Tests => new Map(runs.flatMap(({ tests }) => [...tests]));
+
 /** Opening a page is Crewline's idea and not the project's suite, so a machine with no browser leaves no gap. */
 export const isPageCheck = ({ command }: Pick<CheckResult, 'command'>) => /(^|&& )check-page /.test(command);
 
@@ -33,8 +35,7 @@ export async function takeBaseline(site: CheckSite, treeish: string): Promise<Ba
 export async function runSuites(runner: CheckRunner, commands: string[]): Promise<BaselineRun> {
   const problems = await runner.prepare();
   const suites = [];
-  for (const command of commands)
-    suites.push(await runner.runSuite({ source: 'project', task: null, command }));
+  for (const command of commands) suites.push(await runner.run({ source: 'project', task: null, command }));
   return { ...problems, suites };
 }
 

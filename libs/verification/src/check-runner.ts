@@ -17,6 +17,15 @@ export type Tests = Map<string, TestResult['status']>;
 export interface SuiteRun extends CheckResult {
   /** Empty where the runner gives no single results. */
   tests: Tests;
+  seconds: number;
+  /** It checks a page, but in a way that would pass whatever the page did. */
+  isIdle: boolean;
+}
+
+type Outcome = Verdict & Pick<SuiteRun, 'tests' | 'seconds' | 'isIdle'>;
+
+export function resultOf({ source, task, command, status, note, output }: CheckResult): CheckResult {
+  return { source, task, command, status, note, output };
 }
 
 /** Why installing or building did not work. */
@@ -25,18 +34,24 @@ export interface Problems {
   build: CheckResult | null;
 }
 
+const PIPEFAIL = '(set -o pipefail) 2>/dev/null && set -o pipefail\n';
+/** The status of a writer whose reader, such as `grep -q`, had seen enough. */
+const BROKEN_PIPE = 141;
+
 const BUILD_OUTPUT = /(^|\/)(dist|build|lib|out|esm|cjs)(\/|$)/;
 
 /** A clean checkout, installed and built. Its files are restored before every check. */
 export class CheckRunner implements AsyncDisposable {
   readonly #checkout: Checkout;
-  readonly #verdicts = new Map<string, Verdict & { tests: Tests }>();
+  readonly #verdicts = new Map<string, Outcome>();
   /** The key of the install that the checkout holds, and why it failed. */
   #installed: { key: string; problem: CheckResult | null } | null = null;
   #problems: Problems | null = null;
   /** What the install and the build made. */
   #made: string[] = [];
   #isOriginal = true;
+  /** Whether a command may have changed the checkout's files. */
+  #isUsed = false;
 
   private constructor(
     private readonly installer: Installer,
@@ -60,6 +75,7 @@ export class CheckRunner implements AsyncDisposable {
 
   /** Checks out other files, to compare with. */
   async switchTo(treeish: string): Promise<void> {
+    if (treeish === this.treeish) return;
     this.treeish = treeish;
     this.environment = await this.installer.describe(treeish);
     this.#verdicts.clear();
@@ -67,18 +83,17 @@ export class CheckRunner implements AsyncDisposable {
     this.#isOriginal = false;
   }
 
-  async run(check: Check): Promise<CheckResult> {
-    const { tests: _, ...result } = await this.runSuite(check);
-    return result;
+  /** A command runs once for each checkout. */
+  async run(check: Check): Promise<SuiteRun> {
+    const { source, task, command } = check;
+    const outcome = this.#verdicts.get(command) ?? (await this.#prepareAndRun(check));
+    this.#verdicts.set(command, outcome);
+    return { source, task, command, ...outcome };
   }
 
-  /** With single results, if the command is one of the project's own checks. */
-  async runSuite({ source, task, command }: Check): Promise<SuiteRun> {
-    const verdict =
-      this.#verdicts.get(command) ??
-      (await this.#prepareAndRun(command, source === 'user' ? 'user' : 'check'));
-    this.#verdicts.set(command, verdict);
-    return { source, task, command, ...verdict };
+  /** Runs a check once more. On code that was broken on purpose it may hang, so there it gets a limit. */
+  async rerun(run: SuiteRun, limitSeconds?: number): Promise<SuiteRun> {
+    return { ...run, ...(await this.#prepareAndRun(run, limitSeconds)) };
   }
 
   async prepare(): Promise<Problems> {
@@ -97,6 +112,7 @@ export class CheckRunner implements AsyncDisposable {
       await this.installer.runAll(this.#checkout, this.environment, builds),
     );
     this.#made = builds.length > 0 ? await this.#checkout.untracked() : this.#checkout.provided.read();
+    this.#isUsed = builds.length + this.environment.installs.length > 0;
     return (this.#problems = { install, build });
   }
 
@@ -120,38 +136,54 @@ export class CheckRunner implements AsyncDisposable {
     return this.#installed.problem;
   }
 
-  async #prepareAndRun(command: string, kind: Kind): Promise<Verdict & { tests: Tests }> {
-    if (this.refusal) return { status: 'not_checked', note: this.refusal, output: '', tests: new Map() };
+  async #prepareAndRun({ source, command }: Check, limitSeconds?: number): Promise<Outcome> {
+    if (this.refusal)
+      return {
+        status: 'not_checked',
+        note: this.refusal,
+        output: '',
+        tests: new Map(),
+        seconds: 0,
+        isIdle: false,
+      };
     const { install, build } = await this.prepare();
-    const { installs, builds, checks } = this.environment;
-    const isFresh = this.#verdicts.size === 0 && installs.length + builds.length === 0;
-    if (!isFresh) await this.#restore(this.#made);
+    const timeoutSeconds = Math.min(Math.ceil(limitSeconds ?? Infinity), this.environment.timeoutSeconds);
+    const environment = { ...this.environment, timeoutSeconds };
+    const isModels = source !== 'user' && !environment.checks.includes(command);
+    const startedAt = performance.now();
+    const isBroken = limitSeconds !== undefined;
+    let result = await this.#execute(environment, isModels ? PIPEFAIL + command : command, isBroken);
+    if (isModels && result.exitCode === BROKEN_PIPE)
+      result = await this.#execute(environment, command, isBroken);
 
-    const isSuite = checks.includes(command);
-    const { folder, hide } = this.installer.site;
-    const result = await this.installer.run(
-      this.#checkout,
-      this.environment,
-      isSuite ? withReporting(command) : command,
-      {
-        isRecorded: isSuite,
-        screenshotFolder: this.#isOriginal ? folder.screenshots : undefined,
-      },
-    );
     const found = result.record ? [...readTestResults(result.record)] : [];
-    const verdict = {
-      ...(await verdictIn(this.installer, this.environment, result, kind)),
-      tests: new Map(found.map(([name, status]) => [hide(name), status])),
+    const count = (sign: RegExp) => result.output.match(sign)?.length ?? 0;
+    const pages = count(/^check-page: passed/gm);
+    const outcome = {
+      ...(await verdictIn(this.installer, environment, result, source === 'user' ? 'user' : 'check')),
+      tests: new Map(found.map(([name, status]) => [this.installer.site.hide(name), status])),
+      seconds: (performance.now() - startedAt) / 1000,
+      isIdle: pages > 0 && pages === count(/^check-page: proves nothing/gm),
     };
     const problem = install ?? build;
-    if (!problem || verdict.status !== 'failed') return verdict;
+    if (!problem || outcome.status !== 'failed') return outcome;
     if (problem.status === 'not_checked')
       return {
-        ...verdict,
+        ...outcome,
         status: 'not_checked',
         note: `dependencies could not be installed: ${problem.note}`,
       };
-    return { ...verdict, output: `$ ${problem.command}\n${problem.output}\n$ ${command}\n${verdict.output}` };
+    return { ...outcome, output: `$ ${problem.command}\n${problem.output}\n$ ${command}\n${outcome.output}` };
+  }
+
+  async #execute(environment: Environment, command: string, isBroken: boolean): Promise<CommandResult> {
+    if (this.#isUsed) await this.#restore(this.#made);
+    this.#isUsed = true;
+    return this.installer.run(this.#checkout, environment, withReporting(command), {
+      isRecorded: true,
+      env: isBroken ? { CREWLINE_PAGE_WAIT_SECONDS: '1' } : undefined,
+      screenshotFolder: this.#isOriginal ? this.installer.site.folder.screenshots : undefined,
+    });
   }
 }
 

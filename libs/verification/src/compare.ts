@@ -1,7 +1,7 @@
 // A suite's run beside its baseline, test by test, so that one old failure hides nothing.
-import { plural, type CheckResult } from '@crewline/contracts';
+import { listNames, plural, type CheckResult } from '@crewline/contracts';
 import { isPageCheck, named } from './baseline.ts';
-import type { SuiteRun } from './check-runner.ts';
+import { resultOf, type SuiteRun, type Tests } from './check-runner.ts';
 import { NO_TESTS_NOTE } from './verdict.ts';
 
 export interface Comparison {
@@ -15,15 +15,11 @@ export interface Comparison {
   gap: string | null;
 }
 
-export function listTests(names: string[], most = 10): string {
-  const shown = names.slice(0, most).map((name) => name.slice(0, 300));
-  return shown.join('; ') + (names.length > most ? `; and ${names.length - most} more` : '');
-}
-
-const newFailures = (names: string[]) => `${plural(names.length, 'new test')} failed: ${listTests(names)}`;
+const newFailures = (names: string[]) => `${plural(names.length, 'new test')} failed: ${listNames(names)}`;
 
 /** `before` is undefined for a suite that the job has added. */
-export function compare({ tests, ...result }: SuiteRun, before: SuiteRun | undefined): Comparison {
+export function compare(run: SuiteRun, before: SuiteRun | undefined): Comparison {
+  const [{ tests }, result] = [run, resultOf(run)];
   const was = (name: string) => before?.tests.get(name);
   const passedBefore = before ? named(before.tests, 'passed') : [];
   const failing = named(tests, 'failed');
@@ -41,7 +37,7 @@ export function compare({ tests, ...result }: SuiteRun, before: SuiteRun | undef
 
   // The exit code is not asked, since a script can hide a failure from it.
   if (broken.length > 0)
-    return failed(`${plural(broken.length, 'test')} passed before and now not: ${listTests(broken)}`);
+    return failed(`${plural(broken.length, 'test')} passed before and now not: ${listNames(broken)}`);
   const added = failing.filter((name) => was(name) !== 'failed');
   if (result.status === 'passed' && added.length === 0) return answer({});
   if (result.status === 'passed') return failed(newFailures(added));
@@ -52,7 +48,7 @@ export function compare({ tests, ...result }: SuiteRun, before: SuiteRun | undef
   if (!before || before.status === 'passed' || before.note === NO_TESTS_NOTE) return answer({});
   if (missing.length > 0)
     return failed(
-      `${plural(missing.length, 'test')} passed before and now did not run: ${listTests(missing)}`,
+      `${plural(missing.length, 'test')} passed before and now did not run: ${listNames(missing)}`,
     );
   if (before.status === 'not_checked')
     return answer(
@@ -67,7 +63,7 @@ export function compare({ tests, ...result }: SuiteRun, before: SuiteRun | undef
   if (added.length > 0) return failed(newFailures(added));
   const note =
     failing.length > 0
-      ? `as before this job: ${listTests(failing)}`
+      ? `as before this job: ${listNames(failing)}`
       : `${result.note} as before this job, with no failing test`;
   const ranNothing = named(tests, 'passed').length === 0;
   const isCutShort = result.note.startsWith('stopped after');
@@ -89,4 +85,11 @@ export function pairSuites(commands: string[], before: SuiteRun[]): Map<string, 
     for (const suite of at < 0 ? [] : left.splice(at, 1)) pairs.set(command, suite);
   }
   return pairs;
+}
+
+/** For a check that is not the project's suite. A script can hide a failing test from its exit code. */
+export function withHiddenFailures(run: SuiteRun, before: Tests): CheckResult {
+  const added = named(run.tests, 'failed').filter((name) => before.get(name) !== 'failed');
+  const isHiding = run.status === 'passed' && added.length > 0;
+  return { ...resultOf(run), ...(isHiding && { status: 'failed', note: newFailures(added) }) };
 }

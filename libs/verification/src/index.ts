@@ -1,9 +1,10 @@
 export { saveBaseline, summarise, takeBaseline, unstartedSuite, type BaselineRun } from './baseline.ts';
 export { readyFolder } from './ready-folder.ts';
 export { problemOf, type CheckSite } from './check-runner.ts';
-export { runFinalChecks } from './final-checks.ts';
 export { captureProtected, protectedBy, protectionWarnings } from './protected-files.ts';
 export { checkTaskWork } from './task-check.ts';
-export { changedTests, isTestFile } from './test-files.ts';
+export { isTestFile, isTestSupport } from './test-files.ts';
 export { describeFailure, trySetup } from './try-setup.ts';
 export { describeEnding } from './verdict.ts';
+export { verifyResult } from './verify-result.ts';
+export { earlierTests } from './weakening/earlier-tests.ts';

@@ -1,18 +1,19 @@
 import type { Checkout } from '@crewline/workspace';
 import ignore from 'ignore';
+import { isRunnerSettings } from './test-files.ts';
 
 /** The folder's tree, once the files that the user protects are as the job found them. */
 export async function captureProtected(checkout: Checkout, base: string | null, patterns: string[]) {
   const tree = await checkout.capture();
   if (!base || patterns.length === 0) return { tree, restored: [] };
   const isProtected = protectedBy(patterns);
-  const changes = await checkout.repository.changes(base, tree);
-  const restored = changes
-    .filter(({ kind, path }) => kind !== 'added' && isProtected(path))
-    .map(({ path }) => path);
-  if (restored.length === 0) return { tree, restored };
-  await checkout.revert(restored, base);
-  return { tree: await checkout.capture(), restored };
+  // New tests may join protected ones, but no new settings, which would decide how those run.
+  const undone = (await checkout.repository.changes(tree, base)).filter(
+    ({ kind, path }) => isProtected(path) && (kind !== 'deleted' || isRunnerSettings(path)),
+  );
+  if (undone.length === 0) return { tree, restored: [] };
+  await checkout.update(await checkout.repository.overlay(tree, undone));
+  return { tree: await checkout.capture(), restored: undone.map(({ path }) => path) };
 }
 
 /** The patterns read as the lines of a .gitignore do. A file's or a folder's path also means just that. */

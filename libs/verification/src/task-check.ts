@@ -1,7 +1,7 @@
 import type { CheckResult } from '@crewline/contracts';
-import { savedBaseline } from './baseline.ts';
+import { savedBaseline, testsOf } from './baseline.ts';
 import { CheckRunner, type CheckSite } from './check-runner.ts';
-import { compare } from './compare.ts';
+import { compare, withHiddenFailures } from './compare.ts';
 
 interface TaskWork {
   number: number;
@@ -30,17 +30,17 @@ export async function checkTaskWork(site: CheckSite, work: TaskWork): Promise<Ch
   const { install } = await runner.prepare();
   if (install?.status === 'failed' && mayBreakInstall) return { ...install, task };
   if (!check) return null;
-  const run = await runner.runSuite({ source: 'task', task, command: check });
-  const { tests: _, ...plain } = run;
+  const run = await runner.run({ source: work.isUsers ? 'user' : 'task', task, command: check });
+  const { suites = [] } = (await savedBaseline(installer.site.folder)) ?? {};
+  const plain = { ...withHiddenFailures(run, testsOf(suites)), source: 'task' as const };
   if (install && work.wasInstallBroken && plain.status === 'failed')
     return { ...plain, status: 'not_checked', note: 'dependencies could not be installed' };
 
-  const before = (await savedBaseline(installer.site.folder))?.suites.find(
-    ({ command }) => command === check,
-  );
+  const before = suites.find(({ command }) => command === check);
+  if (!before) return plain;
   const { result, hasGained } = compare(run, before);
   // An old failure is no reason to send back work that shows something new.
   return result.status === 'failed' || (result.status === 'failed_before' && hasGained && !work.isUsers)
-    ? result
+    ? { ...result, source: 'task' }
     : plain;
 }

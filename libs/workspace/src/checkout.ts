@@ -164,11 +164,6 @@ export class Checkout {
     );
   }
 
-  async revert(paths: string[], commit: string): Promise<void> {
-    const args = ['checkout', '--force', commit, '--pathspec-from-file=-', '--pathspec-file-nul'];
-    await this.#git(args, { input: paths.join('\0') });
-  }
-
   async ignored(): Promise<string[]> {
     const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
     return splitNul((await this.#git(args)).stdout);

@@ -18,7 +18,7 @@ The user's choices; otherwise the simplest stack that works, with few dependenci
 ## File Structure
 The few files needed, one line each. Leave out README.md, which is generated.
 
-Under Purpose, also name any doubtful assumption, and any part that cannot be done. Keep it in proportion: about 150 words for a small idea. Write no code.
+Give task_complete each doubtful guess as an assumption, and any part that cannot be done as a gap. If nothing of it can be built, hand over only "Cannot be built:" and why. Keep it in proportion: about 150 words for a small idea. Write no code.
 `;
 
 const lookFirst = `

@@ -82,7 +82,7 @@ async function briefFor(
   parent: BuildState | null,
 ): Promise<Brief> {
   const { gateway, caller } = exchange;
-  const { idea, approval, check = null, protect, files = {}, upload = null } = request;
+  const { idea, approval, check = null, protect, retire, files = {}, upload = null } = request;
   const name = request.pipeline ?? parent?.brief.pipeline.name ?? 'default';
   const pipeline = named('pipeline', gateway.definitions.pipelines, name);
   const webhook = webhookFor(gateway.settings, request.webhook);
@@ -97,7 +97,7 @@ async function briefFor(
   const setup = mergeSetups({ setup: install, build, test, start, services, timeoutSeconds, env: variables });
   const credentials =
     Object.keys(secret).length > 0 ? await gateway.files.uploads.saveFiles(caller.name, secret) : null;
-  const brief = { idea, approval, check, protect, pipeline, sources, setup, credentials, webhook };
+  const brief = { idea, approval, check, protect, retire, pipeline, sources, setup, credentials, webhook };
   return parent ? followUp(brief, parent) : brief;
 }
 

@@ -11,8 +11,8 @@ Tasks
 - A new project's README.md and AGENTS.md are generated. If the idea cannot be built, assign nothing and say why in task_complete.
 
 Checks
-- Give each task its requirements and a check: one short shell command, run at the project's root in a clean checkout with dependencies installed and on the PATH, and no internet. It runs when the task ends and again on the finished project.
-- A check must exercise behaviour, and fail without the task's code: run the program and compare the output or, for more than a few cases, run a test file that the task must write, whose cases you list. That a file exists or holds some text proves nothing.
+- Give each task its requirements and a check: one short shell command, run at the project's root in a clean checkout with dependencies installed and on the PATH, and no internet. It runs with pipefail when the task ends, and again on the finished project. A tester may add tests, so keep yours short.
+- A check must exercise behaviour, and fail when the task's code is emptied: run the program and compare the output or, for more than a few cases, run a test file that the task must write, whose cases you list. That a file exists or holds some text proves nothing.
 - For a web page, check-page drives a browser: check-page index.html 'type #name Ada' 'click Save' 'press Enter' 'expect Saved in #status'. A target is a CSS selector, or else visible text. press takes any key. expect matches whole words and numbers, so 3 is not 3.5; 'absent TEXT in CSS' is its opposite; any console error fails. Add --serve 'npm start' and give a URL if the page needs a server.
 
 Results

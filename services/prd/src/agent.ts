@@ -9,13 +9,13 @@ Hand over the PRD with task_complete, in Markdown, in the user's language, under
 ## Summary
 What is built and with which stack, in a few sentences.
 ## Requirements
-One a line, numbered as in "- FR-1: ...". Each states behaviour that a program can check: this input gives that result. Keep exact names, formats and error cases.
+One a line, numbered as in "- FR-1: ...". Each states what the code does, so that a program can check it: this input gives that result. Keep exact names, formats and error cases.
+## Interface
+All that a tester who never sees the code needs: exact commands, exports and module format, routes, or labels and element ids. For a command-line program, one line "Example: \`command\`" that exits 0 as it stands.
 ## File Structure
 One line for each file.
-## Implementation Order
-A few short steps.
 
-Keep it in proportion: about five requirements for a small idea, with related features in one. What no program can check, such as looks, goes in the Summary. Write no code.
+Keep it in proportion: about five requirements for a small idea, with related features in one. What no program can check, such as looks, and what is only static, goes in the Summary. Give task_complete any rule that you had to guess as an assumption. Write no code.
 `;
 
 const lookFirst = `

@@ -20,6 +20,7 @@ import { mergeTask } from './steps/merge-task.ts';
 import { prepareJob, prepareTask } from './steps/prepare.ts';
 import { runHooks } from './steps/run-hooks.ts';
 import { runTools } from './steps/run-tools.ts';
+import { collectTests, prepareTester } from './steps/tester.ts';
 import { undoChanges } from './steps/undo-changes.ts';
 import { verify } from './steps/verify.ts';
 
@@ -41,6 +42,8 @@ const handlers: { [Each in Kind]: (input: Input) => Promise<StepEvent<Each>> } =
   'prepare-task': ofBuild(prepareTask),
   check: ofBuild(checkTask),
   merge: ofBuild(mergeTask),
+  'prepare-tester': ofBuild(prepareTester),
+  'collect-tests': ofBuild(collectTests),
   verify: ofBuild(verify),
   finalise: ofBuild(finalise),
   delete: deleteJob,

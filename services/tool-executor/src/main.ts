@@ -30,6 +30,7 @@ await runService('tool-executor', async (settings, logger, readiness) => {
     sandbox,
     policy: settings.config.policy,
     cacheBytes: settings.CREWLINE_CACHE_MB * 1024 ** 2,
+    mutantSeconds: settings.CREWLINE_MUTANT_SECONDS,
     mcp,
     mountedPath: (owner, name) => mountedPath(settings, owner, name),
   };

@@ -16,6 +16,8 @@ export interface Services {
   policy: Policy;
   /** For each access key's cache. */
   cacheBytes: number;
+  /** For each run of the final checks. */
+  mutantSeconds: number;
   mcp: McpServers;
   /** Looked up at every step, so that a folder which the operator takes away is out of reach at once. */
   mountedPath: (owner: string, name: string) => string | undefined;

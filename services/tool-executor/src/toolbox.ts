@@ -3,16 +3,18 @@ import {
   runCommandTool,
   searchKnowledgeTool,
   ToolError,
+  writesFiles,
   type Impact,
   type ToolCall,
   type ToolResult,
 } from '@crewline/contracts';
 import { runInShell, savedShell, shellFor } from '@crewline/environment';
-import { definitionOf, runOf, SETUP_LANE } from '@crewline/pipeline';
+import { definitionOf, runOf, SETUP_LANE, TESTER_LANE } from '@crewline/pipeline';
 import type { Sandbox } from '@crewline/sandbox';
 import { desktopTools, previewCall, projectTools, type CallContext } from '@crewline/tools';
+import { isTestFile } from '@crewline/verification';
 import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { hideFoundSecrets, revealArguments } from './guard-secrets.ts';
 import { cacheOf } from './project-commands.ts';
 import type { StepInput } from './step-input.ts';
@@ -51,6 +53,7 @@ export async function openToolbox(
     // A server is never sent what a placeholder stands for.
     if (tool) return mcp.call(tool, call.arguments, signal);
     if (!place) return { ok: false, content: `Not run: ${UNMOUNTED}. Tell the user.` };
+    if (state.kind === 'build' && step.lane === TESTER_LANE) requireTestFile(call);
     const result = await registry.run(call.name, revealArguments(secrets, call), contextFor(call, place));
     return isDesktop || call.name === searchKnowledgeTool.name ? hideFoundSecrets(call, result) : result;
   }
@@ -67,6 +70,15 @@ export async function openToolbox(
     preview: async (call) =>
       isDesktop && place ? previewCall(call.name, call.arguments, contextFor(call, place)) : undefined,
   };
+}
+
+/** What the tester's commands write besides tests is left out when its work is collected. */
+function requireTestFile({ name, arguments: { file_path: path } }: ToolCall): void {
+  if (!writesFiles([name]) || typeof path !== 'string') return;
+  if (isTestFile(posix.normalize(path.replace(/^\/+workspace\//, '')))) return;
+  throw new ToolError(
+    `Not written: you write only test files. Put it under tests/, or name it like *.test.js, test_*.py or *_test.go.`,
+  );
 }
 
 export function personalFolder({ mountedPath, state }: StepInput<'mountedPath'>): string | undefined {
@@ -90,12 +102,12 @@ function projectSandbox(input: StepInput<'sandbox' | 'files'>): Sandbox {
   };
 }
 
-/** A task works in its own folder, and so do a conversation and the search for a set-up. Any other run sees the project as it is merged. */
+/** A task works in its own folder, and so do a conversation, the tester and the search for a set-up. Any other run sees the project as it is merged. */
 async function projectFolder({ state, step, folder }: StepInput): Promise<string> {
   const checkout = folder.checkout(step.lane);
   if (state.kind === 'conversation') {
     await mkdir(checkout.folder, { recursive: true });
-  } else if (runOf(state, step.lane).task === null && step.lane !== SETUP_LANE) {
+  } else if (runOf(state, step.lane).task === null && ![SETUP_LANE, TESTER_LANE].includes(step.lane)) {
     await folder.repository.ensure();
     await checkout.update(state.project.head);
     const { tools = [] } = definitionOf(state, runOf(state, step.lane).agent) ?? {};

@@ -1,6 +1,6 @@
 import type { Commands, Ecosystem, Part } from '../ecosystem.ts';
 import { cmake } from './cmake.ts';
-import { make } from './make.ts';
+import { make, restoreTestRules } from './make.ts';
 import { reporting } from './reporting.ts';
 
 export const c: Ecosystem = {
@@ -8,6 +8,7 @@ export const c: Ecosystem = {
   commands,
   reporting,
   supportFiles: ['Makefile', 'GNUmakefile', 'makefile', 'CMakeLists.txt'],
+  testScripts: { file: /^(GNUmakefile|[Mm]akefile)$/, restore: restoreTestRules },
   noTests: [/^No tests were found!!!/m],
   someTests: [/^\d+% tests passed.* out of [1-9]/m],
   missingSetup: [

@@ -74,3 +74,18 @@ function readRules(makefile: string): Map<string, Rule> {
   }
   return rules;
 }
+
+/** The makefile with its earlier rules for the tests. They keep what they have come to need, such as new objects. */
+export function restoreTestRules(makefile: string, earlier: string): string | null {
+  const [now, before] = [readRules(makefile), readRules(earlier)];
+  const changed = ['test', 'check', 'tests'].flatMap((goal) => {
+    const [rule, old] = [now.get(goal), before.get(goal)];
+    const isKept =
+      rule?.recipe.trim() === old?.recipe.trim() && old?.needs.every((need) => rule?.needs.includes(need));
+    // Of two recipes for one goal make takes the last.
+    return old && !isKept
+      ? `${goal}: ${old.needs.join(' ')}${old.recipe.trim() ? old.recipe : '\n\t@:'}\n`
+      : [];
+  });
+  return changed.length > 0 ? `${makefile}\n\n${changed.join('')}` : null;
+}

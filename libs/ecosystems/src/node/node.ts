@@ -8,6 +8,7 @@ import { toolCommands } from './provision.ts';
 import { relockCommand } from './relock.ts';
 import { nodeReporting } from './reporting.ts';
 import { buildCommand, checkCommand, startCommands, type NodeProject } from './scripts.ts';
+import { testScripts } from './test-scripts.ts';
 import { readMembers } from './workspaces.ts';
 
 export const node: Ecosystem = {
@@ -17,6 +18,7 @@ export const node: Ecosystem = {
   reporting: nodeReporting,
   supportFiles: ['package.json', ...LOCK_FILES, 'pnpm-workspace.yaml', 'tsconfig.json'],
   testSettings: ['{jest,vitest,playwright,ava}.config.*', '.mocharc.*', '.taprc'],
+  testScripts,
   noTests: [/Error: no test specified/, /^[#ℹ] tests 0$/m, /No test(s| files) found/, /^\s*0 passing/m],
   someTests: [/^[#ℹ] tests [1-9]/m, /\b[1-9]\d* (pass(ed|ing)?|fail(ed|ing)?|errors?)\b/],
   missingSetup: [

@@ -1,28 +1,91 @@
-import type { Check } from '@crewline/contracts';
-import { parentOf } from '../job/lookups.ts';
+import type { AssignedCheck, Check, RequirementVerdict, VerificationPlan } from '@crewline/contracts';
+import { documentOf, parentOf } from '../job/lookups.ts';
 import type { BuildState } from '../job/state.ts';
+import { inheritedIds, requirementsOf } from './requirements.ts';
 
-export interface TracedCheck extends Check {
-  requirements: string[];
-  proven: boolean;
+type GivenCheck = AssignedCheck & { replacedBy: VerificationPlan['replaced'][number] | null };
+
+function givenChecks(state: BuildState): GivenCheck[] {
+  const { brief, tasks, addedChecks } = state;
+  const inherited = inheritedIds(state);
+  const planned = (check: AssignedCheck): GivenCheck => {
+    const successor = tasks.find(({ replaces }) => replaces !== null && replaces === check.task);
+    const isRetired = check.source === 'earlier' && brief.retire.some((part) => check.command.includes(part));
+    const reason = successor
+      ? `task ${successor.number} replaced this check, which fails`
+      : 'this check fails';
+    return { ...check, replacedBy: successor || isRetired ? { ...check, by: 'planner', reason } : null };
+  };
+  return [
+    ...(brief.check ? [planned({ source: 'user', task: null, command: brief.check, requirements: [] })] : []),
+    // A task that no planner assigned has only the user's check.
+    ...tasks.flatMap(({ number: task, check: command, requirements, assignedBy }) =>
+      command && assignedBy ? planned({ source: 'task', task, command, requirements }) : [],
+    ),
+    ...(parentOf(state)?.checks ?? []).map(({ number: task, command, proves }) =>
+      planned({
+        source: 'earlier',
+        task,
+        command,
+        requirements: proves.filter((id) => inherited.includes(id)),
+      }),
+    ),
+    // What the tester replaces is a correction, and is recorded as one.
+    ...addedChecks
+      .filter(({ source, isReplaced }) => source === 'coder' || !isReplaced)
+      .map(({ source, task, command, requirement, isReplaced }): GivenCheck => {
+        const reason = 'another check took the place of this one, which fails';
+        const replacedBy = isReplaced ? { source, task, command, by: 'coder' as const, reason } : null;
+        return { source, task, command, requirements: [requirement], replacedBy };
+      }),
+  ];
 }
 
 /** The checks that the job must pass, beside those that the project itself shows. */
-export function activeChecks(state: BuildState): TracedCheck[] {
-  const { brief, tasks } = state;
-  const retired = tasks.flatMap(({ replaces }) => replaces ?? []);
-  const checks: TracedCheck[] = [];
-  if (brief.check) {
-    checks.push({ source: 'user', task: null, command: brief.check, requirements: [], proven: false });
-  }
-  // A task that no planner assigned has only the user's check.
-  for (const { number, check, requirements, proven } of tasks.filter(({ assignedBy }) => assignedBy)) {
-    if (check) checks.push({ source: 'task', task: number, command: check, requirements, proven: !!proven });
-  }
-  for (const { number, command, proves } of parentOf(state)?.checks ?? []) {
-    checks.push({ source: 'earlier', task: number, command, requirements: proves, proven: true });
-  }
-  return checks.filter(({ task }) => task === null || !retired.includes(task));
+export function activeChecks(state: BuildState): AssignedCheck[] {
+  return givenChecks(state).flatMap(({ replacedBy, ...check }) => (replacedBy ? [] : check));
+}
+
+export function verificationPlan(state: BuildState): VerificationPlan {
+  const { brief, tasks, project, gate, verification } = state;
+  const inherited = inheritedIds(state);
+  const flaky = tasks.filter(
+    ({ isFlaky }, index) =>
+      isFlaky && !tasks.slice(index + 1).some(({ isRepair, commit }) => isRepair && commit),
+  );
+  const hasTriedMutants = verification.head === project.head && verification.mutantsTried > 0;
+  return {
+    requirements: requirementsOf(state).map((one) => ({ ...one, isInherited: inherited.includes(one.id) })),
+    checks: activeChecks(state),
+    replaced: givenChecks(state).flatMap(({ replacedBy }) => replacedBy ?? []),
+    edits: state.testEdits,
+    inheritance: parentOf(state)?.inheritance ?? null,
+    mayRetire: brief.retire,
+    corrected: gate.corrected,
+    suspects: [
+      ...gate.suspects,
+      ...tasks.flatMap(({ check, failedSnapshot }) => (check && failedSnapshot ? check : [])),
+    ],
+    failedHere: [
+      ...(gate.failedOn.head === project.head ? gate.failedOn.tests : []),
+      ...flaky.flatMap(({ check }) => check ?? []),
+    ],
+    survivors: hasTriedMutants ? verification.unnoticed : null,
+    documents: [documentOf(state, 'lists-requirements') ?? []].flat(),
+  };
+}
+
+export function traceRequirements(state: BuildState): RequirementVerdict[] {
+  const checks = activeChecks(state);
+  return requirementsOf(state).map(({ id, text }) => ({
+    id,
+    text,
+    tasks: state.tasks.filter((task) => task.requirements.includes(id)).map(({ number }) => number),
+    checks: [
+      ...new Set(checks.flatMap(({ command, requirements }) => (requirements.includes(id) ? command : []))),
+    ],
+    ...(state.verification.requirements[id] ?? { status: 'unchecked', evidence: [], missing: null }),
+  }));
 }
 
 export function checkOwner({ source, task }: Check): string {
@@ -31,6 +94,8 @@ export function checkOwner({ source, task }: Check): string {
     task: `the check of task ${task}`,
     earlier: task === null ? "the user's earlier check" : `earlier check ${task}`,
     project: "the project's own check",
+    tester: "the tester's check",
+    coder: "a coder's check",
     install: 'installing or building',
   };
   return owners[source];

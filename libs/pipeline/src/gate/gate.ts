@@ -1,19 +1,26 @@
 // The one place where a job can succeed.
-import { oneLine, withoutNoise, type CheckResult } from '@crewline/contracts';
+import { oneLine, withoutNoise, type CheckResult, type FailureCode, type Reason } from '@crewline/contracts';
 import type { BuildChange } from '../job/change.ts';
 import { endJob } from '../job/ending.ts';
 import type { Verified } from '../job/events.ts';
-import { taskOf } from '../job/lookups.ts';
+import { hasWorkingTester } from '../job/lookups.ts';
 import type { BuildState, Task } from '../job/state.ts';
 import { lateSteeringRequest, repairRequest } from '../phases/briefings.ts';
-import { nextTaskNumber, sendBack } from '../tasks/own-tasks.ts';
+import { nextTaskNumber, sendBack, sendToBuilder } from '../tasks/own-tasks.ts';
+import { askTester, passOnSteering } from '../tester/tester.ts';
+import { moreTestsRequest, rulingRequest, testerFailureNote } from '../tester/tester-text.ts';
 import { checkOwner } from './checks.ts';
+import { evidenceRequest } from './evidence-text.ts';
+import { gapsOf, shortfallOf } from './shortfall.ts';
 
 const REPAIR_ROUNDS = 3;
 
 export function startVerifying(change: BuildChange): void {
-  change.state.stage = { kind: 'verifying' };
-  change.announce('Running the checks in a clean checkout.', { event: 'verifying' });
+  const { state } = change;
+  passOnSteering(state);
+  state.stage = { kind: 'verifying' };
+  const wait = state.tester && state.tester.stage !== 'resting' ? ', once the tester has finished' : '';
+  change.announce(`Running the checks in a clean checkout${wait}.`, { event: 'verifying' });
 }
 
 export function logCheck(change: BuildChange, result: CheckResult): void {
@@ -23,43 +30,57 @@ export function logCheck(change: BuildChange, result: CheckResult): void {
   change.say('tool-executor', 'pipeline', 'result', content, { event: 'check_ran', ...metadata });
 }
 
-export function decideOutcome(change: BuildChange, verified: Verified): void {
+export function decideOutcome(change: BuildChange, { commit, findings }: Verified): void {
   const { state } = change;
-  const { commit, results, regressions, gaps, howToRun } = verified;
-  const failedBefore = failures(state.verification.results);
-  const failed = failures(results);
-  for (const result of results) logCheck(change, result);
-  for (const [number, proven] of Object.entries(verified.proofs))
-    taskOf(state, Number(number)).proven = proven;
-  // Verifying may add the project's guides first, so the head is by definition the commit that was verified.
-  state.project.head = commit;
-  state.verification = {
-    ...state.verification,
-    status: statusOf(verified),
-    commit,
-    results,
-    regressions,
-    gaps,
-    howToRun,
-  };
+  const { gate, verification: earlier, project } = state;
+  const failed = failures(findings.results);
+  for (const result of findings.results) logCheck(change, result);
+  gate.isRepeat = signature(failed) === signature(failures(earlier.results));
+  gate.suspects = [...new Set([...gate.suspects, ...failed.map(({ command }) => command)])];
+  if (failed.length > 0) gate.failedOn = { head: project.head, tests: findings.failing };
+  // On the same code, only the mutants that had survived were tried again.
+  const mutantsTried = Math.max(
+    findings.mutantsTried,
+    earlier.head === project.head ? earlier.mutantsTried : 0,
+  );
+  state.verification = { ...earlier, ...findings, mutantsTried, head: project.head, commit };
+  conclude(change);
+}
 
+/** Acts on the latest findings. It is called again when the tester was asked about them and changed nothing. */
+export function conclude(change: BuildChange): void {
+  const { state } = change;
+  const { commit, results } = state.verification;
+  const failed = failures(results);
   const unmended = unmendedTask(state);
   if (state.steeringHeard < state.steering.length && state.tasks.length > 0) {
     actOnLateSteering(change);
-  } else if (unmended?.problem?.code && (!verified.hasOutput || state.verification.status === 'none')) {
-    const message = `Task ${unmended.number} failed. ${unmended.problem.message}`;
-    endJob(change, 'failed', { code: unmended.problem.code, message });
-  } else if (!verified.hasOutput) {
+  } else if (unmended?.problem?.code && failed.length === 0) {
+    finish(change, {
+      code: unmended.problem.code,
+      message: `Task ${unmended.number} failed. ${unmended.problem.message}`,
+    });
+  } else if (!commit) {
     const said = oneLine(state.phaseResults.at(-1)?.document ?? '', 400);
-    endJob(change, 'failed', {
+    finish(change, {
       code: 'no_output',
       message: `No file was made or changed. The last agent said: ${said}`,
     });
-  } else if (failed.length === 0) {
-    endJob(change, 'succeeded');
-  } else {
-    repairOrFail(change, failed, signature(failed) === signature(failedBefore));
+  } else if (failed.length > 0) {
+    if (!askForRuling(change)) repairOrFail(change, failed);
+  } else if (!askForEvidence(change)) {
+    finish(change, null);
   }
+}
+
+function finish(change: BuildChange, failure: Reason<FailureCode> | null): void {
+  const { state } = change;
+  const { verification } = state;
+  if (!failure) verification.gaps = gapsOf(state);
+  const isFailed = failure && verification.commit;
+  verification.status = isFailed ? 'failed' : failure || verification.gaps.length > 0 ? 'none' : 'passed';
+  state.project.head = verification.commit ?? state.project.head;
+  endJob(change, failure ? 'failed' : 'succeeded', failure);
 }
 
 /** Steering that came after the builders' last turn gets a round of its own, and the checks run again. */
@@ -68,43 +89,104 @@ function actOnLateSteering(change: BuildChange): void {
   const unheard = state.steering.slice(state.steeringHeard);
   state.steeringHeard = state.steering.length;
   state.stage = { kind: 'repairing', after: 'checks' };
-  state.verification = { ...state.verification, status: 'pending', results: [] };
+  state.verification.results = [];
   change.announce('Your steering came after the work, so the work goes on.', { event: 'steering_returned' });
   sendBack(change, lateSteeringRequest(unheard, nextTaskNumber(state)));
 }
 
-function repairOrFail(change: BuildChange, failed: CheckResult[], isRepeat: boolean): void {
+/** A test of the tester's, or an old one, that still fails after a repair may itself be wrong. The tester decides, once. */
+function askForRuling(change: BuildChange): boolean {
   const { state } = change;
-  if (state.tasks.length === 0 || isRepeat || state.verification.repairs >= REPAIR_ROUNDS) {
-    const list = failed.map((result) => `${checkOwner(result)} (${oneLine(result.command, 120)})`).join('; ');
-    const message = `${isRepeat ? 'Failed the same way after a repair' : 'Still failing'}: ${list}.`;
-    endJob(change, 'failed', { code: 'checks_failed', message });
-    return;
+  const { gate, verification } = state;
+  const doubted = [
+    ...verification.testerFailures.filter((test) => gate.revealed.includes(test)),
+    ...verification.regressions.filter(
+      (test) => verification.repairs > 0 && verification.failing.includes(test),
+    ),
+  ].filter((test) => !gate.disputed.includes(test));
+  if (doubted.length === 0 || !hasWorkingTester(state)) return false;
+  gate.disputed.push(...doubted);
+  // The coder gets another round, with the ruling.
+  gate.isRepeat = false;
+  askTester(change, 'ruling', rulingRequest(state, [...new Set(doubted)]));
+  return true;
+}
+
+function repairOrFail(change: BuildChange, failed: CheckResult[]): void {
+  const { state } = change;
+  const { gate, verification } = state;
+  if (state.tasks.length === 0 || gate.isRepeat || verification.repairs >= REPAIR_ROUNDS) {
+    const list = failed.map((result) => `${checkOwner(result)} (${oneLine(result.command, 120)})`);
+    const message = `${gate.isRepeat ? 'Failed the same way after a repair' : 'Still failing'}: ${list.join('; ')}.`;
+    return finish(change, { code: 'checks_failed', message });
   }
   state.stage = { kind: 'repairing', after: 'checks' };
-  state.verification.status = 'pending';
-  const round = ++state.verification.repairs;
+  const round = ++verification.repairs;
   change.announce(`Repair round ${round} of ${REPAIR_ROUNDS} started.`, { event: 'repair_started', round });
-  sendBack(change, repairRequest(failed, round, REPAIR_ROUNDS, nextTaskNumber(state)));
+  const request = repairRequest(failed, round, REPAIR_ROUNDS, nextTaskNumber(state));
+  gate.revealed = [...new Set([...gate.revealed, ...verification.testerFailures])];
+  // The planner has nothing to add to what the tester has found.
+  if (verification.testerFailures.length === 0) sendBack(change, request);
+  else sendToBuilder(change, { ...request, toBuilder: testerFailureNote(state) });
 }
 
-/** Nothing counts as verified while the user's own check, or the project's suite, could not be run. */
-function statusOf({ results, gaps, hasGained }: Verified): 'passed' | 'failed' | 'none' {
-  if (failures(results).length > 0) return 'failed';
-  if (gaps.length > 0 || results.some(({ source, status }) => source === 'user' && status !== 'passed'))
-    return 'none';
-  return hasGained || results.some(({ status }) => status === 'passed') ? 'passed' : 'none';
+/** What is missing goes once to whoever can supply it. */
+function askForEvidence(change: BuildChange): boolean {
+  const { state } = change;
+  const { gate, verification } = state;
+  const shortfall = shortfallOf(state);
+  const { unchecked, lacksEvidence, flaky, weakened } = shortfall;
+  // No agent can help where the machine kept the checks from running.
+  const canRun = !verification.results.some(
+    ({ source, status }) => source === 'install' || (source === 'user' && status !== 'passed'),
+  );
+  const isLacking = canRun && (unchecked.length + flaky.length > 0 || lacksEvidence);
+  const hasTester = hasWorkingTester(state);
+
+  // A coder who has seen a test's inputs can pass it without being right.
+  const shown = gate.revealed;
+  const hasNews =
+    isLacking || verification.unnoticed.length > 0 || weakened.some(({ isProjects }) => isProjects);
+  if (hasTester && (shown.length > 0 || (hasNews && !gate.askedTester))) {
+    const request = moreTestsRequest(state, shown, gate.askedTester ? null : shortfall);
+    gate.askedTester ||= hasNews;
+    gate.revealed = [];
+    askTester(change, 'more', request);
+    return true;
+  }
+  if (gate.askedCoder || state.tasks.length === 0 || !((isLacking && !hasTester) || weakened.length > 0))
+    return false;
+  gate.askedCoder = true;
+  state.stage = { kind: 'repairing', after: 'checks' };
+  change.announce(
+    'The checks pass, but do not yet show that the work is right. A coder is asked for that, once.',
+    {
+      event: 'evidence_sought',
+    },
+  );
+  sendToBuilder(
+    change,
+    evidenceRequest(hasTester ? { ...shortfall, unchecked: [], lacksEvidence: false, flaky: [] } : shortfall),
+  );
+  return true;
 }
 
-/** A failed task that the planner heard of and followed with nothing that worked. */
-function unmendedTask({ tasks }: BuildState): Task | undefined {
+/** A failed task that nothing made up for: no later task that worked, and no evidence that its work is there. */
+function unmendedTask({ tasks, verification }: BuildState): Task | undefined {
   const isLater = (task: Task, failed: Task) =>
     task.assignedBy && task.assignedBy.runId === failed.assignedBy?.runId
       ? task.assignedBy.replyIndex > failed.assignedBy.replyIndex
       : tasks.indexOf(task) > tasks.indexOf(failed);
-  const mended = (failed: Task) =>
-    tasks.some((task) => task.stage === 'succeeded' && task.agent === failed.agent && isLater(task, failed));
-  return tasks.findLast((task) => task.stage === 'failed' && !mended(task));
+  const isMended = (failed: Task) =>
+    tasks.some(
+      (task) => task.stage === 'succeeded' && task.agent === failed.agent && isLater(task, failed),
+    ) ||
+    verification.results.some(
+      ({ command, status }) => command === failed.check && status === 'passed' && failed.commit,
+    ) ||
+    (failed.requirements.length > 0 &&
+      failed.requirements.every((id) => verification.requirements[id]?.status === 'checked'));
+  return tasks.findLast((task) => task.stage === 'failed' && !isMended(task));
 }
 
 const failures = (results: CheckResult[]) => results.filter(({ status }) => status === 'failed');

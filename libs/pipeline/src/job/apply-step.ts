@@ -1,12 +1,13 @@
 import { addUsage, describeUsage, noUsage } from '@crewline/contracts';
 import { baselineRan, startBaseline } from '../baseline/baseline.ts';
 import { leftUnanswered, undone } from '../conversation/conversation.ts';
-import { decideOutcome } from '../gate/gate.ts';
+import { conclude, decideOutcome } from '../gate/gate.ts';
 import { enterPhase, hooksRan } from '../phases/phases.ts';
 import { giveResult } from '../runs/runs.ts';
 import { applyTurn } from '../runs/turns.ts';
 import { wantedSteps, type Step } from '../steps.ts';
 import { taskChecked, taskConflicted, taskMerged, taskPrepared } from '../tasks/tasks.ts';
+import { testerPrepared, testsCollected } from '../tester/tester.ts';
 import { overspending } from './budget.ts';
 import { about, asBuild, Change, type BuildChange } from './change.ts';
 import { endJob } from './ending.ts';
@@ -122,6 +123,8 @@ type BuildEvent = StepResults[
   | 'prepare-task'
   | 'check'
   | 'merge'
+  | 'prepare-tester'
+  | 'collect-tests'
   | 'verify'
   | 'webhook'];
 
@@ -151,6 +154,12 @@ function applyBuildEvent(change: BuildChange, lane: string, event: BuildEvent): 
       return taskMerged(change, taskIn(state, lane), event);
     case 'task_conflicted':
       return taskConflicted(change, taskIn(state, lane), event.base, event.files, event.details);
+    case 'tester_prepared':
+      if (state.tester) testerPrepared(change, state.tester);
+      return;
+    case 'tests_collected':
+      if (state.tester && testsCollected(change, state.tester, event)) conclude(change);
+      return;
     case 'verified':
       return decideOutcome(change, event);
     case 'webhook_tried':

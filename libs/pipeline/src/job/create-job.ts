@@ -1,9 +1,9 @@
-import { FIRST_EARLIER_CHECK, mergeSetups, STORED_FORMAT } from '@crewline/contracts';
+import { FIRST_EARLIER_CHECK, mergeSetups, STORED_FORMAT, type Inheritance } from '@crewline/contracts';
 import { applyConversationCommand } from '../conversation/conversation.ts';
 import { activeChecks } from '../gate/checks.ts';
-import { traceRequirements } from '../gate/requirements.ts';
 import { enterPhase } from '../phases/phases.ts';
 import { addRun } from '../runs/runs.ts';
+import { beforeAnyEvidence } from './blank-state.ts';
 import { Change, type BuildChange } from './change.ts';
 import { CONVERSATION_LANE, currentPhase, documentOf, parentOf } from './lookups.ts';
 import { settle } from './settle.ts';
@@ -24,15 +24,7 @@ export function createJob(job: NewJob, now: number): BuildChange {
       project: { base: null, head: null, overview: '', setup: null },
       baseline: null,
       leftOut: [],
-      verification: {
-        status: 'pending',
-        commit: null,
-        results: [],
-        regressions: [],
-        gaps: [],
-        repairs: 0,
-        howToRun: [],
-      },
+      ...beforeAnyEvidence(),
       steering: [],
       steeringHeard: 0,
       toldOfUncovered: false,
@@ -84,19 +76,17 @@ function blank(now: number): Omit<JobState, 'kind' | 'id' | 'owner' | 'budget'> 
 
 /** A follow-up keeps its parent's code, PRD, checks, set-up and protected files. */
 export function followUp(brief: Brief, parent: BuildState): Brief {
-  const checked = traceRequirements(parent)
-    .filter(({ status }) => status === 'checked')
-    .map(({ id }) => id);
   const check = brief.check ?? parent.brief.check;
   const checks = new Map<string, Parent['checks'][number]>();
-  for (const { task, command, requirements, proven } of activeChecks(parent)) {
-    if (task === null && command === check) continue;
+  for (const { source, task, command, requirements } of activeChecks(parent)) {
+    const isUsers = source === 'user' || (source === 'earlier' && task === null);
+    if (isUsers && command === check) continue;
     const earlier = checks.get(command) ?? {
-      number: task === null ? null : FIRST_EARLIER_CHECK + checks.size,
+      number: isUsers ? null : FIRST_EARLIER_CHECK + checks.size,
       command,
       proves: [],
     };
-    if (proven) earlier.proves.push(...requirements.filter((id) => checked.includes(id)));
+    earlier.proves.push(...requirements);
     checks.set(command, earlier);
   }
   const source: Parent = {
@@ -106,6 +96,7 @@ export function followUp(brief: Brief, parent: BuildState): Brief {
     idea: parent.brief.idea,
     prd: documentOf(parent, 'lists-requirements') ?? parentOf(parent)?.prd ?? '',
     checks: [...checks.values()],
+    inheritance: inheritanceFrom(parent),
   };
   const protect = [...new Set([...parent.brief.protect, ...brief.protect])];
   return {
@@ -114,5 +105,22 @@ export function followUp(brief: Brief, parent: BuildState): Brief {
     protect,
     setup: mergeSetups(parent.baseline?.found, parent.brief.setup, brief.setup),
     sources: [source, ...brief.sources],
+  };
+}
+
+function inheritanceFrom(parent: BuildState): Inheritance {
+  const { status, failing, regressions, retired } = parent.verification;
+  const earlier = parentOf(parent)?.inheritance;
+  // A job that failed never got as far as settling what it owed.
+  const unsettled = status === 'passed' || status === 'none' ? undefined : earlier;
+  const weakened = [
+    ...retired.flatMap(({ test, isAllowed, isProjects }) => (isProjects && !isAllowed ? test : [])),
+    ...(unsettled?.weakened ?? []),
+  ];
+  return {
+    origin: earlier ? earlier.origin : parent.project.base,
+    failing: [...new Set([...failing, ...regressions, ...(unsettled?.failing ?? [])])],
+    weakened: [...new Set(weakened)],
+    wasVerified: status === 'passed',
   };
 }

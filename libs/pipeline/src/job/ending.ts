@@ -1,6 +1,7 @@
 import type { FailureCode, FinalStatus, Reason } from '@crewline/contracts';
 import { stopRun } from '../runs/runs.ts';
 import type { Change } from './change.ts';
+import { viewJob } from './job-view.ts';
 import { isEnded } from './lookups.ts';
 
 /** Every open call gets its result and every open task ends, before the job's last message. */
@@ -16,13 +17,6 @@ export function endJob(change: Change, status: FinalStatus, reason: Reason<Failu
   state.ending = { status, reason, at: change.now };
 
   const verification = build?.verification.status ?? 'pending';
-  const words = {
-    succeeded:
-      verification === 'passed'
-        ? 'Succeeded: the checks passed.'
-        : ['Built but not verified.', ...(build?.verification.gaps ?? [])].join(' '),
-    failed: `Failed (${reason?.code}): ${reason?.message}`,
-    cancelled: 'Cancelled.',
-  };
-  change.announce(words[status], { event: 'job_ended', status, reason, verification });
+  const summary = build && viewJob(build).verification.summary;
+  change.announce(summary ?? 'Cancelled.', { event: 'job_ended', status, reason, verification });
 }

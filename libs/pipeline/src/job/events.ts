@@ -6,6 +6,7 @@ import type {
   CheckResult,
   ConversationChange,
   FailureCode,
+  Findings,
   LeftOut,
   McpTool,
   PauseCode,
@@ -43,8 +44,11 @@ export interface StepResults {
   'prepare-task': { type: 'task_prepared'; base: string | null; installProblem: CheckResult | null };
   check: { type: 'task_checked' } & CheckedTask;
   merge:
-    | { type: 'task_merged'; commit: string | null; files: string[]; changedTests: string[] }
+    | ({ type: 'task_merged' } & MergedTask)
     | { type: 'task_conflicted'; base: string | null; files: string[]; details: string };
+  'prepare-tester': { type: 'tester_prepared' };
+  /** `snapshot` is null while the tester has no file. `dropped` is what it wrote and may not deliver. */
+  'collect-tests': { type: 'tests_collected'; snapshot: string | null; files: string[]; dropped: string[] };
   verify: { type: 'verified' } & Verified;
   finalise: { type: 'finalised' };
   delete: { type: 'deleted' };
@@ -99,17 +103,17 @@ export interface CheckedTask {
   unresolved: string[];
 }
 
-export interface Verified {
+export interface MergedTask {
   commit: string | null;
-  hasOutput: boolean;
-  results: CheckResult[];
-  /** By task number: whether its check fails without its code. */
-  proofs: Record<number, boolean>;
-  regressions: string[];
-  gaps: string[];
-  /** Some test of the project's suite passes that did not before. */
-  hasGained: boolean;
-  howToRun: string[];
+  files: string[];
+  changedCode: boolean;
+  changedTests: string[];
+}
+
+export interface Verified {
+  /** Null if the job has changed no file. */
+  commit: string | null;
+  findings: Findings;
 }
 
 /** What a step may commit on its way, without ending. */

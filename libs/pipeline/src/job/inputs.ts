@@ -1,4 +1,5 @@
 import type { InputRequest } from '@crewline/contracts';
+import { addRemarks } from '../gate/remarks.ts';
 import { giveResult } from '../runs/runs.ts';
 import { about, type Change } from './change.ts';
 import type { Run } from './state.ts';
@@ -23,7 +24,10 @@ export function askQuestions(change: Change, run: Run, callId: string, questions
   const inputId = isAuto ? undefined : openInput(change, { type: 'questions', questions }, run.id, callId);
   const content = questions.map((item) => `${item.question} (default: ${item.default})`).join('\n');
   change.say(run.agent, 'user', 'question', content, { ...about(run), inputId, questions });
-  if (isAuto) answerQuestions(change, run, callId, questions, [], 'pipeline');
+  if (!isAuto) return;
+  answerQuestions(change, run, callId, questions, [], 'pipeline');
+  const assumptions = questions.map((item) => `${item.question} Taken as: ${item.default}`);
+  addRemarks(change.state, `${run.id}-questions`, { assumptions });
 }
 
 export function answerQuestions(

@@ -1,7 +1,8 @@
-import type { Job, JobStatus, JobTask } from '@crewline/contracts';
-import { traceRequirements } from '../gate/requirements.ts';
+import { summariseVerdict, type Job, type JobStatus, type JobTask } from '@crewline/contracts';
+import { traceRequirements } from '../gate/checks.ts';
+import { assumptionsOf, statedGaps } from '../gate/remarks.ts';
 import { stillLeftOut } from './left-out.ts';
-import { currentPhase, isEarlyTask, isEnded, parentOf, totalUsage } from './lookups.ts';
+import { currentPhase, hasWorkingTester, isEarlyTask, isEnded, parentOf, totalUsage } from './lookups.ts';
 import type { BuildState, JobState, Task } from './state.ts';
 
 export function statusOf(state: JobState): JobStatus {
@@ -26,13 +27,7 @@ export function viewJob(state: BuildState): Job {
     tasks: state.tasks
       .toSorted((a, b) => Number(isEarlyTask(b)) - Number(isEarlyTask(a)) || a.number - b.number)
       .map(viewTask),
-    verification: {
-      status: verification.status,
-      requirements: traceRequirements(state),
-      checks: verification.results,
-      regressions: verification.regressions,
-      gaps: verification.gaps,
-    },
+    verification: viewVerification(state),
     baseline: viewBaseline(state),
     leftOut: stillLeftOut(state),
     howToRun: verification.howToRun,
@@ -43,6 +38,30 @@ export function viewJob(state: BuildState): Job {
       lastError: state.webhookError,
     },
   };
+}
+
+function viewVerification(state: BuildState): Job['verification'] {
+  const { status, results, regressions, gaps, evidence, retired, unnoticed, mutantsTried, notes } =
+    state.verification;
+  const isAlone = state.tester?.stage === 'resting' && !hasWorkingTester(state);
+  const verification = {
+    status,
+    requirements: traceRequirements(state),
+    checks: results,
+    regressions,
+    gaps: status === 'passed' ? [] : [...new Set([...gaps, ...statedGaps(state)])],
+    assumptions: assumptionsOf(state),
+    evidence,
+    retired: [...retired, ...state.gate.corrections],
+    unnoticed,
+    mutantsTried,
+    notes: [
+      ...notes,
+      ...(isAlone ? ["The tester delivered nothing, so the coders' own tests are the only evidence."] : []),
+    ],
+  };
+  const reason = state.ending?.reason ?? null;
+  return { ...verification, summary: summariseVerdict({ status: statusOf(state), reason, verification }) };
 }
 
 function viewBaseline({ baseline }: BuildState): Job['baseline'] {

@@ -1,5 +1,10 @@
 import {
+  addCheckTool,
   addUsage,
+  reportFindingTool,
+  serviceOf,
+  type AgentName,
+  type ToolDeclaration,
   FIRST_EARLY_TASK,
   mergeSetups,
   noUsage,
@@ -23,6 +28,7 @@ import {
 export const JOB_LANE = 'job';
 export const BASELINE_LANE = 'baseline';
 export const SETUP_LANE = 'setup';
+export const TESTER_LANE = 'tester';
 export const CONVERSATION_LANE = 'chat';
 export const taskLane = (number: number) => `task-${number}`;
 export const phaseLane = (index: number) => `phase-${index + 1}`;
@@ -60,6 +66,21 @@ export function currentPhase(state: BuildState): Phase {
 export function roleOf(state: BuildState, run: Run): Role | null {
   if (run.task !== null) return taskOf(state, run.task).role;
   return state.brief.pipeline.phases.find((_, index) => phaseLane(index) === run.id)?.role ?? null;
+}
+
+/** The service that takes a run's turns. */
+export function serviceFor({ id, agent }: Run): AgentName {
+  return id === TESTER_LANE ? 'coder' : serviceOf(agent);
+}
+
+/** The tools that a run has for its place in the job, beside its agent's. */
+export function toolsFor(state: JobState, run: Run): ToolDeclaration[] {
+  if (state.kind !== 'build') return [];
+  const task = run.task === null ? null : taskOf(state, run.task);
+  if (task?.role === 'builds') return task.assignedBy ? [] : [addCheckTool];
+  const isReview =
+    state.stage.kind === 'running' && (task ? !task.assignedBy : run.id === phaseLane(state.phaseIndex));
+  return isReview && currentPhase(state).repair ? [reportFindingTool] : [];
 }
 
 export function definitionsIn(state: JobState): AgentDefinition[] {
@@ -102,4 +123,8 @@ export function totalUsage(state: JobState): Usage {
 
 export function isDeleted({ archive }: JobState): boolean {
   return archive === 'deleting' || archive === 'deleted';
+}
+
+export function hasWorkingTester({ tester, addedChecks }: BuildState): boolean {
+  return !!tester && (tester.files.length > 0 || addedChecks.some(({ source }) => source === 'tester'));
 }

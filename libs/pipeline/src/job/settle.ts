@@ -1,5 +1,6 @@
 import { closeTurn } from '../runs/turns.ts';
 import { scheduleTasks } from '../tasks/tasks.ts';
+import { scheduleTester } from '../tester/tester.ts';
 import type { Change } from './change.ts';
 import type { JobState } from './state.ts';
 import { queueWebhook } from './webhooks.ts';
@@ -10,7 +11,10 @@ export function settle(change: Change, before: JobState): Change {
     if (change.isBuild()) scheduleTasks(change);
     for (const run of Object.values(change.state.runs)) closeTurn(change, run);
     // A turn that ends its phase can start the next with a task.
-    if (change.isBuild()) scheduleTasks(change);
+    if (change.isBuild()) {
+      scheduleTasks(change);
+      scheduleTester(change);
+    }
   }
   if (change.isBuild()) queueWebhook(change, before);
   return change;

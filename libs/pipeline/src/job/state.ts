@@ -7,6 +7,10 @@ import {
   checkResultSchema,
   failureCodes,
   finalStatuses,
+  findingsSchema,
+  inheritanceSchema,
+  retiredSchema,
+  testEditSchema,
   inputRequestSchema,
   leftOutSchema,
   mcpToolSchema,
@@ -89,9 +93,15 @@ const taskSchema = z.object({
   failedChecks: count,
   conflictRounds: count,
   conflicts: texts,
-  /** Whether its check fails without its code. Null until that has been tried. */
-  proven: z.boolean().nullable(),
+  /** It answers a failure, a review or a correction, and was not part of the first plan. */
+  isRepair: z.boolean(),
+  /** The first of its snapshots on which its check failed. */
+  failedSnapshot: commit,
+  /** Its check both failed and passed on one snapshot. */
+  isFlaky: z.boolean(),
   files: texts,
+  /** Whether any of those is not a test. */
+  changedCode: z.boolean(),
   changedTests: texts,
   restored: texts,
   problem: z.object({ code: z.enum(failureCodes).nullable(), message: text }).nullable(),
@@ -104,8 +114,9 @@ const parentSchema = z.object({
   commit,
   idea: text,
   prd: text,
-  /** A user's check has no number, so no model can retire it. `proves` has the requirements that one proved. */
+  /** A user's check has no number, so no model can retire it. `proves` has the requirements that one is for. */
   checks: z.array(z.object({ number: count.nullable(), command: text, proves: texts })),
+  inheritance: inheritanceSchema,
 });
 
 /** What the user asked for. It never changes. */
@@ -114,6 +125,7 @@ const briefSchema = z.object({
   approval: z.enum(['required', 'auto']),
   check: text.nullable(),
   protect: texts,
+  retire: texts,
   pipeline: pipelineSchema,
   /** Existing code, each laid over the one before. */
   sources: z.array(
@@ -125,6 +137,36 @@ const briefSchema = z.object({
   credentials: text.nullable(),
   /** With a null secret, the operator's signs. */
   webhook: z.object({ url: text, secret: text.nullable() }).nullable(),
+});
+
+const testerSchema = z.object({
+  stage: z.enum(['preparing', 'writing', 'collecting', 'resting']),
+  /** What it was last asked for. */
+  request: z.enum(['tests', 'ruling', 'more']),
+  /** The commit that its folder started from, and that with its test files. Neither has any of the coders' work. */
+  base: commit,
+  snapshot: commit,
+  files: texts,
+  /** Whether it has given a check since it was last asked, and its last word. */
+  hasAddedCheck: z.boolean(),
+  result: text,
+});
+
+/** What the gate remembers from one run of the final checks to the next. */
+const gateSchema = z.object({
+  /** Whether each has had its one chance to supply what is missing. */
+  askedTester: z.boolean(),
+  askedCoder: z.boolean(),
+  /** The tester's tests whose failure a coder has been shown, and those that the tester has ruled on. */
+  revealed: texts,
+  disputed: texts,
+  corrections: z.array(retiredSchema),
+  corrected: texts,
+  /** Commands that have failed at some point, and what failed on the code of `head`. */
+  suspects: texts,
+  failedOn: z.object({ head: commit, tests: texts }),
+  /** The latest failures were the same as those before them. */
+  isRepeat: z.boolean(),
 });
 
 const commonSchema = z.object({
@@ -185,15 +227,30 @@ const buildSchema = commonSchema.extend({
     .nullable(),
   /** What is not in the code: of the upload, with a null task, and of each task's work. */
   leftOut: z.array(leftOutSchema.extend({ task: count.nullable() })),
-  verification: z.object({
+  tester: testerSchema.nullable(),
+  /** What agents gave with add_check. */
+  addedChecks: z.array(
+    z.object({
+      source: z.enum(['tester', 'coder']),
+      task: count.nullable(),
+      requirement: text,
+      command: text,
+      isReplaced: z.boolean(),
+    }),
+  ),
+  testEdits: z.array(testEditSchema),
+  /** By run: what it has guessed, and what it says is not delivered. */
+  remarks: z.record(text, z.object({ assumptions: texts, gaps: texts })),
+  /** The current phase's findings, how often its result has gone back, and the head of main when it last did. */
+  review: z.object({ findings: texts, returns: count, head: commit }),
+  /** `commit` is `head` with the tester's files and the guides. It becomes the head of main when the job ends. */
+  verification: findingsSchema.extend({
     status: verificationStatusSchema,
+    head: commit,
     commit,
-    results: z.array(checkResultSchema),
-    regressions: texts,
-    gaps: texts,
     repairs: count,
-    howToRun: texts,
   }),
+  gate: gateSchema,
   steering: texts,
   /** How much of the steering an agent that can change the code has heard. */
   steeringHeard: count,
@@ -230,3 +287,4 @@ export type OpenCall = Run['calls'][number];
 export type Remedy = z.infer<typeof remedySchema>;
 export type Task = z.infer<typeof taskSchema>;
 export type EndedStage = (typeof endedStages)[number];
+export type Tester = z.infer<typeof testerSchema>;

@@ -2,21 +2,14 @@
 import { clipOutput, clipText, fillTemplate, type CheckResult } from '@crewline/contracts';
 import { environmentNote } from '../baseline/baseline-text.ts';
 import { checkOwner } from '../gate/checks.ts';
+import { builderGaps } from '../gate/remarks.ts';
 import type { CheckedTask } from '../job/events.ts';
-import { currentPhase, documentOf, isEnded, parentOf } from '../job/lookups.ts';
+import { currentPhase, documentOf, isEnded, parentOf, taskLane } from '../job/lookups.ts';
 import type { BuildState, Task } from '../job/state.ts';
 import type { RepairRequest } from '../tasks/own-tasks.ts';
+import { lines, paragraphs, some, tagged, type Part } from './prompt-parts.ts';
 
 const OUTPUT_CHARACTERS = 3_000;
-
-type Part = string | false | null | undefined;
-const paragraphs = (...parts: Part[]) => parts.filter(Boolean).join('\n\n');
-const lines = (...parts: Part[]) => parts.filter(Boolean).join('\n');
-const tagged = (tag: string, text: string) => `<${tag}>\n${text}\n</${tag}>`;
-
-function some(paths: string[], most = 40): string {
-  return paths.slice(0, most).join(', ') + (paths.length > most ? ' and more' : '');
-}
 
 /** The current phase's template, filled in. */
 export function phaseRequest(state: BuildState): string {
@@ -31,12 +24,9 @@ export function phaseRequest(state: BuildState): string {
   ]);
   return paragraphs(
     fillTemplate(prompt, values),
-    repair && 'Your findings go back for repair. If nothing needs to change, hand over only: No findings.',
+    repair &&
+      'Call report_finding for each fault, and it goes back for repair. If nothing needs to change, hand over only: No findings.',
   );
-}
-
-export function isClearReview(review: string): boolean {
-  return /^[\s#*_>-]*no findings[.!*_ ]*$/im.test(review) && !/^\s*\d+[.)]\s/m.test(review);
 }
 
 export function phaseBriefing(state: BuildState): string {
@@ -71,6 +61,7 @@ export function taskBriefing(state: BuildState, task: Task, installProblem: Chec
   const { idea } = state.brief;
   const prd = documentOf(state, 'lists-requirements');
   const others = state.tasks.some((other) => other !== task && !isEnded(other.stage));
+  const gaps = builderGaps(state);
   // A phase's template may have quoted these already.
   const isNews = (text: string) => task.assignedBy !== null || !task.description.includes(`\n${text}\n`);
   return paragraphs(
@@ -88,6 +79,12 @@ export function taskBriefing(state: BuildState, task: Task, installProblem: Chec
     protectedFiles(state),
     `Your task, number ${task.number}: ${task.title}\n${tagged('task', task.description)}`,
     task.requirements.length > 0 && `It covers ${task.requirements.join(', ')}.`,
+    task.isRepair &&
+      gaps.length > 0 &&
+      lines(
+        'Earlier tasks left these gaps. Repeat in your own gaps each that remains:',
+        ...gaps.map((gap) => `- ${gap}`),
+      ),
     others && 'Other coders do the other tasks: touch only the files that yours needs.',
     task.replaces !== null &&
       'Its check replaces an earlier one that was wrong, which may still be listed in AGENTS.md.',
@@ -120,7 +117,7 @@ function taskChecks({ tasks }: BuildState): Part {
   return checks.length > 0 && lines("The tasks' checks:", ...checks);
 }
 
-function existingCode(state: BuildState): Part {
+export function existingCode(state: BuildState): Part {
   const [{ project }, parent] = [state, parentOf(state)];
   return (
     project.base &&
@@ -133,10 +130,11 @@ function existingCode(state: BuildState): Part {
   );
 }
 
-function protectedFiles({ brief }: BuildState): Part {
-  return (
+export function protectedFiles({ brief }: BuildState): string {
+  return lines(
     brief.protect.length > 0 &&
-    `The user protects these files; changes to them are undone: ${some(brief.protect)}`
+      `The user protects these files; changes to them are undone: ${some(brief.protect)}`,
+    brief.retire.length > 0 && `The user lets these old tests be changed or removed: ${some(brief.retire)}`,
   );
 }
 
@@ -178,7 +176,7 @@ export function markersNote(files: string[]): string {
 }
 
 /** What the planner hears when a task ends. */
-export function taskReport(task: Task): string {
+export function taskReport({ remarks }: BuildState, task: Task): string {
   const check = task.checkResult;
   return lines(
     `Task ${task.number} ${task.stage === 'skipped' ? 'was skipped' : task.stage}. ${task.problem?.message ?? ''}`.trim(),
@@ -188,11 +186,12 @@ export function taskReport(task: Task): string {
     check?.status === 'failed' && failure(check),
     task.files.length > 0 ? `Merged: ${some(task.files)}` : task.stage !== 'skipped' && 'No file was merged.',
     task.result && `The coder says: ${clipText(task.result, 1_500)}`,
+    ...(remarks[taskLane(task.number)]?.gaps ?? []).map((gap) => `Not delivered: ${gap}`),
   );
 }
 
 export function uncoveredNote(ids: string[]): string {
-  return `No task lists ${ids.join(', ')}. If that is not built, assign a task for it. If it is built and cannot be checked, call task_complete: it is reported as unchecked.`;
+  return `No task lists ${ids.join(', ')}. If that is not built, assign a task for it. If it is, call task_complete.`;
 }
 
 export function repairRequest(
@@ -225,6 +224,14 @@ export function findingsRequest(phase: string, findings: string, nextNumber: num
       'findings in its description and a check that shows them mended. Then call task_complete.',
     toBuilder: 'Mend those that are real faults, then call task_complete.',
   };
+}
+
+export function reviewAgainRequest(answer: string, hasChanged: boolean): string {
+  return paragraphs(
+    `Your findings went back for repair, and ${hasChanged ? 'the code has changed' : 'nothing was changed'}. The answer:`,
+    tagged('answer', clipText(answer, 2_000)),
+    'Read the code again. Report each fault that remains or is new. If there is none, hand over only: No findings.',
+  );
 }
 
 export function lateSteeringRequest(notes: string[], nextNumber: number): RepairRequest {

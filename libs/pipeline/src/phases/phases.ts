@@ -1,25 +1,30 @@
-// A phase goes: hooks before, its agent's work, approval, the mending of its findings, hooks after. After the
-// last comes the gate.
+// A phase goes: hooks before, its agent's work, approval, the repair of its findings and a new review, hooks after.
+// After the last comes the gate.
 import { oneLine, writesFiles } from '@crewline/contracts';
 import { startVerifying } from '../gate/gate.ts';
+import { addRemarks, assumptionsOf, statedGaps } from '../gate/remarks.ts';
 import { about, type BuildChange } from '../job/change.ts';
 import { endJob } from '../job/ending.ts';
 import { openInput } from '../job/inputs.ts';
 import { currentPhase, definitionOf, phaseLane, runOf, taskLane } from '../job/lookups.ts';
-import type { Run, Task } from '../job/state.ts';
+import type { BuildState, Run, Task } from '../job/state.ts';
 import { addRun, instruct, wake } from '../runs/runs.ts';
 import { addOwnTask, nextTaskNumber, sendBack } from '../tasks/own-tasks.ts';
 import {
   findingsRequest,
-  isClearReview,
   phaseBriefing,
   phaseRequest,
+  reviewAgainRequest,
   revisionRequest,
   steeringNote,
 } from './briefings.ts';
+import { cannotBeBuilt, findingsIn } from './documents.ts';
+
+const REVIEW_REPAIRS = 2;
 
 export function enterPhase(change: BuildChange, index: number): void {
   change.state.phaseIndex = index;
+  change.state.review = { findings: [], returns: 0, head: null };
   const { name } = currentPhase(change.state);
   change.announce(`Phase ${name} started.`, { event: 'phase_started', phase: name });
   runHooks(change, 'before');
@@ -29,17 +34,21 @@ export function phaseRunEnded(change: BuildChange, run: Run, result: string): vo
   const { state } = change;
   if (state.stage.kind === 'repairing') {
     if (run.task === null) change.say(run.agent, 'pipeline', 'result', result, about(run));
-    return state.stage.after === 'checks' ? startVerifying(change) : runHooks(change, 'after');
+    return state.stage.after === 'checks' ? startVerifying(change) : reviewAgain(change, result);
   }
-  const { approval, report, name, role } = currentPhase(state);
+  const { approval, report, name, role, repair } = currentPhase(state);
   const next = state.brief.pipeline.phases[state.phaseIndex + 1];
-  state.phaseResults[state.phaseIndex] = { document: result, commit: state.project.head };
+  const document = repair ? reviewDocument(state, result) : result;
+  state.phaseResults[state.phaseIndex] = { document, commit: state.project.head };
   const receiver = approval ? 'user' : (next?.agent ?? 'pipeline');
-  change.say(run.agent, receiver, 'document', result, { ...about(run), phase: name, role, report });
+  change.say(run.agent, receiver, 'document', document, { ...about(run), phase: name, role, report });
 
-  if (approval && state.brief.approval === 'required') {
+  if (role === 'specifies' && cannotBeBuilt(result, state.remarks[run.id]?.gaps ?? [])) {
+    endJob(change, 'failed', { code: 'cannot_build', message: oneLine(result, 1_000) });
+  } else if (approval && state.brief.approval === 'required') {
     state.stage = { kind: 'approval' };
-    const inputId = openInput(change, { type: 'approval', document: result }, run.id);
+    const remarks = { assumptions: assumptionsOf(state), gaps: statedGaps(state) };
+    const inputId = openInput(change, { type: 'approval', document, ...remarks }, run.id);
     change.announce(`Waiting for you to approve the work of ${name}.`, { event: 'input_required', inputId });
   } else {
     leavePhase(change);
@@ -57,6 +66,7 @@ export function ownTaskEnded(change: BuildChange, { number, problem, result }: T
 /** The user has read the phase's document, and wants it changed. */
 export function revisePhase(change: BuildChange, run: Run, feedback: string): void {
   change.state.stage = { kind: 'running' };
+  change.state.review.findings = [];
   if (run.task === null) wake(change, run, revisionRequest(feedback));
   else addOwnTask(change, currentPhase(change.state), "Act on the user's feedback", steeringNote(feedback));
 }
@@ -64,11 +74,38 @@ export function revisePhase(change: BuildChange, run: Run, feedback: string): vo
 export function leavePhase(change: BuildChange): void {
   const { state } = change;
   const { name, repair } = currentPhase(state);
-  const findings = state.phaseResults[state.phaseIndex]?.document ?? '';
-  if (!repair || state.tasks.length === 0 || isClearReview(findings)) return runHooks(change, 'after');
+  const { review, project } = state;
+  if (!repair || review.findings.length === 0) return runHooks(change, 'after');
+  const isStuck = review.returns >= REVIEW_REPAIRS || (review.returns > 0 && review.head === project.head);
+  if (isStuck || state.tasks.length === 0) {
+    const gaps = review.findings.map((finding) => `The phase ${name} still finds: ${finding}`);
+    addRemarks(state, `${phaseLane(state.phaseIndex)}-findings`, { gaps });
+    return runHooks(change, 'after');
+  }
   state.stage = { kind: 'repairing', after: 'findings' };
+  state.review = { findings: [], returns: review.returns + 1, head: project.head };
   change.announce(`The findings of ${name} go back for repair.`, { event: 'findings_returned' });
-  sendBack(change, findingsRequest(name, findings, nextTaskNumber(state)));
+  sendBack(change, findingsRequest(name, numbered(review.findings), nextTaskNumber(state)));
+}
+
+const numbered = (findings: string[]) =>
+  findings.map((finding, index) => `${index + 1}. ${finding}`).join('\n');
+
+/** Settles a review's findings, and gives its report, in which a review after a repair follows the earlier ones. */
+function reviewDocument({ review, phaseResults, phaseIndex }: BuildState, result: string): string {
+  const text = review.findings.length > 0 ? `${numbered(review.findings)}\n\n${result}` : result;
+  if (review.findings.length === 0) review.findings = findingsIn(result);
+  const earlier = review.returns > 0 && phaseResults[phaseIndex]?.document;
+  return earlier ? `${earlier}\n\n## After repair ${review.returns}\n\n${text}` : text;
+}
+
+function reviewAgain(change: BuildChange, answer: string): void {
+  const { state } = change;
+  const run = state.runs[phaseLane(state.phaseIndex)];
+  const request = reviewAgainRequest(answer, state.review.head !== state.project.head);
+  state.stage = { kind: 'running' };
+  if (run) instruct(change, run, 'feedback', request);
+  else addOwnTask(change, currentPhase(state), 'Review the repair', `${phaseRequest(state)}\n\n${request}`);
 }
 
 function runHooks(change: BuildChange, when: 'before' | 'after'): void {

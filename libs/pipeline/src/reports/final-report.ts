@@ -5,6 +5,8 @@ import {
   oneLine,
   plural,
   PROJECT_FILE,
+  verdictDetails,
+  describeEvidence,
   type Job,
   type Usage,
 } from '@crewline/contracts';
@@ -24,12 +26,13 @@ export function renderFinalReport(state: BuildState): string {
   return page(
     'Final report',
     verdict(state, job),
+    section('Requirements', requirementsTable(state, job)),
+    ...verdictDetails(job).map(({ title, lines }) => section(title, bullets(lines.map(plain)))),
     section('Idea', fenced(job.idea)),
     section(
       'How to run it',
       job.howToRun.length > 0 && `In \`code/\`:\n\n${fenced(job.howToRun.join('\n'), 'sh')}`,
     ),
-    section('Requirements', requirementsTable(state, job)),
     section(
       'Checks',
       checks.length > 0 &&
@@ -38,10 +41,6 @@ export function renderFinalReport(state: BuildState): string {
           checks.map((check) => [check.status.replace('_', ' '), short(check.command), checkOwner(check)]),
         ),
     ),
-    section(
-      'Tests that passed before this job, and do not now',
-      bullets(job.verification.regressions.map(code)),
-    ),
     section('Failures', ...outputs('failed')),
     section('The baseline', ...baselineBlocks(job)),
     section('Checks that failed before this job', ...outputs('failed_before')),
@@ -49,7 +48,14 @@ export function renderFinalReport(state: BuildState): string {
       'Not delivered',
       bullets(job.leftOut.map(({ path, reason }) => `${code(path)}: ${plain(reason)}.`)),
     ),
-    section('Not checked', bullets(notChecked(state, job))),
+    section(
+      'Not checked',
+      bullets(
+        checks.flatMap(({ status, command, note }) =>
+          status === 'not_checked' ? `${short(command)}: ${plain(note)}.` : [],
+        ),
+      ),
+    ),
     section('Changes to checks and tests', bullets(changesToChecks(state))),
     section('Tasks', tasksTable(job)),
     section('Time, tokens and cost', spendTable(state, job), spendNote(state, job)),
@@ -84,43 +90,20 @@ function longChecks({ verification, tasks }: Job): string[] {
 function verdict({ verification }: BuildState, job: Job): string {
   if (job.status === 'cancelled') return '**Cancelled.** The code is as far as it got, and was not verified.';
   if (job.reason) return `**Failed** (${code(job.reason.code)}). ${plain(job.reason.message)}`;
-  if (verification.status !== 'passed')
-    return `**Built but not verified.** ${plain(verification.gaps.join(' ')) || 'No check could vouch for this code.'}`;
-  const { requirements } = job.verification;
-  const checked = requirements.filter(({ status }) => status === 'checked').length;
-  return (
-    `**Succeeded.** The checks passed on commit ${shortCommit(verification.commit)} in a clean checkout.` +
-    (requirements.length > 0 ? ` Checked: ${checked} of ${plural(requirements.length, 'requirement')}.` : '')
-  );
+  const [, lead, rest = ''] = /^(.*?[.:]) (.*)/s.exec(job.verification.summary ?? '') ?? [];
+  return `**${lead}** ${plain(rest)} The checks ran on commit ${shortCommit(verification.commit)} in a clean checkout.`;
 }
 
 function requirementsTable(state: BuildState, job: Job): string | false {
-  const rows = job.verification.requirements.map(({ id, text, tasks, checks, status }) => [
+  const rows = job.verification.requirements.map(({ id, text, tasks, checks, status, evidence, missing }) => [
     id,
     prose(text),
+    status,
+    plain(missing ?? evidence.map(describeEvidence).join('; ')) || checks.map(short).join(', '),
     tasks.join(', '),
     tasks.flatMap((number) => shortCommit(taskOf(state, number).commit) || []).join(', '),
-    checks.map(short).join(', '),
-    status,
   ]);
-  return rows.length > 0 && table(['Id', 'Requirement', 'Tasks', 'Commits', 'Checks', 'Verdict'], rows);
-}
-
-function notChecked(state: BuildState, job: Job): string[] {
-  const { requirements, checks } = job.verification;
-  const why = (tasks: number[], commands: string[]) => {
-    if (commands.length === 0) return tasks.length === 0 ? 'no task lists it' : 'its task has no check';
-    const isIdle = tasks.some((number) => taskOf(state, number).proven === false);
-    return isIdle ? "its check also passes without the task's code" : 'its check gave no verdict';
-  };
-  return [
-    ...requirements
-      .filter(({ status }) => status === 'unchecked')
-      .map(({ id, tasks, checks: commands }) => `${id}: ${why(tasks, commands)}.`),
-    ...checks
-      .filter(({ status }) => status === 'not_checked')
-      .map(({ command, note }) => `${short(command)}: ${plain(note)}.`),
-  ];
+  return rows.length > 0 && table(['Id', 'Requirement', 'Verdict', 'Evidence', 'Tasks', 'Commits'], rows);
 }
 
 function changesToChecks(state: BuildState): string[] {

@@ -1,24 +1,33 @@
 // What a model's reply, or the want of one, does to its run.
 import {
+  addCheckTool,
   askUserTool,
+  reportFindingTool,
   assignTaskTool,
   oneLine,
   taskCompleteTool,
   type AssistantEntry,
   type ToolCall,
+  type ToolResult,
 } from '@crewline/contracts';
 import { setupRunEnded } from '../baseline/baseline.ts';
 import { answered, compactedOnRequest, leftUnanswered } from '../conversation/conversation.ts';
+import { addCheck } from '../gate/added-checks.ts';
+import { recordRemarks } from '../gate/remarks.ts';
 import { about, asBuild, type BuildChange, type Change } from '../job/change.ts';
 import { endJob } from '../job/ending.ts';
 import type { TurnEvent } from '../job/events.ts';
 import { askQuestions } from '../job/inputs.ts';
-import { buildOf, roleOf, SETUP_LANE, taskOf } from '../job/lookups.ts';
-import type { Run } from '../job/state.ts';
+import { buildOf, roleOf, SETUP_LANE, taskOf, TESTER_LANE } from '../job/lookups.ts';
+import type { BuildState, Run } from '../job/state.ts';
+import { describeFinding, objectionToPrd } from '../phases/documents.ts';
 import { phaseRunEnded } from '../phases/phases.ts';
 import { assignTasks, type AssignCall } from '../tasks/assignments.ts';
 import { failTask, takeUncoveredNote } from '../tasks/tasks.ts';
+import { testerRunEnded } from '../tester/tester.ts';
 import { giveResult, instruct, isOpen } from './runs.ts';
+
+const MAX_FINDINGS = 50;
 
 export function applyTurn(change: Change, run: Run, event: TurnEvent): void {
   const waitedFor = run.wait?.reason.code;
@@ -59,6 +68,10 @@ export function applyTurn(change: Change, run: Run, event: TurnEvent): void {
       run.stage = 'idle';
       if (change.isConversation()) return leftUnanswered(change, event.reason);
       if (run.id === SETUP_LANE) return setupRunEnded(asBuild(change), false);
+      if (run.id === TESTER_LANE) {
+        change.announce(`The tester stopped: ${event.reason.message}`, { event: 'warning', ...about(run) });
+        return testerRunEnded(asBuild(change), '');
+      }
       if (run.task === null) return endJob(change, 'failed', event.reason);
       return failTask(
         asBuild(change),
@@ -99,7 +112,12 @@ function takeReply(change: Change, run: Run, reply: AssistantEntry): void {
       logCall(change, run, call, 'pipeline');
       giveResult(change, run, call.id, { ok: false, content: call.problem }, 'pipeline');
     } else if (call.name === taskCompleteTool.name) {
-      run.offeredResult = taskCompleteTool.arguments.parse(call.arguments).result;
+      const { result, ...remarks } = taskCompleteTool.arguments.parse(call.arguments);
+      run.offeredResult = result;
+      if (change.isBuild()) recordRemarks(change, run, remarks);
+    } else if (change.isBuild() && [addCheckTool.name, reportFindingTool.name].includes(call.name)) {
+      logCall(change, run, call, 'pipeline');
+      giveResult(change, run, call.id, takeNote(change.state, run, call), 'pipeline');
     } else if (call.name === askUserTool.name) {
       askQuestions(change, run, call.id, askUserTool.arguments.parse(call.arguments).questions);
     } else if (call.name === assignTaskTool.name) {
@@ -110,6 +128,15 @@ function takeReply(change: Change, run: Run, reply: AssistantEntry): void {
     }
   }
   if (change.isBuild()) assignTasks(change, run, assignments);
+}
+
+function takeNote(state: BuildState, run: Run, { name, arguments: given }: ToolCall): ToolResult {
+  if (name === addCheckTool.name) return addCheck(state, run, addCheckTool.arguments.parse(given));
+  const { findings } = state.review;
+  if (findings.length >= MAX_FINDINGS)
+    return { ok: false, content: `A review has at most ${MAX_FINDINGS} findings.` };
+  findings.push(describeFinding(reportFindingTool.arguments.parse(given)));
+  return { ok: true, content: 'Noted.' };
 }
 
 function logCall(change: Change, run: Run, call: ToolCall, receiver: string): void {
@@ -154,11 +181,14 @@ function endBuildRun(change: BuildChange, run: Run, result: string): void {
   // Steering that came during the last turn still gets a turn of its own.
   if (run.inbox.length > 0) return;
   const uncovered = roleOf(change.state, run) === 'plans' && takeUncoveredNote(change.state);
-  if (uncovered) return instruct(change, run, 'feedback', uncovered);
+  const objection = uncovered || objectionToPrd(change.state, run, result);
+  if (objection) return instruct(change, run, 'feedback', objection);
 
   run.stage = 'idle';
-  if (run.task === null && run.id !== SETUP_LANE) return phaseRunEnded(change, run, result);
+  if (run.task === null && run.id !== SETUP_LANE && run.id !== TESTER_LANE)
+    return phaseRunEnded(change, run, result);
   change.say(run.agent, 'pipeline', 'result', result, about(run));
-  if (run.task === null) setupRunEnded(change, true);
-  else Object.assign(taskOf(change.state, run.task), { result, stage: 'checking' });
+  if (run.task !== null) Object.assign(taskOf(change.state, run.task), { result, stage: 'checking' });
+  else if (run.id === TESTER_LANE) testerRunEnded(change, result);
+  else setupRunEnded(change, true);
 }

@@ -1,6 +1,7 @@
 // Turns one reply's `assign_task_to_coder` calls into tasks, or into reasons why not.
-import { TASK_AGENT, type Assignment } from '@crewline/contracts';
-import { requirementId, requirementsOf } from '../gate/requirements.ts';
+import { requirementId, TASK_AGENT, type Assignment } from '@crewline/contracts';
+import { builderGaps } from '../gate/remarks.ts';
+import { requirementsOf } from '../gate/requirements.ts';
 import { about, type BuildChange } from '../job/change.ts';
 import { parentOf } from '../job/lookups.ts';
 import type { BuildState, Run, Task } from '../job/state.ts';
@@ -85,6 +86,10 @@ function newTask(
     check: assignment.check?.trim() || null,
     replaces: assignment.replaces || null,
     assignedBy,
+    isRepair:
+      state.stage.kind === 'repairing' ||
+      state.tasks.some(({ stage, role }) => role === 'builds' && stage === 'failed') ||
+      builderGaps(state).length > 0,
   });
 }
 

@@ -9,7 +9,15 @@ type Worker = Pick<Task, 'agent' | 'role'>;
 type Order = Worker &
   Pick<
     Task,
-    'number' | 'title' | 'description' | 'dependsOn' | 'requirements' | 'check' | 'replaces' | 'assignedBy'
+    | 'number'
+    | 'title'
+    | 'description'
+    | 'dependsOn'
+    | 'requirements'
+    | 'check'
+    | 'replaces'
+    | 'assignedBy'
+    | 'isRepair'
   >;
 
 export function unstartedTask(order: Order): Task {
@@ -24,8 +32,10 @@ export function unstartedTask(order: Order): Task {
     failedChecks: 0,
     conflictRounds: 0,
     conflicts: [],
-    proven: null,
+    failedSnapshot: null,
+    isFlaky: false,
     files: [],
+    changedCode: false,
     changedTests: [],
     restored: [],
     problem: null,
@@ -53,7 +63,13 @@ export function addOwnTask(
     ? Math.max(FIRST_EARLY_TASK, ...state.tasks.map((task) => task.number + 1))
     : nextTaskNumber(state);
   const check = role === 'builds' ? state.brief.check : null;
-  const unplanned = { dependsOn: [], requirements: [], replaces: null, assignedBy: null };
+  const unplanned = {
+    dependsOn: [],
+    requirements: [],
+    replaces: null,
+    assignedBy: null,
+    isRepair: state.stage.kind === 'repairing',
+  };
   state.tasks.push(unstartedTask({ number, agent, role, title, description, check, ...unplanned }));
   change.say('pipeline', agent, 'task', `Task ${number}: ${title}\n\n${description}`, {
     task: number,
@@ -70,12 +86,30 @@ export interface RepairRequest {
   toBuilder: string;
 }
 
-/** Sends a request to whoever built the code. The job must have a task. */
-export function sendBack(change: BuildChange, { title, facts, toPlanner, toBuilder }: RepairRequest): void {
-  const { state } = change;
-  const task = state.tasks.findLast(({ role }) => role === 'builds') ?? state.tasks.at(-1);
-  if (!task) throw new Error(`${state.id} has no task`);
-  if (task.assignedBy)
-    instruct(change, runOf(state, task.assignedBy.runId), 'feedback', `${facts}\n\n${toPlanner}`);
-  else addOwnTask(change, task, title, `${facts}\n\n${toBuilder}`);
+/** The latest task of whoever has the building in hand. The job must have a task. */
+function leadTask({ id, tasks }: BuildState): Task {
+  const task =
+    tasks.findLast(({ role, isRepair, assignedBy }) => role === 'builds' && (assignedBy || !isRepair)) ??
+    tasks.at(-1);
+  if (!task) throw new Error(`${id} has no task`);
+  return task;
+}
+
+/** Sends a request to the planner, or without one to whoever built the code. */
+export function sendBack(change: BuildChange, request: RepairRequest): void {
+  const { assignedBy } = leadTask(change.state);
+  if (!assignedBy) return sendToBuilder(change, request);
+  instruct(
+    change,
+    runOf(change.state, assignedBy.runId),
+    'feedback',
+    `${request.facts}\n\n${request.toPlanner}`,
+  );
+}
+
+export function sendToBuilder(
+  change: BuildChange,
+  { title, facts, toBuilder }: Omit<RepairRequest, 'toPlanner'>,
+): void {
+  addOwnTask(change, leadTask(change.state), title, `${facts}\n\n${toBuilder}`);
 }

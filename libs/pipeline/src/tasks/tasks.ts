@@ -4,7 +4,7 @@ import { plural, type FailureCode } from '@crewline/contracts';
 import { logCheck } from '../gate/gate.ts';
 import { uncoveredRequirements } from '../gate/requirements.ts';
 import type { BuildChange } from '../job/change.ts';
-import type { CheckedTask, StepResults } from '../job/events.ts';
+import type { CheckedTask, MergedTask, StepResults } from '../job/events.ts';
 import { recordLeftOut } from '../job/left-out.ts';
 import { isEnded, runOf, taskLane, taskOf } from '../job/lookups.ts';
 import type { BuildState, EndedStage, Task } from '../job/state.ts';
@@ -60,6 +60,8 @@ export function taskPrepared(
 export function taskChecked(change: BuildChange, task: Task, checked: CheckedTask): void {
   const { result, restored, unresolved } = checked;
   const hasGivenUp = task.checkResult?.status === 'failed' && task.snapshot === checked.snapshot;
+  task.isFlaky ||= hasGivenUp && result?.status === 'passed';
+  if (result?.status === 'failed') task.failedSnapshot ??= checked.snapshot;
   task.snapshot = checked.snapshot;
   task.checkResult = result;
   task.restored = [...new Set([...task.restored, ...restored])];
@@ -90,19 +92,19 @@ export function taskConflicted(
   details: string,
 ) {
   task.base = base;
+  // From here on its snapshots also hold other tasks' work.
+  task.failedSnapshot = null;
   const content = `Task ${task.number} conflicts with merged work in ${files.join(', ')}.`;
   change.announce(content, { event: 'task_conflicted', task: task.number });
   returnConflict(change, task, files, conflictNote(files, details));
 }
 
-export function taskMerged(
-  change: BuildChange,
-  task: Task,
-  merged: Pick<Task, 'commit' | 'files' | 'changedTests'>,
-) {
+export function taskMerged(change: BuildChange, task: Task, merged: MergedTask) {
   task.commit = merged.commit;
   task.files = merged.files;
+  task.changedCode = merged.changedCode;
   task.changedTests = merged.changedTests;
+  recordTestEdits(change.state, task);
   change.state.project.head = merged.commit ?? change.state.project.head;
   if (task.checkResult?.status !== 'failed') endTask(change, task, 'succeeded');
   else
@@ -112,6 +114,30 @@ export function taskMerged(
       'checks_failed',
       `${task.checkResult.source === 'install' ? 'Installing its dependencies' : 'Its check'} fails after ${plural(task.failedChecks, 'round')}.`,
     );
+}
+
+/** The final checks run the tests again as they were: before this task, and when its check first failed. */
+function recordTestEdits({ tasks, project, testEdits }: BuildState, task: Task): void {
+  const { number, commit, snapshot, failedSnapshot, check, isRepair } = task;
+  const earlier = tasks.filter((other) => other !== task && other.commit);
+  if (commit && project.head && earlier.length > 0 && task.changedTests.length > 0) {
+    const commands = earlier.flatMap((other) => other.check ?? []);
+    testEdits.push({
+      task: number,
+      before: project.head,
+      after: commit,
+      commands,
+      mayBeCorrection: isRepair,
+    });
+  }
+  if (check && snapshot && failedSnapshot && failedSnapshot !== snapshot)
+    testEdits.push({
+      task: number,
+      before: failedSnapshot,
+      after: snapshot,
+      commands: [check],
+      mayBeCorrection: true,
+    });
 }
 
 export function failTask(change: BuildChange, task: Task, code: FailureCode, message: string): void {
@@ -135,13 +161,15 @@ function endTask(change: BuildChange, task: Task, stage: EndedStage): void {
   task.stage = stage;
   const metadata = { event: 'task_ended', task: task.number, status: stage, commit: task.commit } as const;
   if (!task.assignedBy) {
-    change.say(task.agent, 'pipeline', 'result', taskReport(task), metadata);
+    change.say(task.agent, 'pipeline', 'result', taskReport(state, task), metadata);
     return ownTaskEnded(change, task);
   }
   const planner = runOf(state, task.assignedBy.runId);
   // Said with the last result, it costs no turn of its own.
   const isLastWord = planner.offeredResult === null && state.tasks.every((other) => isEnded(other.stage));
-  const content = [taskReport(task), isLastWord && takeUncoveredNote(state)].filter(Boolean).join('\n\n');
+  const content = [taskReport(state, task), isLastWord && takeUncoveredNote(state)]
+    .filter(Boolean)
+    .join('\n\n');
   change.say(stage === 'skipped' ? 'pipeline' : task.agent, planner.agent, 'result', content, metadata);
   giveResult(change, planner, task.assignedBy.callId, { ok: stage === 'succeeded', content });
 }

@@ -1,6 +1,7 @@
-import { builderNames, errorMessage, printable } from '@crewline/contracts';
+import { errorMessage, printable } from '@crewline/contracts';
 import { findProgram } from '@crewline/programs';
 import {
+  builderModels,
   definitionsOf,
   isSetting,
   loadSettings,
@@ -87,7 +88,7 @@ async function examineModels(settings: Settings): Promise<[string, Finding][]> {
   const own = [...definitionsOf(settings).agents.values()].map(({ name, model }) =>
     modelFor(settings, name, model),
   );
-  const choices = [...builderNames.map((agent) => modelFor(settings, agent)), ...own];
+  const choices = [...builderModels(settings), ...own];
   const distinct = [
     ...new Map(choices.map((choice) => [JSON.stringify({ ...choice, maxTurns: 0 }), choice])).values(),
   ];

@@ -29,6 +29,7 @@ interface JobFlags extends BudgetFlags, SetupFlags {
   check?: string;
   from?: string;
   protect?: string[];
+  retire?: string[];
   pipeline?: string;
   webhook?: string;
   json?: boolean;
@@ -41,6 +42,11 @@ function withJobFlags(command: Command): Command {
     .option('--check <command>', 'a shell command that must pass on the result')
     .option('--from <folder|job>', "change an existing project, or an earlier job's result")
     .option('--protect <glob>', 'existing files that no agent may change (repeatable)', repeated)
+    .option(
+      '--retire <name>',
+      'old tests with this in their name may be changed or removed (repeatable)',
+      repeated,
+    )
     .option(
       '--pipeline <name>',
       "default, quick, reviewed, or one from crewline.yaml (a follow-up keeps its parent's)",
@@ -71,7 +77,7 @@ export interface Draft {
 
 /** Checks all that can be checked before a stack is started. */
 export async function draftJob(words: string[], flags: JobFlags): Promise<Draft> {
-  const { check, protect, pipeline, webhook, from } = flags;
+  const { check, protect, retire, pipeline, webhook, from } = flags;
   const parent = from !== undefined && isJobId(from) ? from : undefined;
   const approval = flags.yes ? 'auto' : 'required';
   const request: JobRequest = {
@@ -79,6 +85,7 @@ export async function draftJob(words: string[], flags: JobFlags): Promise<Draft>
     approval,
     check,
     protect,
+    retire,
     pipeline,
     webhook,
     parent,

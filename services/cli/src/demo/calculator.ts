@@ -27,13 +27,16 @@ A four-function calculator in plain HTML, CSS and JavaScript.
 - FR-2: Decimals are exact to 12 digits: 0.1 + 0.2 = shows 0.3.
 - FR-3: Operations chain from left to right: 2 + 3 × 4 = shows 20.
 - FR-4: Dividing by zero shows Error, and C resets the display to 0.
+## Interface
+calculator.js is CommonJS. It exports CLEARED, the first state, and press(state, key), which returns the next one.
+A state has the text \`display\`. The page has a button for each key, and shows that text in #display.
 ## File Structure
-${FILES}
-## Implementation Order
-1. The arithmetic and its tests
-2. The page`;
+${FILES}`;
 
 const KEYS = ['7', '8', '9', '÷', '4', '5', '6', '×', '1', '2', '3', '−', '0', '.', 'C', '+', '='];
+
+/** The coder's bug: 0 ÷ 0 is not infinite. Its own tests try only 1 ÷ 0. */
+const CARELESS = 'Math.abs(value) === Infinity';
 
 const CODE = {
   'package.json': `{
@@ -60,7 +63,7 @@ function press(state, key) {
   }
   let value = Number(state.display);
   if (state.operator && state.isTyping) value = OPERATIONS[state.operator](state.left, value);
-  if (!Number.isFinite(value)) return { ...CLEARED, display: 'Error' };
+  if (${CARELESS}) return { ...CLEARED, display: 'Error' };
   const display = String(Number(value.toPrecision(12)));
   return { display, left: value, operator: key === '=' ? null : key, isTyping: false };
 }
@@ -106,10 +109,47 @@ button:last-child { grid-column: 1 / -1; background: #88c0d0; }
 `,
 };
 
+const ACCEPTANCE = [
+  ['FR-1', '8×9=', '72'],
+  ['FR-1', '3−8=', '-5'],
+  ['FR-1', '81÷27=', '3'],
+  ['FR-2', '1.1×3=', '3.3'],
+  ['FR-2', '.5+1..5=', '2'],
+  ['FR-3', '9−1÷4=', '2'],
+  ['FR-4', '0÷0=', 'Error'],
+  ['FR-4', '5÷0=C', '0'],
+];
+const OTHER_INPUTS = [
+  ['FR-4', '3−3÷0=', 'Error'],
+  ['FR-4', '4÷0=7', '7'],
+  ['FR-4', '12C3', '3'],
+  ['FR-2', '2÷3=', '0.666666666667'],
+  ['FR-3', '2+3=×4=', '20'],
+  ['FR-3', '6+×2=', '12'],
+];
+
+const acceptanceTests = (cases: string[][]): Call => [
+  'write_file',
+  {
+    file_path: 'acceptance.test.js',
+    content: `const assert = require('node:assert');
+const test = require('node:test');
+const { CLEARED, press } = require('./calculator.js');
+
+const cases = [
+${cases.map((one) => `  ${JSON.stringify(one)},`).join('\n')}
+];
+for (const [id, keys, shown] of cases) {
+  test(id + ' ' + keys + ' shows ' + shown, () => assert.strictEqual([...keys].reduce(press, CLEARED).display, shown));
+}
+`,
+  },
+];
+
 export type Call = [name: string, args: object];
 const complete = (result: string): Call => ['task_complete', { result }];
 
-/** Each agent's turns, in order. */
+/** Each agent's turns, in order. `repair` is the coder whom the tester's failure comes to. */
 export const TURNS: Record<string, Call[][]> = {
   clarifier: [[complete(SPECIFICATION)]],
   prd: [[complete(PRD)]],
@@ -126,13 +166,36 @@ export const TURNS: Record<string, Call[][]> = {
           check: 'npm test',
         },
       ],
+      complete('One task builds the calculator.'),
     ],
-    [complete('The calculator is built.')],
   ],
   coder: [
     [
       ...Object.entries(CODE).map(([path, content]): Call => ['write_file', { file_path: path, content }]),
       complete('Wrote the page, the arithmetic and its tests.'),
+    ],
+  ],
+  tester: [
+    [
+      acceptanceTests(ACCEPTANCE),
+      [
+        'add_check',
+        {
+          requirement: 'FR-1',
+          command: "check-page index.html 'click 8' 'click ×' 'click 9' 'click =' 'expect 72 in #display'",
+        },
+      ],
+      complete('Wrote tests for all four requirements, without seeing the code.'),
+    ],
+    [
+      acceptanceTests([...ACCEPTANCE, ...OTHER_INPUTS]),
+      complete('Added inputs that the coder has not seen.'),
+    ],
+  ],
+  repair: [
+    [
+      ['edit_file', { file_path: 'calculator.js', old_text: CARELESS, new_text: '!Number.isFinite(value)' }],
+      complete('0 ÷ 0 showed NaN. Now every result that is not finite shows Error.'),
     ],
   ],
 };

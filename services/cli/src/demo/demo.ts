@@ -1,4 +1,4 @@
-import { agentNames } from '@crewline/contracts';
+import { modelVariables } from '@crewline/contracts';
 import { ALREADY_READ, loadSettings, readSources } from '@crewline/settings';
 import { removeTrees } from '@crewline/workspace';
 import type { Command } from 'commander';
@@ -22,9 +22,15 @@ const NOTICE =
 
 /** Each agent's model is named after the agent, and its history says which turn is next. */
 async function completionFor(request: IncomingMessage) {
-  const { model, messages } = (await json(request)) as { model: string; messages: { role: string }[] };
+  const { model, messages } = (await json(request)) as {
+    model: string;
+    messages: { role: string; content: unknown }[];
+  };
   const turn = messages.filter(({ role }) => role === 'assistant').length;
-  const calls = TURNS[model]?.[turn] ?? [['task_complete', { result: 'The script has no more replies.' }]];
+  const isRepair = model === 'coder' && String(messages[1]?.content).includes('repair round');
+  const calls = TURNS[isRepair ? 'repair' : model]?.[turn] ?? [
+    ['task_complete', { result: 'The script has no more replies.' }],
+  ];
   const toolCalls = calls.map(([name, args], index) => ({
     id: `call_${turn}_${index}`,
     type: 'function',
@@ -59,7 +65,7 @@ async function demo({ out }: { out?: string }): Promise<number> {
     const settings = loadSettings({
       ...Object.fromEntries([
         ...inherited,
-        ...agentNames.map((agent) => [`CREWLINE_MODEL_${agent.toUpperCase()}`, agent] as const),
+        ...[...modelVariables].map(([agent, name]) => [name, agent] as const),
       ]),
       OPENAI_BASE_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
       [ALREADY_READ]: 'true',

@@ -40,6 +40,10 @@ function addPostingTools(add: AddTool): void {
           .optional()
           .describe("A project's folder, which is only read, or an earlier job's id"),
         protect: z.array(z.string()).optional().describe('Globs of existing files that must not change'),
+        retire: z
+          .array(z.string())
+          .optional()
+          .describe('Parts of the names of old tests that the user lets change'),
         setup: z.string().optional().describe("The project's install command, if its files do not show it"),
         test: z.string().optional().describe("The command that runs the project's suite, likewise"),
         pipeline: z.string().optional(),

@@ -1,4 +1,4 @@
-import { agentNames, SetupError, type ServiceName } from '@crewline/contracts';
+import { agentNames, modelVariables, SetupError, type ServiceName } from '@crewline/contracts';
 import { ensureProgram, freePort, prepareLocalModel } from '@crewline/programs';
 import { modelKeyNames, type Environment, type Settings } from '@crewline/settings';
 import { randomBytes } from 'node:crypto';
@@ -106,7 +106,7 @@ export class Stack {
     const key = randomBytes(32).toString('hex');
     await this.#start(this.#foundations, localModelProcess(model, port, key, log));
     return {
-      ...Object.fromEntries(agentNames.map((name) => [`CREWLINE_MODEL_${name.toUpperCase()}`, ''])),
+      ...Object.fromEntries([...modelVariables.values()].map((name) => [name, ''])),
       OPENAI_BASE_URL: `http://127.0.0.1:${port}/v1`,
       [settings.config.defaults.apiKeyEnv ?? 'OPENAI_API_KEY']: key,
       OPENAI_MODEL: model.name,

@@ -1,9 +1,10 @@
 import {
   describeLeftOut,
+  describeRequirement,
   describeUsage,
   limitsReached,
   oneLine,
-  plural,
+  verdictDetails,
   printable,
   shellQuote,
   type InputRequest,
@@ -19,28 +20,24 @@ export function statusWords({ status, verification }: Job): string {
 export function verdict(job: Job): string {
   const { status, reason, verification } = job;
   const why = reason ? ` (${reason.code}): ${printable(reason.message)}` : '.';
-  if (status === 'failed') return paint.red(`Failed${why}`);
   if (status === 'paused') return paint.yellow(`Paused${why}`);
-  if (status === 'cancelled') return paint.yellow('Cancelled.');
   if (status === 'input_required') return paint.yellow(`Waiting for your reply (${job.input?.type}).`);
-  if (status !== 'succeeded') return `${status === 'queued' ? 'Queued' : `Running ${job.phase}`}${why}`;
-  if (verification.status !== 'passed')
-    return paint.yellow(
-      verification.gaps.length > 0
-        ? `Built but not verified. ${printable(verification.gaps.join(' '))}`
-        : 'Built but not verified: no check could vouch for this code.',
-    );
-  const passed = new Set(
-    verification.checks.flatMap((check) => (check.status === 'passed' ? [check.command] : [])),
-  );
-  const checked = verification.requirements.filter((requirement) => requirement.status === 'checked');
-  const requirements = `${checked.length} of ${plural(verification.requirements.length, 'requirement')} checked`;
-  const traced = verification.requirements.length > 0 ? `, ${requirements}` : '';
-  const isStillRed = verification.checks.some((check) => check.status === 'failed_before');
-  const checks = passed.size > 0 ? `${plural(passed.size, 'check')} passed` : 'new tests passed';
-  return paint.green(
-    `Succeeded: ${checks}${traced}.${isStillRed ? ' What failed before this job still does.' : ''}`,
-  );
+  if (!verification.summary) return `${status === 'queued' ? 'Queued' : `Running ${job.phase}`}${why}`;
+  const colour =
+    status === 'failed' ? paint.red : verification.status === 'passed' ? paint.green : paint.yellow;
+  const requirements = { title: 'Requirements', lines: verification.requirements.map(describeRequirement) };
+  const details = status === 'cancelled' ? [] : [requirements, ...verdictDetails(job)];
+  return [colour(printable(verification.summary)), ...details.flatMap(listed)].join('\n');
+}
+
+function listed({ title, lines }: { title: string; lines: string[] }): string[] {
+  if (lines.length === 0) return [];
+  const most = title === 'Requirements' ? 50 : 8;
+  const rest = lines.length > most ? [`and ${lines.length - most} more, in the report`] : [];
+  return [
+    `${title}:`,
+    ...[...lines.slice(0, most), ...rest].map((line) => `  ${oneLine(printable(line), 500)}`),
+  ];
 }
 
 export function notDelivered({ leftOut }: Job): string[] {
@@ -71,7 +68,13 @@ export function nextMove(job: Job, resumeFlags: string[] = []): string | null {
 }
 
 export function describeInput(input: InputRequest): string {
-  if (input.type === 'approval') return printable(input.document).trim();
+  if (input.type === 'approval') {
+    const remarks = [
+      { title: '\nAssumptions', lines: input.assumptions },
+      { title: '\nGaps, which will keep the job from being verified', lines: input.gaps },
+    ];
+    return [printable(input.document).trim(), ...remarks.flatMap(listed)].join('\n');
+  }
   if (input.type === 'questions')
     return input.questions.map((item) => printable(`${item.question} [${item.default}]`)).join('\n');
   // As JSON, a line break or a control character in a command shows as what it is.

@@ -8,6 +8,7 @@ const COLOURS: Record<string, (text: string) => string> = {
   prd: paint.blue,
   planner: paint.magenta,
   coder: paint.green,
+  tester: paint.magentaBright,
   assistant: paint.cyanBright,
   reviewer: paint.blueBright,
   'tool-executor': paint.yellow,

@@ -1,4 +1,10 @@
-import { describeSuite, type CheckResult, type Job } from '@crewline/contracts';
+import {
+  describeEvidence,
+  describeSuite,
+  verdictDetails,
+  type CheckResult,
+  type Job,
+} from '@crewline/contracts';
 import { Badge } from '../parts/badge.tsx';
 import { Card, Empty } from '../parts/card.tsx';
 import { link } from '../router.ts';
@@ -6,28 +12,35 @@ import { link } from '../router.ts';
 const SOURCES: Record<CheckResult['source'], string> = {
   user: 'Your check',
   task: 'Task',
+  tester: "The tester's",
+  coder: 'The coder of task',
+  run: 'The run command',
   earlier: 'From the earlier job',
   project: "The project's own",
   install: 'Installing or building',
 };
 
 export function ChecksTab({ job }: { job: Job }) {
-  const { requirements, checks, gaps, regressions } = job.verification;
+  const { requirements, checks, summary } = job.verification;
   const checked = requirements.filter(({ status }) => status === 'checked').length;
   return (
     <div class="stack wide">
-      <TextsCard title="Why it is not verified" texts={gaps} />
-      <TextsCard title="Tests that passed before this job, and do not now" texts={regressions} />
+      <TextsCard title="Verdict" texts={summary ? [summary] : []} />
       <Card title="Requirements" aside={<small>{`${checked} of ${requirements.length} checked`}</small>}>
         {requirements.length === 0 && <Empty>No requirements have been written.</Empty>}
         <ul class="verdicts">
-          {requirements.map(({ id, text, tasks, checks: commands, status }) => (
+          {requirements.map(({ id, text, tasks, checks: commands, status, evidence, missing }) => (
             <li key={id}>
               <Badge status={status} />
               <div>
                 <p>
                   <strong>{id}</strong> {text}
                 </p>
+                {[missing ?? [], evidence.map(describeEvidence)].flat().map((line) => (
+                  <p key={line}>
+                    <small>{line}</small>
+                  </p>
+                ))}
                 <small class="row">
                   {tasks.map((number) => (
                     <a key={number} href={link('jobs', job.id, 'tasks', number)}>
@@ -43,6 +56,9 @@ export function ChecksTab({ job }: { job: Job }) {
           ))}
         </ul>
       </Card>
+      {verdictDetails(job).map(({ title, lines }) => (
+        <TextsCard key={title} title={title} texts={lines} />
+      ))}
       <Card title="Checks in a clean checkout">
         {checks.length === 0 && <Empty>No check has run.</Empty>}
         <ul class="verdicts">

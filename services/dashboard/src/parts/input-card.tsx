@@ -44,6 +44,16 @@ export function InputCard({ input, onReply }: Props) {
               <Markdown text={input.document} />
             </div>
             <div class="stack">
+              {input.assumptions.map((text) => (
+                <p key={text}>
+                  <strong>Assumed:</strong> {text}
+                </p>
+              ))}
+              {input.gaps.map((text) => (
+                <p key={text}>
+                  <strong>Not delivered:</strong> {text}
+                </p>
+              ))}
               <Actions
                 actions={{ Approve: approve, Reject: { ...deny, ask: 'Rejecting cancels the job. Go on?' } }}
               />

@@ -1,6 +1,6 @@
 import { clipText, oneLine, printable } from '@crewline/contracts';
 import { taskIn, type StepEvent, type Task } from '@crewline/pipeline';
-import { changedTests } from '@crewline/verification';
+import { earlierTests, isTestFile } from '@crewline/verification';
 import type { BuildInput } from '../step-input.ts';
 
 const LISTED_FILES = 100;
@@ -41,6 +41,7 @@ export async function mergeTask({
   }
 
   const changes = commit ? await repository.changes(head, commit) : [];
+  const edited = commit && head ? (await earlierTests(repository, head, commit)).restored : [];
   // Once its commit has landed nothing reads the folder, so no task waits for it to go. The job's end clears what is left.
   const removal = checkout.remove().catch(() => {});
   if (!commit) await removal;
@@ -50,7 +51,8 @@ export async function mergeTask({
     files: changes
       .slice(0, LISTED_FILES)
       .map(({ path, kind }) => (kind === 'deleted' ? `${path} (deleted)` : path)),
-    changedTests: (await changedTests(repository, head, commit, changes)).slice(0, LISTED_FILES),
+    changedCode: changes.some(({ path }) => !isTestFile(path)),
+    changedTests: edited.slice(0, LISTED_FILES).map(({ path }) => path),
   };
 }
 

@@ -1,57 +1,71 @@
+import { listNames, noFindings } from '@crewline/contracts';
 import { commandsOf } from '@crewline/environment';
-import { activeChecks, type BuildState, type StepEvent } from '@crewline/pipeline';
-import { protectedBy, runFinalChecks } from '@crewline/verification';
+import { verificationPlan, type StepEvent } from '@crewline/pipeline';
+import { protectedBy, verifyResult } from '@crewline/verification';
+import type { FileChange } from '@crewline/workspace';
 import { GUIDES_SUBJECT, outdatedGuides } from '../guides.ts';
 import { checkSite, type ProjectInput } from '../project-commands.ts';
+import type { BuildInput } from '../step-input.ts';
 
-/** Runs every check on the head of main, in a clean checkout. libs/pipeline draws the verdict. */
-export async function verify(input: ProjectInput): Promise<StepEvent<'verify'>> {
-  const { state } = input;
+/**
+ * Runs every check in a clean checkout. The tester's files, fresh lock files and the guides are committed beside main,
+ * so that a repair starts without them.
+ */
+export async function verify(
+  input: ProjectInput & BuildInput<'mutantSeconds'>,
+): Promise<StepEvent<'verify'>> {
+  const { state, mutantSeconds } = input;
   const { repository } = input.folder;
-  const { base, head } = state.project;
-  if (!head || (await repository.changes(base, head)).length === 0) {
-    const nothing = { results: [], proofs: {}, regressions: [], gaps: [], hasGained: false, howToRun: [] };
-    return { type: 'verified', commit: head, hasOutput: false, ...nothing };
+  const {
+    tester,
+    project: { base, head },
+  } = state;
+  const work = await repository.changes(base, head);
+  if (!head || work.length === 0) return { type: 'verified', commit: null, findings: noFindings() };
+
+  async function commitOnto(
+    parent: string,
+    files: Omit<FileChange, 'kind'>[],
+    subject: string,
+  ): Promise<string> {
+    const tree = await repository.overlay(parent, files);
+    return tree === (await repository.treeOf(parent)) ? parent : repository.commitTree(tree, parent, subject);
   }
+  const tests = tester?.snapshot ? await repository.changes(tester.base, tester.snapshot) : [];
+  const tested = await commitOnto(head, tests, "Add the tester's tests");
+
   const site = await checkSite(input);
-  const environment = await site.installer.describe(head);
-  const assigned = activeChecks(state);
+  const plan = verificationPlan(state);
+  const environment = await site.installer.describe(tested);
   const commands = [
-    ...new Set([
-      ...commandsOf(environment),
-      ...assigned.map(({ command }) => command),
-      ...environment.checks,
-    ]),
+    ...commandsOf(environment),
+    ...plan.checks.map(({ command }) => command),
+    ...environment.checks,
   ];
-  const mayRelock = environment.relocks.length > 0 && !(await site.refusalFor(commands));
+  const mayRelock = environment.relocks.length > 0 && !(await site.refusalFor([...new Set(commands)]));
   const isProtected = protectedBy(state.brief.protect);
   const locks = mayRelock
-    ? (await site.installer.freshLocks(head)).files.filter(({ path }) => !isProtected(path))
+    ? (await site.installer.freshLocks(tested)).files.filter(({ path }) => !isProtected(path))
     : [];
-  const guides = await outdatedGuides(state, repository, head, environment);
+  const guides = await outdatedGuides(state, repository, tested, environment);
+  const commit = await commitOnto(
+    tested,
+    [...locks, ...guides],
+    guides.length > 0 ? GUIDES_SUBJECT : 'Refresh the lock files',
+  );
+  await repository.setBranch('result', commit);
 
-  // One commit, since only main's latest can tell a second delivery that its work has landed.
-  const subject = guides.length > 0 ? GUIDES_SUBJECT : 'Refresh the lock files';
-  const trailer = `Crewline-Step: ${state.id}/guides-${state.verification.repairs}`;
-  const files = [...locks, ...guides];
-  const commit =
-    files.length > 0
-      ? await repository.land(await repository.overlay(head, files), head, subject, trailer)
-      : head;
-  const checked = await runFinalChecks(site, { commit, assigned, unproven: unprovenWork(state) });
+  const testerFiles = tests.map(({ path }) => path);
+  const findings = await verifyResult(site, plan, { head, commit, testerFiles, mutantSeconds });
   const { problem, isInstallBroken, suites = [] } = state.baseline ?? {};
   if (problem && !isInstallBroken && suites.length + environment.checks.length === 0)
-    checked.gaps.push(problem);
-  return { type: 'verified', commit, hasOutput: true, ...checked, howToRun: environment.howToRun };
-}
-
-function unprovenWork({ tasks }: BuildState) {
-  const unproven = tasks.filter(({ proven, requirements }) => proven === null && requirements.length > 0);
-  return new Map(
-    unproven.map((task) => {
-      // A task that replaces a wrong check is judged with the work that the wrong check was meant for.
-      const first = tasks.find(({ number, commit }) => number === task.replaces && commit) ?? task;
-      return [task.number, { from: first.base, to: task.snapshot ?? task.base }];
-    }),
+    findings.gaps.push(problem);
+  const replaced = work.flatMap(({ path, blob }) =>
+    tests.some((file) => file.path === path && file.blob !== blob) ? path : [],
   );
+  if (replaced.length > 0)
+    findings.notes.push(
+      `A coder and the tester both wrote ${listNames(replaced, 5)}. The tester's is delivered.`,
+    );
+  return { type: 'verified', commit, findings };
 }

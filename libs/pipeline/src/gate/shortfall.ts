@@ -1,0 +1,54 @@
+// What stands between a job whose checks all pass and "verified".
+import { listNames, type Retired } from '@crewline/contracts';
+import type { BuildState } from '../job/state.ts';
+import { traceRequirements } from './checks.ts';
+import { statedGaps } from './remarks.ts';
+
+export interface Shortfall {
+  unchecked: { id: string; missing: string }[];
+  /** No test tells the result from the code without the job's work, and the user has given no check that decides. */
+  lacksEvidence: boolean;
+  flaky: string[];
+  weakened: Retired[];
+}
+
+export function shortfallOf(state: BuildState): Shortfall {
+  const { evidence, isUsersWord, flaky, retired } = state.verification;
+  const unchecked = traceRequirements(state).flatMap(({ id, status, missing }) =>
+    status === 'checked' ? [] : { id, missing: missing ?? 'no check ran' },
+  );
+  return {
+    unchecked,
+    lacksEvidence: unchecked.length === 0 && evidence.length === 0 && !isUsersWord && flaky.length === 0,
+    flaky,
+    weakened: retired.filter(({ isAllowed }) => !isAllowed),
+  };
+}
+
+/** Each says what is missing, and what would supply it. The job is verified if there are none. */
+export function gapsOf(state: BuildState): string[] {
+  const { results, gaps, requirements } = state.verification;
+  const { unchecked, lacksEvidence, flaky, weakened } = shortfallOf(state);
+  const users = results.find(({ source, status }) => source === 'user' && status !== 'passed');
+  const start = results.find(({ source, status }) => source === 'run' && status === 'not_checked');
+  const hasPrd = state.brief.pipeline.phases.some(({ role }) => role === 'lists-requirements');
+  return [
+    ...gaps,
+    users && `Your check did not run: ${users.note}.`,
+    start && !state.project.base && `The run command could not be tried: ${start.note}.`,
+    hasPrd &&
+      Object.keys(requirements).length === 0 &&
+      'The PRD lists no requirements, so none could be checked.',
+    unchecked.length > 0 &&
+      `No evidence for ${unchecked.map(({ id }) => id).join(', ')}: each needs a test of its own that passes, and fails on hollow code.`,
+    lacksEvidence &&
+      "No test fails without this job's work. Ask for one in a follow-up, or give a check of your own with --check.",
+    flaky.length > 0 && `Flaky, since it both passed and failed on the same code: ${listNames(flaky, 5)}.`,
+    weakened.length > 0 &&
+      `Changed or removed without leave: ${listNames(
+        weakened.map(({ test }) => test),
+        5,
+      )}. If that is meant, name it with --retire in a follow-up.`,
+    ...statedGaps(state),
+  ].filter((gap) => typeof gap === 'string');
+}

@@ -1,0 +1,113 @@
+// Plants one small change at a time in the job's code, to see what no test notices.
+import type { Unnoticed } from '@crewline/contracts';
+import { hasParser, mutantsOf, type Mutant } from '@crewline/ecosystems';
+import { named } from '../baseline.ts';
+import type { SuiteRun } from '../check-runner.ts';
+import type { Trial } from '../trial.ts';
+import { store, workSince } from './variants.ts';
+
+type Planted = Mutant & { file: { path: string; mode: string } };
+
+export interface MutantFindings {
+  unnoticed: Unnoticed[];
+  mutantsTried: number;
+  /** The names of functions that can be emptied, all of them, with every test still passing. */
+  untested: string[];
+}
+
+const MOST_MUTANTS = 60;
+
+/** Whether a text speaks of this function, and does not just use its name as a word. */
+export function namesFunction(text: string, name: string): boolean {
+  const word = name.replace(/[^\w]/g, '\\$&');
+  const isCoined = /[a-z][A-Z_]/.test(name);
+  return new RegExp(isCoined ? `\\b${word}\\b` : `\\b${word}\\(|\`${word}\`|^${word}\\b`).test(text);
+}
+
+export async function tryMutants(
+  trial: Trial,
+  runs: SuiteRun[],
+  budgetSeconds: number,
+): Promise<MutantFindings> {
+  const deadline = performance.now() + budgetSeconds * 1000;
+  const order = runs.toSorted((a, b) => a.seconds - b.seconds);
+  const fits = order.length > 0 && order.reduce((sum, { seconds }) => sum + seconds, 0) < budgetSeconds;
+  const mutants = fits ? await mutantsToTry(trial) : [];
+  const survivors: Planted[] = [];
+  let mutantsTried = 0;
+  for (const mutant of mutants.filter(
+    (one) => trial.plan.survivors?.some((old) => follows(one, old)) ?? true,
+  )) {
+    if (performance.now() > deadline || mutantsTried >= MOST_MUTANTS) break;
+    if (
+      mutant.kind === 'line' &&
+      survivors.some((other) => other.kind === 'function' && isSamePlace(other, mutant))
+    )
+      continue;
+    const fate = await fateOf(trial, mutant, order);
+    if (fate !== 'invalid') mutantsTried++;
+    if (fate === 'survived') survivors.push(mutant);
+  }
+  const emptied = mutants.filter(({ kind }) => kind === 'function');
+  const isUntested = (name: string) =>
+    emptied.every((mutant) => mutant.function !== name || survivors.includes(mutant));
+  return {
+    unnoticed: survivors.map(({ file, line, function: name, change }) => ({
+      file: file.path,
+      line,
+      function: name,
+      change,
+    })),
+    mutantsTried,
+    untested: [...new Set(emptied.flatMap(({ function: name }) => name ?? []))].filter(isUntested),
+  };
+}
+
+/** It survived before, or was passed over because its whole function did. */
+const follows = ({ file, line, change, function: name }: Planted, old: Unnoticed) =>
+  old.file === file.path &&
+  ((old.line === line && old.change === change) || (old.function === name && old.change === 'emptied'));
+
+const isSamePlace = (a: Planted, b: Planted) =>
+  a.file === b.file && a.function !== null && a.function === b.function;
+
+/** Functions that a requirement names come first. Then the rest take turns, so that a short budget reaches them all. */
+async function mutantsToTry(trial: Trial): Promise<Planted[]> {
+  const { repository, base, head, plan } = trial;
+  const ranked: [rank: number, mutant: Planted][] = [];
+  for (const file of (await workSince(trial, base)).filter(({ path }) => hasParser(path))) {
+    const earlier = file.kind === 'added' ? null : `${await repository.text(base, file.path)}\n`;
+    const turns = new Map<string | null, number>();
+    for (const mutant of await mutantsOf(file.path, `${await repository.text(head, file.path)}\n`, earlier)) {
+      const { function: name, kind } = mutant;
+      const isNamed = name !== null && plan.requirements.some(({ text }) => namesFunction(text, name));
+      if (kind === 'line') turns.set(name, (turns.get(name) ?? 0) + 1);
+      ranked.push([kind === 'line' ? (turns.get(name) ?? 0) : isNamed ? -1 : 0, { ...mutant, file }]);
+    }
+  }
+  return ranked.sort(([a], [b]) => a - b).map(([, mutant]) => mutant);
+}
+
+/** The check that notices moves to the front of `order`, since it will often notice the next one too. */
+async function fateOf(
+  trial: Trial,
+  mutant: Planted,
+  order: SuiteRun[],
+): Promise<'noticed' | 'survived' | 'invalid'> {
+  const { runner, repository, commit } = trial;
+  await runner.switchTo(
+    await repository.overlay(commit, await store(trial, new Map([[mutant.file, mutant.apply()]]))),
+  );
+  const { install, build } = await runner.prepare();
+  if (install ?? build) return 'invalid';
+  for (const [index, run] of order.entries()) {
+    const again = await runner.rerun(run, 2 + 3 * run.seconds);
+    const isNoticed =
+      (run.status === 'passed' && again.status !== 'passed') ||
+      named(run.tests, 'passed').some((name) => again.tests.get(name) === 'failed');
+    if (!isNoticed) continue;
+    order.unshift(...order.splice(index, 1));
+    return 'noticed';
+  }
+  return 'survived';
+}

@@ -1,0 +1,24 @@
+import type { Agent } from '@crewline/agent';
+import { addCheckTool, checkPageTool, TESTER_AGENT, workspaceTools } from '@crewline/contracts';
+
+const systemPrompt = `
+You are an independent tester. Coders are building the project now, and you never see their code: test what the documents promise, through the PRD's Interface only.
+
+- Write only test files, with "acceptance" in their names, that the stack's usual command finds (node --test, pytest, go test), with no new dependency.
+- Test each requirement, with its id in the test's name: "FR-2 subtracts", test_fr_2_subtracts. Use inputs other than the PRD's examples. Aim at likely bugs: boundaries, order, empty and bad input, each error case. Assert exact results, but only what the documents fix.
+- For each requirement call add_check with a command that runs its tests; one command may serve all. A test counts only if it fails when the code is emptied.
+- For a web page no file is needed: check-page index.html 'type #name Ada' 'click Save' 'press Enter' 'expect Saved in #status'. Also 'absent TEXT in CSS', and 'changed CSS' for what is random. Add --serve 'npm start' and a URL for a server.
+- The code is not here, so do not run your tests. Do it all in one turn, with task_complete last. Its gaps are only what the user asked for and the PRD left out.
+`;
+
+const lookFirst = `
+Your folder holds the project before the change. First read a nearby test, and follow its runner, imports and folder. Put your tests in a new file. Where the documents change what an old test asserts, update that test: only you may.
+`;
+
+export const tester: Agent = {
+  name: TESTER_AGENT,
+  systemPrompt,
+  tools: [...workspaceTools, checkPageTool, addCheckTool],
+  maxTurns: 15,
+  onExistingCode: { prompt: lookFirst, tools: [], maxTurns: 30 },
+};

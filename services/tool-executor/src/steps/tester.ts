@@ -1,0 +1,45 @@
+import { TESTER_LANE, type StepEvent } from '@crewline/pipeline';
+import { captureProtected, isTestFile, readyFolder } from '@crewline/verification';
+import { checkSite, type ProjectInput } from '../project-commands.ts';
+
+const LISTED_FILES = 100;
+
+export async function prepareTester(input: ProjectInput): Promise<StepEvent<'prepare-tester'>> {
+  const checkout = input.folder.checkout(TESTER_LANE);
+  await readyFolder(await checkSite(input), checkout, input.state.tester?.base ?? null);
+  await input.sandbox.adopt(checkout.folder);
+  return { type: 'tester_prepared' };
+}
+
+/** Commits the test files in the tester's folder, and nothing else that its commands have made. */
+export async function collectTests({
+  state,
+  folder,
+  sandbox,
+}: ProjectInput): Promise<StepEvent<'collect-tests'>> {
+  const { repository } = folder;
+  const base = state.tester?.base ?? null;
+  const checkout = folder.checkout(TESTER_LANE);
+  const { tree, restored } = await captureProtected(checkout, state.project.base, state.brief.protect);
+  if (restored.length > 0) await sandbox.adopt(checkout.folder);
+  const changes = await repository.changes(base, tree);
+  const tests = changes.filter(({ path }) => isTestFile(path));
+  let snapshot = null;
+  if (tests.length > 0) {
+    // With a fixed date, the same files give the same commit, which shows that a round changed nothing.
+    snapshot = await repository.commitTree(
+      await repository.overlay(base, tests),
+      base,
+      "The tester's work",
+      state.createdAt,
+    );
+    await repository.setBranch(TESTER_LANE, snapshot);
+  }
+  const paths = changes.map(({ path }) => path);
+  return {
+    type: 'tests_collected',
+    snapshot,
+    files: paths.filter((path) => isTestFile(path)).slice(0, LISTED_FILES),
+    dropped: [...restored, ...paths.filter((path) => !isTestFile(path))].slice(0, LISTED_FILES),
+  };
+}
