@@ -7,6 +7,7 @@ const unbundled = [
   // These carry files or binaries of their own, and are loaded from node_modules.
   '@anthropic-ai/sandbox-runtime',
   '@vscode/ripgrep',
+  '@vscode/tree-sitter-wasm',
   'fs-native-extensions',
   'playwright-core',
   // This is large and seldom used: in a bundle it would slow every start. Load it only with import().

@@ -1,3 +1,5 @@
+import type { Container, Language } from './hollow/language.ts';
+
 /** A folder of a project. */
 export interface Part {
   /** Its files, without those of the parts that lie inside it. */
@@ -71,6 +73,8 @@ export interface Ecosystem {
   /** The names of the files that `relock` may change. */
   lockFiles?: string[];
   reporting?: Reporting;
+  /** How to empty and mutate its source files. */
+  languages?: (Language | Container)[];
   /** Globs of the names without which a suite cannot even start, and of those that only tests use. */
   supportFiles?: string[];
   testSettings?: string[];

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Commands, Ecosystem, Part } from '../ecosystem.ts';
+import { javascript, tsx, typescript } from './language.ts';
 import { inOrder } from '../shell.ts';
 import { wantedNode } from './node-version.ts';
 import { dependenciesOf, parsePackageJson } from './package-json.ts';
@@ -13,6 +14,7 @@ import { readMembers } from './workspaces.ts';
 export const node: Ecosystem = {
   manifest: /^package(-lock)?\.json$/,
   commands,
+  languages: [javascript, typescript, tsx],
   lockFiles: LOCK_FILES,
   reporting: nodeReporting,
   supportFiles: ['package.json', ...LOCK_FILES, 'pnpm-workspace.yaml', 'tsconfig.json'],

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import type { Commands, Ecosystem, Part } from '../ecosystem.ts';
 import { installerFor, PIP_INSTALL } from './installers.ts';
 import { choosePython, VERSION_FILES } from './interpreter.ts';
+import { pythonLanguage } from './language.ts';
 import { readManifests, type Manifests } from './manifests.ts';
 import { missingSetup } from './missing-setup.ts';
 import { reporting } from './reporting.ts';
@@ -11,6 +12,7 @@ import { findTestNeeds } from './test-needs.ts';
 export const python: Ecosystem = {
   manifest: /^(requirements[\w-]*\.txt|pyproject\.toml|setup\.py|Pipfile)$/,
   commands,
+  languages: [pythonLanguage],
   lockFiles: ['uv.lock', 'poetry.lock', 'Pipfile.lock'],
   reporting,
   supportFiles: ['pyproject.toml', 'setup.cfg', 'requirements*.txt', 'uv.lock', 'poetry.lock', 'Pipfile*'],
