@@ -1,6 +1,6 @@
 // One description of a project, which serves the coders' folders, the checks and the README.
 import { DEFAULT_TIMEOUT_SECONDS, type ProjectSetup } from '@crewline/contracts';
-import { ecosystems, readProject, type ProjectShape } from '@crewline/ecosystems';
+import { ecosystems, openedBy, readProject, type ProjectShape } from '@crewline/ecosystems';
 import type { Repository } from '@crewline/workspace';
 import { serviceLines, serviceVariables } from './services.ts';
 import type { Shell } from './shell.ts';
@@ -48,7 +48,7 @@ export async function describeEnvironment(
 }
 
 export function shellFor(
-  { env, services = [] }: ProjectSetup,
+  { env, start, services = [] }: ProjectSetup,
   provisions: string[] = [],
   activations: string[] = [],
 ): Shell {
@@ -56,7 +56,12 @@ export function shellFor(
     provisions,
     activation: [`PATH="${BIN_FOLDERS}$PATH"`, ...activations].join('\n'),
     services: services.map(serviceLines).join('\n'),
-    env: { ...serviceVariables(services), ...env },
+    env: {
+      ...serviceVariables(services),
+      // check-page otherwise goes by the command that the project's files suggest.
+      ...(start && { CREWLINE_PAGE_OPENING: openedBy(start) ? 'file' : 'served' }),
+      ...env,
+    },
   };
 }
 

@@ -118,6 +118,79 @@ describe.skipIf(!chromium)('steps', () => {
   });
 });
 
+describe.skipIf(!chromium)('changes', () => {
+  const game = (onMove) => `<style>button:hover, :focus { color: red }</style>
+    <p id=score>0</p><div id=board></div><canvas id=view></canvas><input id=player>
+    <button onmouseover="this.style.color = 'blue'" onfocus="this.className = 'focused'" onclick="${onMove}">Move</button>
+    <script>board.append(Math.random())</script>`;
+
+  it.for([
+    'board.append(1)',
+    "document.documentElement.className = 'dark'",
+    "view.getContext('2d').fillRect(0, 0, 9, 9)",
+    "player.value = 'Ada'",
+  ])('sees %s', async (onMove) => {
+    expect(await check(game(onMove), 'click Move', 'changed', 'unchanged #score')).toMatch(
+      /^check-page: passed: 3 steps, no errors\nOutline/,
+    );
+  });
+
+  it('does not count focus, hover, typing or a redraw of the same', async () => {
+    const steps = ['click Move', 'type player Ada', 'press x', 'changed'];
+    expect(await check(game('board.innerHTML += String()'), QUICK, ...steps)).toContain(
+      'step 4, "changed": the page shows the same as before',
+    );
+  });
+
+  it('compares with the page before the latest run of actions', async () => {
+    const page = game('score.textContent = 1');
+    expect(await check(page, QUICK, 'click Move', 'changed score', 'click Move', 'changed score')).toContain(
+      'failed: step 4',
+    );
+    expect(await check(page, 'click Move', 'unchanged')).toContain('the page has changed');
+    expect(await check(page, 'click Move', 'unchanged #gone')).toContain('no element matches #gone');
+  });
+
+  it.for([
+    [[], 'it expects nothing'],
+    [['click Move'], 'it expects nothing'],
+    [['click Move', 'click Move', 'expect 0 in #score', 'absent Lost'], 'all that it expects was so before'],
+    [['click Move', 'expect 1 in #score', 'click Move', 'expect 0 in #score'], undefined],
+    [['expect 0 in #score'], undefined],
+  ])('says whether %j proves nothing', async ([steps, reason]) => {
+    const report = await check(game('score.textContent ^= 1'), ...[steps].flat());
+    expect(report).toMatch(/^check-page: passed/);
+    expect(/^check-page: proves nothing: (.*)/m.exec(report)?.[1].slice(0, reason?.length)).toBe(reason);
+  });
+
+  it('takes no change for proof where the page moves by itself', async () => {
+    const page = `${game('')}<script>setInterval(() => score.textContent++, 50)</script>`;
+    expect(await check(page, 'click Move', 'changed')).toContain('proves nothing');
+  });
+});
+
+describe.skipIf(!chromium)('a page that is opened as a file', () => {
+  const files = { 'app.js': 'document.body.append("Ready")', 'data.json': '1' };
+
+  it.for([
+    '<script src=/app.js></script>',
+    "<script>fetch('data.json')</script>",
+    "<script>import('./app.js')</script>",
+  ])('fails on %s, unless it has a server', async (html) => {
+    const site = { ...files, 'index.html': `<body>${html}` };
+    expect(await check(site)).toMatch(/^check-page: failed.*opens this page as a file.*Use relative paths/s);
+    const served = { ...site, 'package.json': '{ "scripts": { "start": "serve" } }' };
+    expect(await check(served)).toMatch(/^check-page: passed/);
+  });
+
+  it('keeps its storage over a reload', async () => {
+    const page = `<body><button onclick="localStorage.note = 'Kept'">Save</button>
+      <script src=app.js></script><script>document.body.append(' ', localStorage.note)</script>`;
+    const steps = ['click Save', 'reload', 'expect Ready Kept'];
+    expect(await check({ ...files, 'index.html': page }, ...steps)).toMatch(/^check-page: passed/);
+  });
+});
+
 describe.skipIf(!chromium)('loading', () => {
   it('passes modules and data, in spite of a missing icon and a blocked font', async () => {
     const files = {
@@ -135,7 +208,7 @@ describe.skipIf(!chromium)('loading', () => {
     const report = await check(
       '<script src=gone.js></script><script>console.error("Oops");\nnope()</script>',
     );
-    expect(report).toMatch(/^check-page: failed: Request failed \(404\): GET \/gone.js/);
+    expect(report).toMatch(/^check-page: failed: Request failed \(net::ERR_FILE_NOT_FOUND\): GET \/gone.js/);
     expect(report).toContain('Console error: Oops');
     expect(report).toContain('Uncaught ReferenceError: nope is not defined (/index.html:2)');
   });
@@ -154,7 +227,7 @@ describe.skipIf(!chromium)('loading', () => {
 
   it.for([
     [{ 'index.html': '<script type=module src=/main.tsx></script>', 'main.tsx': '', 'package.json': '{}' }],
-    [{ 'index.html': "<script>fetch('/api/items').then((reply) => reply.json())</script>" }],
+    [{ 'index.html': "<script>fetch('/api/items').then((reply) => reply.json())</script>", 'app.py': '' }],
   ])("does not judge a page that needs the project's own server (%$)", async ([files]) => {
     expect(await check(files)).toMatch(/^check-page: not checked: \S+ needs --serve/);
   });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { Browser, Page } from 'playwright-core';
 import type { CheckRequest } from './command-line.ts';
-import { serveFiles } from './file-site.ts';
+import { openFiles } from './file-site.ts';
 import { isLocal, PageWatch } from './page-watch.ts';
 import { awaitServer, serverAddress, startServer } from './server-site.ts';
 import { SiteError, type Site } from './site.ts';
@@ -15,6 +15,8 @@ export interface Surroundings {
   /** For the page's outside requests. */
   proxy?: string;
   screenshotFolder?: string;
+  /** `file` or `served`, in place of what the project's files suggest. */
+  opening?: string;
 }
 
 const LOAD_TIMEOUT_MS = 30_000;
@@ -31,7 +33,7 @@ export async function checkPage(
 ): Promise<Verdict> {
   let site: Site;
   try {
-    site = await openSite(request, around.cwd);
+    site = await openSite(request, around);
   } catch (error) {
     if (error instanceof SiteError) return verdict('failed', error.message);
     throw error;
@@ -43,12 +45,12 @@ export async function checkPage(
   }
 }
 
-function openSite({ page, serve }: CheckRequest, cwd: string): Promise<Site> {
+function openSite({ page, serve }: CheckRequest, { cwd, opening }: Surroundings): Promise<Site> {
   const url = serverAddress(page ?? '');
   if (url && !isLocal(url))
     throw new SiteError(`${url.host} is not this project. Name a file, or a port on localhost`);
   if (serve) return startServer(serve, page ?? '/', cwd);
-  return url ? awaitServer(url) : serveFiles(page ?? 'index.html', cwd);
+  return url ? awaitServer(url) : openFiles(page ?? 'index.html', cwd, opening);
 }
 
 async function visit(
@@ -64,7 +66,8 @@ async function visit(
     const page = await context.newPage();
     const watch = new PageWatch(site);
     await watch.attach(page, around.proxy);
-    const failure = await loadAndAct(page, site, request, watch);
+    const runner = new StepRunner(page, request.steps, request.timeoutMs);
+    const failure = await loadAndAct(page, site, request, watch, runner);
 
     const outline = await page
       .locator('html')
@@ -73,11 +76,22 @@ async function visit(
     if (outline === null) return verdict('failed', FROZEN, failure ? [failure] : []);
     if (around.screenshotFolder) {
       const name =
-        new URL(site.url).pathname.replace(/\W+/g, '-').replace(/^-|-$/g, '').slice(0, 80) || 'page';
+        site.url
+          .slice(site.root.length)
+          .replace(/[?#].*/, '')
+          .replace(/\W+/g, '-')
+          .replace(/^-|-$/g, '')
+          .slice(0, 80) || 'page';
       await page.screenshot({ path: join(around.screenshotFolder, `${name}.png`) }).catch(() => {});
     }
     const body = outline.replace(/^- document:?\s?/, '').replace(/^ {2}/gm, '');
-    return verdictOnVisit({ findings: watch.findings, steps: request.steps.length, failure, outline: body });
+    return verdictOnVisit({
+      findings: watch.findings,
+      steps: request.steps.length,
+      failure,
+      weakness: runner.weakness,
+      outline: body,
+    });
   } finally {
     await context.close();
   }
@@ -89,16 +103,19 @@ async function loadAndAct(
   site: Site,
   request: CheckRequest,
   watch: PageWatch,
+  runner: StepRunner,
 ): Promise<string | null> {
-  const runner = new StepRunner(page, request.timeoutMs);
   let doing = 'loading the page';
   try {
     await page.goto(site.url);
-    await watch.settle();
+    await unlessFrozen(
+      runner.changes.rememberAround(() => watch.settle()),
+      FROZEN_MS,
+    );
     for (const [index, step] of request.steps.entries()) {
       doing = `step ${index + 1}, "${`${step.verb} ${step.argument}`.trim()}"`;
-      // Text is absent at once while the page has yet to react.
-      if (step.verb === 'absent') await watch.settle();
+      // Text is absent, and all is unchanged, while the page has yet to react.
+      if (step.verb === 'absent' || step.verb === 'unchanged') await watch.settle();
       await unlessFrozen(runner.run(step), request.timeoutMs + FROZEN_MS);
     }
     if (request.steps.length > 0) await watch.settle();

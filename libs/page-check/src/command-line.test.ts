@@ -39,3 +39,27 @@ it.for([
 ])('refuses %j', ([args, reason]) => {
   expect(() => parseCommandLine(args)).toThrow(reason);
 });
+
+it('takes changed and unchanged with or without a selector', () => {
+  const { steps } = parseCommandLine([
+    'changed',
+    'click Undo',
+    'unchanged',
+    '#board',
+    'expect',
+    'Name',
+    'changed',
+  ]);
+  expect(steps.map(({ verb, argument }) => `${verb}:${argument}`)).toEqual([
+    'changed:',
+    'click:Undo',
+    'unchanged:#board',
+    'expect:Name changed',
+  ]);
+});
+
+it('takes the default wait from its caller', () => {
+  expect(parseCommandLine([], '0.5').timeoutMs).toBe(500);
+  expect(parseCommandLine(['--timeout=2'], '0.5').timeoutMs).toBe(2000);
+  expect(parseCommandLine([], 'soon').timeoutMs).toBe(5000);
+});

@@ -1,13 +1,16 @@
 export const USAGE = `Usage: check-page [--serve COMMAND] [--timeout SECONDS] PAGE [STEP...]
 PAGE is an HTML file, or the URL or port of a server. Each STEP is one quoted argument:
   click TARGET | type TARGET TEXT | press KEY | expect TEXT | expect TEXT in SELECTOR
-  absent TEXT | dblclick TARGET | hover TARGET | wait SECONDS | reload
+  absent TEXT | changed [SELECTOR] | unchanged [SELECTOR]
+  dblclick TARGET | hover TARGET | wait SECONDS | reload
 A TARGET is visible text, a label, a placeholder or a CSS selector.
+changed and unchanged compare with the page just before the latest run of actions.
 Example: check-page index.html 'type Name Ada' 'click Greet' 'expect Hello, Ada'`;
 
 export class UsageError extends Error {}
 
-const VERBS = ['click', 'dblclick', 'hover', 'type', 'press', 'expect', 'absent', 'wait', 'reload'] as const;
+const ACTIONS = ['click', 'dblclick', 'hover', 'type', 'press', 'reload'] as const;
+const VERBS = [...ACTIONS, 'expect', 'absent', 'changed', 'unchanged', 'wait'] as const;
 export type Verb = (typeof VERBS)[number];
 
 const SYNONYMS = new Map<string, Verb>([
@@ -19,6 +22,8 @@ const SYNONYMS = new Map<string, Verb>([
   ['see', 'expect'],
   ['expect-not', 'absent'],
 ]);
+export const DURATION = /^([\d.]+)\s*(ms|s|seconds?)?$/;
+const COMPARISON = /^(un)?changed$/;
 const MAX_STEPS = 200;
 const DEFAULT_TIMEOUT_SECONDS = 5;
 
@@ -26,6 +31,9 @@ export interface Step {
   verb: Verb;
   argument: string;
 }
+
+export const isAction = ({ verb }: Step) => ACTIONS.some((action) => action === verb);
+export const isExpectation = (step: Step) => !isAction(step) && step.verb !== 'wait';
 
 export interface CheckRequest {
   page: string | undefined;
@@ -35,7 +43,8 @@ export interface CheckRequest {
   timeoutMs: number;
 }
 
-export function parseCommandLine(args: string[]): CheckRequest {
+/** `waitSeconds` is the default for --timeout, and is ignored unless it is a number that the option takes. */
+export function parseCommandLine(args: string[], waitSeconds?: string): CheckRequest {
   const options = new Map<string, string>();
   const words: string[] = [];
   const rest = [...args];
@@ -52,8 +61,10 @@ export function parseCommandLine(args: string[]): CheckRequest {
     options.set(name, value);
   }
 
-  const seconds = Number(options.get('timeout') ?? DEFAULT_TIMEOUT_SECONDS);
-  if (!(seconds > 0 && seconds <= 120)) throw new UsageError('--timeout takes seconds, at most 120.');
+  const isAllowed = (value: number) => value > 0 && value <= 120;
+  const usual = isAllowed(Number(waitSeconds)) ? waitSeconds : DEFAULT_TIMEOUT_SECONDS;
+  const seconds = Number(options.get('timeout') ?? usual);
+  if (!isAllowed(seconds)) throw new UsageError('--timeout takes seconds, at most 120.');
   const named = !options.has('url') && !verbOf(words[0] ?? '') ? words.shift() : undefined;
   const port = options.get('port');
   const portAndPath =
@@ -78,7 +89,10 @@ function joinLooseWords(words: string[]): string[] {
   for (const word of words) {
     const last = steps.at(-1) ?? [];
     const isLoose = SYNONYMS.has(last[0] ?? '') && last[0] !== 'reload';
-    const startsStep = last.length > 1 && verbOf(word) && /^[a-z]/.test(word);
+    const isWhole = last.length > 1 || COMPARISON.test(last[0] ?? '');
+    // In `expect Password changed`, the last word is text.
+    const isText = COMPARISON.test(word) && ['expect', 'absent'].includes(verbOf(last[0] ?? '') ?? '');
+    const startsStep = isWhole && !isText && verbOf(word) && /^[a-z]/.test(word);
     if (isLoose && !startsStep) last.push(/\s/.test(word) ? `"${word}"` : word);
     else steps.push([word]);
   }
@@ -102,8 +116,11 @@ function parseStep(text: string): Step {
   const verb = verbOf(text);
   if (!verb) throw new UsageError(`${JSON.stringify(text)} is not a step.`);
   const argument = text.trim().replace(/^\S+\s*/, '');
-  if (verb !== 'reload' && argument === '') throw new UsageError(`"${verb}" needs something after it.`);
+  if (verb !== 'reload' && !COMPARISON.test(verb) && argument === '')
+    throw new UsageError(`"${verb}" needs something after it.`);
   if (verb === 'expect' && unquote(argument).trim() === '') throw new UsageError('"expect" needs some text.');
+  if (verb === 'wait' && !DURATION.test(argument))
+    return { verb: 'expect', argument: argument.replace(/^for\s+/, '') };
   return { verb, argument };
 }
 

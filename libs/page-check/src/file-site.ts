@@ -4,7 +4,9 @@ import { createReadStream, existsSync, statSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join, relative, resolve } from 'node:path';
 import { pipeline } from 'node:stream';
+import { pathToFileURL } from 'node:url';
 import { lookup } from 'mrmime';
+import { isOpenedAsFile } from './opening.ts';
 import { SiteError, type Site } from './site.ts';
 
 const NEEDS_COMPILING = /\.(tsx?|jsx|vue|svelte|scss)$/;
@@ -13,11 +15,23 @@ function fileAt(path: string): string | undefined {
   return [path, join(path, 'index.html')].find((file) => existsSync(file) && statSync(file).isFile());
 }
 
-/** Serves files over HTTP, since a browser loads no module and no data from a `file:` address. */
-export async function serveFiles(page: string, cwd: string): Promise<Site> {
+/** `opening` is `file` or `served` where the project's own start command settles it. */
+export async function openFiles(page: string, cwd: string, opening?: string): Promise<Site> {
   const [, path = '', suffix = ''] = /^(?:file:\/\/)?([^?#]*)(.*)$/s.exec(page) ?? [];
   const file = fileAt(resolve(cwd, path)) ?? fileAt(join(cwd, path));
   if (!file) throw new SiteError(`there is no file ${path}`);
+  const isFile = opening ? opening === 'file' : await isOpenedAsFile(file, cwd);
+  if (!isFile) return serveFiles(file, suffix, cwd);
+  return {
+    url: pathToFileURL(file).href + suffix,
+    root: pathToFileURL(dirname(file)).href,
+    isStatic: true,
+    hasPackages: false,
+    close: async () => {},
+  };
+}
+
+async function serveFiles(file: string, suffix: string, cwd: string): Promise<Site> {
   const root = relative(cwd, file).startsWith('../') ? dirname(file) : cwd;
   const hasPackages = [root, dirname(file)].some((folder) => existsSync(join(folder, 'package.json')));
 
@@ -35,6 +49,7 @@ export async function serveFiles(page: string, cwd: string): Promise<Site> {
   const urlPath = relative(root, file).split('/').map(encodeURIComponent).join('/');
   return {
     url: `http://127.0.0.1:${port}/${urlPath}${suffix}`,
+    root: `http://127.0.0.1:${port}`,
     isStatic: true,
     hasPackages,
     async close() {

@@ -10,6 +10,11 @@ const MAX_FINDINGS = 10;
 const LOOKS = new Set(['stylesheet', 'font', 'image', 'media', 'manifest']);
 const ICON = /\/(favicon|apple-touch-icon)[^/]*$/;
 
+/** How Chromium words what it refuses to a page that is a file. */
+const REFUSED_TO_FILES = /URL scheme "file"|(from|by) origin 'null'|cannot be accessed from origin/;
+const FILE_ADVICE =
+  'The user opens this page as a file, where a path that starts with / leaves the project, and fetch, import and workers cannot load files. Use relative paths and put data in a <script>, or give the project a server with a "start" script in package.json.';
+
 export function isLocal({ hostname, protocol }: URL): boolean {
   return (
     !/^(http|ws)s?:$/.test(protocol) || ['localhost', '127.0.0.1', '[::1]', '0.0.0.0'].includes(hostname)
@@ -45,7 +50,7 @@ export class PageWatch {
   /** Outside requests go by way of `proxy`, so the browser itself never needs the network. */
   async attach(page: Page, proxy: string | undefined): Promise<void> {
     page.on('pageerror', (error) => {
-      const place = /https?:\/\/\S+:\d+(?=:\d+)/.exec(error.stack ?? '')?.[0];
+      const place = /(?:https?|file):\/\/\S+:\d+(?=:\d+)/.exec(error.stack ?? '')?.[0];
       const text = `Uncaught ${error.name || 'error'}: ${error.message}${place ? ` (${place})` : ''}`;
       const isSyntax = error.name === 'SyntaxError' && !/JSON/.test(error.message);
       if (this.#site.hasPackages && /resolve module specifier/.test(text)) {
@@ -79,7 +84,8 @@ export class PageWatch {
   }
 
   #add(kind: keyof Findings, text: string): void {
-    const short = text.replaceAll(new URL(this.#site.url).origin, '').replace(/\s+/g, ' ').slice(0, 300);
+    const short = text.replaceAll(this.#site.root, '').replace(/\s+/g, ' ').slice(0, 300);
+    if (REFUSED_TO_FILES.test(text) && text.includes('file:')) this.findings.notes.add(FILE_ADVICE);
     if (this.findings[kind].size < MAX_FINDINGS) this.findings[kind].add(short);
   }
 
@@ -96,7 +102,10 @@ export class PageWatch {
     const isToBackend =
       isData && (isToOtherServer || request.method() !== 'GET' || !/\.\w+$/.test(url.pathname));
     if (!isLocal(url)) this.#add(LOOKS.has(type) ? 'notes' : 'outOfReach', `${url.href} is blocked`);
-    else if (this.#site.isStatic && (isToBackend || outcome === 501))
+    else if (url.protocol === 'file:') {
+      this.#add('faults', failure);
+      if (isData || !url.href.startsWith(`${this.#site.root}/`)) this.findings.notes.add(FILE_ADVICE);
+    } else if (this.#site.isStatic && (isToBackend || outcome === 501))
       this.#add('outOfReach', `${url.href} needs --serve`);
     // A server may rightly refuse a request, as it does a wrong password.
     else if (isData && !this.#site.isStatic && Number(outcome) < 500 && outcome !== 404)

@@ -6,7 +6,7 @@ import { parseCommandLine, USAGE, UsageError, type CheckRequest } from './comman
 import { EXIT_CODES, verdict, type Verdict } from './verdict.ts';
 
 async function check(request: CheckRequest): Promise<Verdict> {
-  const { PATH, HTTPS_PROXY, CREWLINE_SCREENSHOTS } = process.env;
+  const { PATH, HTTPS_PROXY, CREWLINE_SCREENSHOTS, CREWLINE_PAGE_OPENING } = process.env;
   const executable = findChromium(PATH);
   if (!executable) return verdict('not_checked', `this machine has no Chromium. ${HOW_TO_GET_CHROMIUM}`);
   let browser;
@@ -17,7 +17,12 @@ async function check(request: CheckRequest): Promise<Verdict> {
     return verdict('not_checked', `Chromium did not start (${cause}). ${HOW_TO_GET_CHROMIUM}`);
   }
   try {
-    const around = { cwd: process.cwd(), proxy: HTTPS_PROXY, screenshotFolder: CREWLINE_SCREENSHOTS };
+    const around = {
+      cwd: process.cwd(),
+      proxy: HTTPS_PROXY,
+      screenshotFolder: CREWLINE_SCREENSHOTS,
+      opening: CREWLINE_PAGE_OPENING,
+    };
     return await checkPage(browser, request, around);
   } finally {
     await browser.close();
@@ -31,7 +36,7 @@ export async function runCheckPage(args: string[]): Promise<number> {
       console.log(USAGE);
       return 0;
     }
-    const { status, report } = await check(parseCommandLine(args));
+    const { status, report } = await check(parseCommandLine(args, process.env.CREWLINE_PAGE_WAIT_SECONDS));
     console.log(report);
     return EXIT_CODES[status];
   } catch (error) {

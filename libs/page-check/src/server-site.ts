@@ -41,7 +41,7 @@ export async function awaitServer(url: URL): Promise<Site> {
       `nothing listens at ${url.host}. Give the command that starts the server with --serve`,
     );
   }
-  return { url: url.href, isStatic: false, hasPackages: false, close: async () => {} };
+  return { url: url.href, root: url.origin, isStatic: false, hasPackages: false, close: async () => {} };
 }
 
 /** `page` is a URL or port, or else a path on whichever port the server takes from $PORT or prints. */
@@ -81,7 +81,7 @@ export async function startServer(command: string, page: string, cwd: string): P
       return stated ? [stated] : [wanted, ...printed()];
     }, START_TIMEOUT_MS);
     if (!url) throw failure(`did not listen on port ${portOf(wanted)} within ${START_TIMEOUT_MS / 1000} s`);
-    return { url: url.href, isStatic: false, hasPackages: false, close };
+    return { url: url.href, root: url.origin, isStatic: false, hasPackages: false, close };
   } catch (error) {
     await close();
     throw error;

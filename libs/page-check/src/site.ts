@@ -1,6 +1,8 @@
 /** A page that a browser can load. */
 export interface Site {
   url: string;
+  /** What messages leave out of the addresses of its own files. */
+  root: string;
   /** Plain files, with no server of the project's behind them. */
   isStatic: boolean;
   /** Whether they lie in an npm project, whose own server may be what resolves their imports. */

@@ -1,12 +1,14 @@
 import { errorMessage } from '@crewline/contracts';
 import { setTimeout } from 'node:timers/promises';
 import type { Page } from 'playwright-core';
-import { unquote, type Step } from './command-line.ts';
+import { Changes } from './changes.ts';
+import { DURATION, isAction, isExpectation, unquote, type Step } from './command-line.ts';
 import { lookFor, type History, type Sighting } from './expectation.ts';
 import { finderFor, viewOf, type Found } from './targets.ts';
 import { fold } from './text-match.ts';
 
 const POLL_MS = 50;
+const HOVER_MS = 1000;
 const MAX_WAIT_MS = 30_000;
 const KEY_NAMES = new Map([
   ...['Enter', 'Tab', 'Escape', 'Space', 'Backspace', 'Delete', 'Home', 'End', 'Shift', 'Alt'].map(
@@ -23,8 +25,15 @@ export class StepRunner {
   readonly #page: Page;
   readonly #timeoutMs: number;
   readonly #history: History = { labelsBefore: undefined, clicked: [], typed: [], dialogs: [] };
+  readonly #steps: Step[];
+  readonly changes: Changes;
+  #isAmidActions = false;
+  /** Whether every expectation held before the first action; undefined until then. */
+  #heldAtFirst: boolean | undefined;
 
-  constructor(page: Page, timeoutMs: number) {
+  constructor(page: Page, steps: Step[], timeoutMs: number) {
+    this.#steps = steps;
+    this.changes = new Changes(page, steps);
     this.#page = page;
     this.#timeoutMs = timeoutMs;
     page.on('domcontentloaded', () => (this.#history.labelsBefore = undefined));
@@ -34,7 +43,22 @@ export class StepRunner {
     });
   }
 
-  async run({ verb, argument }: Step): Promise<void> {
+  /** Why the steps, once they have passed, are no evidence that the page works. */
+  get weakness(): string | null {
+    if (!this.#steps.some(isExpectation))
+      return 'it expects nothing. Act on the page, then add an expect or changed step for the result';
+    return this.#heldAtFirst
+      ? 'all that it expects was so before its first action. Expect something that only the actions bring about'
+      : null;
+  }
+
+  async run(step: Step): Promise<void> {
+    await this.#perform(step);
+    if (step.verb !== 'wait') this.#isAmidActions = isAction(step);
+  }
+
+  async #perform(step: Step): Promise<void> {
+    const { verb, argument } = step;
     switch (verb) {
       case 'click':
       case 'dblclick':
@@ -54,10 +78,14 @@ export class StepRunner {
           const { sighting, where } = await this.#look(argument);
           if (sighting === 'shown') throw new Error(`the page still shows it${where}`);
         });
+      case 'changed':
+        return this.#until(() => this.changes.assert(step));
+      case 'unchanged':
+        return this.changes.assert(step);
       case 'wait':
         return this.#wait(argument);
       case 'reload':
-        this.#history.dialogs = [];
+        await this.#beforeAction([]);
         this.#history.typed = [];
         await this.#page.reload();
     }
@@ -76,16 +104,36 @@ export class StepRunner {
     return attempt();
   }
 
-  #beforeAction(labels: string[]): void {
+  /** Runs once the action's target is there, so that a page that draws itself late is seen whole. */
+  async #beforeAction(labels: string[]): Promise<void> {
+    this.#heldAtFirst ??= await this.#allHoldNow();
+    if (!this.#isAmidActions) await this.changes.remember();
     this.#history.labelsBefore ??= labels;
     this.#history.dialogs = [];
+  }
+
+  async #allHoldNow(): Promise<boolean> {
+    const clicked: string[] = [];
+    const first = this.#steps.findIndex(isAction);
+    for (const step of this.#steps.slice(first)) {
+      const { verb, argument } = step;
+      if (verb === 'click' || verb === 'dblclick' || verb === 'hover') clicked.push(unquote(argument));
+      if (verb.endsWith('changed') && !this.changes.holdsWithoutAction(step)) return false;
+      if (verb !== 'expect' && verb !== 'absent') continue;
+      const { sighting } = await this.#look(argument, { ...this.#history, clicked });
+      if ((sighting === 'shown') !== (verb === 'expect')) return false;
+    }
+    return true;
   }
 
   async #point(verb: 'click' | 'dblclick' | 'hover', target: string): Promise<void> {
     const obstacle = await this.#until(async () => {
       const found = await (await finderFor(this.#page)).forPointer(target);
       if (!found) throw new Error('nothing visible has that text, label or selector');
-      this.#beforeAction(found.view.labels);
+      // What a script does when the pointer arrives is not the click's doing.
+      if (verb !== 'hover' && this.changes.isWanted && !this.#isAmidActions)
+        await found.element.hover({ timeout: HOVER_MS }).catch(() => {});
+      await this.#beforeAction(found.view.labels);
       return found.element[verb]().catch((error: unknown) => {
         // The page redrew the element meanwhile. After any other error the click may have landed.
         if (errorMessage(error).includes('not attached')) throw error;
@@ -98,7 +146,7 @@ export class StepRunner {
 
   async #type(argument: string): Promise<void> {
     const { element, view, text } = await this.#until(() => this.#findField(argument));
-    this.#beforeAction(view.labels);
+    await this.#beforeAction(view.labels);
     try {
       const options = await element.$$eval('option', (all: { label: string; value: string }[]) =>
         all.map(({ label, value }) => [label, value]),
@@ -106,12 +154,13 @@ export class StepRunner {
       if (options.length > 0) {
         const index = options.findIndex((names) => names.map(fold).includes(fold(text)));
         if (index === -1) throw new Error(`its options are ${options.map(([label]) => label).join(', ')}`);
-        await element.selectOption({ index });
+        for (const value of await element.selectOption({ index })) this.changes.noteValue(value);
       } else {
         await element.fill(text);
         // Some pages listen for keys rather than for input. This one changes no field.
         await element.press('Shift');
         this.#history.typed.push(text);
+        this.changes.noteValue(text);
       }
     } catch (error) {
       throw new Error(whyNot(error));
@@ -145,10 +194,11 @@ export class StepRunner {
   }
 
   async #press(key: string): Promise<void> {
-    this.#beforeAction((await viewOf(this.#page, 'html > body'))?.labels ?? []);
+    await this.#beforeAction((await viewOf(this.#page, 'html > body'))?.labels ?? []);
     const spelt = key.replace(/[a-z]{2,}/gi, (name) => KEY_NAMES.get(name.toLowerCase()) ?? name);
     try {
       await this.#page.keyboard.press(spelt);
+      if (/^(.|Space|Backspace|Delete)$/u.test(spelt)) await this.changes.noteEntry();
     } catch (error) {
       // `press ×` and `press Save` can only mean a button.
       if (!errorMessage(error).includes('Unknown key')) throw error;
@@ -157,17 +207,16 @@ export class StepRunner {
   }
 
   async #wait(argument: string): Promise<void> {
-    const [, amount, unit] = /^([\d.]+)\s*(ms|s|seconds?)?$/.exec(argument) ?? [];
-    if (amount === undefined) return this.run({ verb: 'expect', argument: argument.replace(/^for\s+/, '') });
+    const [, amount, unit] = DURATION.exec(argument) ?? [];
     const isMilliseconds = unit ? unit === 'ms' : Number(amount) >= 50;
     await setTimeout(Math.min(Number(amount) * (isMilliseconds ? 1 : 1000), MAX_WAIT_MS));
   }
 
   /** In `Signed in today` the word "in" is text; it starts a selector only if that selects something. */
-  async #look(argument: string): Promise<{ sighting: Sighting; where: string }> {
+  async #look(argument: string, history = this.#history): Promise<{ sighting: Sighting; where: string }> {
     const body = await viewOf(this.#page, 'html > body');
     if (!body) throw new Error('the page has no body');
-    const sighting = lookFor(unquote(argument), body, this.#history);
+    const sighting = lookFor(unquote(argument), body, history);
     const [, text, selector] = /^(.+)\s+in\s+(.+)$/s.exec(argument) ?? [];
     if (sighting === 'shown' || !text || !selector || unquote(argument) !== argument)
       return { sighting, where: '' };
@@ -176,7 +225,7 @@ export class StepRunner {
     if (!part) return { sighting, where: `, and no element matches ${selector}` };
     const shown = [part.everything, ...part.fieldValues].join(' ').replace(/\s+/g, ' ').trim();
     return {
-      sighting: lookFor(unquote(text), part, { ...this.#history, typed: [], dialogs: [] }),
+      sighting: lookFor(unquote(text), part, { ...history, typed: [], dialogs: [] }),
       where: `; ${selector} shows ${JSON.stringify(shown.slice(0, 200))}`,
     };
   }

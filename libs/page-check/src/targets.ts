@@ -1,4 +1,4 @@
-import type { ElementHandle, Page } from 'playwright-core';
+import type { ElementHandle, Locator, Page } from 'playwright-core';
 import { readElements, type PageElement, type Reading, type Target } from './in-page.ts';
 import { fold, otherSpellings, showsText } from './text-match.ts';
 
@@ -13,14 +13,19 @@ function selectorsFor(target: string): string[] {
 }
 
 /** Null if the text is no selector, or selects nothing. */
-export async function viewOf(page: Page, selector: string): Promise<View | null> {
+export async function locate(page: Page, selector: string): Promise<Locator | null> {
   for (const css of selectorsFor(selector)) {
     const locator = page.locator(`css=${css}`);
-    if ((await locator.count().catch(() => 0)) === 0) continue;
-    const { content, everything, labels, fieldValues, targets } = await locator.evaluateAll(readElements);
-    return { content, everything, labels, fieldValues, targets };
+    if ((await locator.count().catch(() => 0)) > 0) return locator;
   }
   return null;
+}
+
+export async function viewOf(page: Page, selector: string): Promise<View | null> {
+  const locator = await locate(page, selector);
+  if (!locator) return null;
+  const { content, everything, labels, fieldValues, targets } = await locator.evaluateAll(readElements);
+  return { content, everything, labels, fieldValues, targets };
 }
 
 export interface Found {

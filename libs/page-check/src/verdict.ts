@@ -4,6 +4,9 @@ import type { Findings } from './page-watch.ts';
 /** 77 is the status that test harnesses read as "skipped". */
 export const EXIT_CODES = { passed: 0, failed: 1, not_checked: 77 } as const;
 
+/** Begins a line of a check that passed, and would also pass on a page that does nothing. */
+export const PROVES_NOTHING = 'check-page: proves nothing: ';
+
 export interface Verdict {
   status: keyof typeof EXIT_CODES;
   report: string;
@@ -18,12 +21,14 @@ export interface Visit {
   steps: number;
   /** Why the steps did not all run. */
   failure: string | null;
+  /** Why they would pass on a page that does nothing. */
+  weakness: string | null;
   outline: string;
 }
 
 const MAX_OUTLINE = 2500;
 
-export function verdictOnVisit({ findings, steps, failure, outline }: Visit): Verdict {
+export function verdictOnVisit({ findings, steps, failure, weakness, outline }: Visit): Verdict {
   const { faults, errors, outOfReach, notes } = findings;
   const problems = [...(failure ? [failure] : []), ...faults, ...errors];
   const shown = clipText(outline, MAX_OUTLINE);
@@ -43,5 +48,8 @@ export function verdictOnVisit({ findings, steps, failure, outline }: Visit): Ve
   const [first, ...others] = problems;
   if (first) return verdict('failed', first, [...others, ...context]);
   const done = steps === 0 ? 'the page loads' : plural(steps, 'step');
-  return verdict('passed', `${done}, no errors`, context);
+  return verdict('passed', `${done}, no errors`, [
+    ...(weakness ? [`${PROVES_NOTHING}${weakness}`] : []),
+    ...context,
+  ]);
 }
