@@ -3,5 +3,6 @@ export { guardTests, hasParser, hollowSource, withEarlierInlineTests } from './h
 export { mutantsOf, type Mutant } from './hollow/mutants.ts';
 export { parsePackageJson } from './node/package-json.ts';
 export { readProject, type ProjectShape } from './read-project.ts';
+export { openedBy } from './web.ts';
 export type { TestResult } from './ecosystem.ts';
 export { readTestResults, withReporting } from './test-results.ts';
