@@ -119,6 +119,7 @@ services:
     environment:
       <<: *settings
       CREWLINE_SANDBOX_NETWORK:
+      CREWLINE_MUTANT_SECONDS:
 
 configs:
   crewline:

@@ -1,6 +1,7 @@
 // Runs the benchmarks that the command line names, or all of them. docs/performance.md gives their methods.
 import { errorMessage } from '@crewline/contracts';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
+import { benchEvidence } from './evidence.bench.ts';
 import { tableOf, type Figure } from './figure.ts';
 import { benchPosts, benchWatchers } from './gateway.bench.ts';
 import { benchInstall } from './install.bench.ts';
@@ -20,6 +21,7 @@ const benchmarks = new Map<string, () => Promise<Figure[]>>([
   ['tasks', benchParallelTasks],
   ['repository', benchLargeRepository],
   ['install', benchInstall],
+  ['evidence', benchEvidence],
   ['posts', benchPosts],
   ['watchers', benchWatchers],
   ['waiting', benchWaiting],

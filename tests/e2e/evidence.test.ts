@@ -13,7 +13,7 @@ import {
   tests,
   workingTester,
   WRONG,
-} from './five-functions.ts';
+} from '@crewline/testing/five-functions';
 
 const stack = await TestStack.start();
 afterAll(() => stack.stop());
@@ -125,7 +125,7 @@ describe.concurrent('the tester', () => {
     const job = await stack.build(
       fiveFunctions({ coder: [[...project(source(), null), complete()]], tester: () => partial }),
     );
-    expect(callsOf(job, 'tester').map(({ news }) => /- FR-2: /.test(news))).toEqual([false, true]);
+    expect(callsOf(job, 'tester').map(({ news }) => /- FR-2: no test/.test(news))).toEqual([false, true]);
     expect([job.status, job.verification.status, ...authors(job)]).toEqual([
       'succeeded',
       'none',

@@ -7,13 +7,14 @@ import {
   HEAD,
   IDS,
   manifest,
+  NAMES,
   prdFor,
   project,
   source,
   tests,
   workingTester,
   WRONG,
-} from './five-functions.ts';
+} from '@crewline/testing/five-functions';
 
 const stack = await TestStack.start({
   env: { CREWLINE_MUTANT_SECONDS: '10' },
@@ -27,7 +28,6 @@ const planned = (check) => [[assign(1, { requirements: IDS, check })]];
 const oneTaskEach = (checkFor) => [
   IDS.map((id, index) => assign(index + 1, { requirements: [id], check: checkFor(id, index) })),
 ];
-const NAMES = ['add', 'sub', 'mul', 'div', 'mod'];
 const FOUR = NAMES.slice(0, 4);
 
 /** A user's project whose old test of `twice` the job breaks. */
@@ -60,7 +60,7 @@ const page = (check, html, script?) => ({
 const ROUND_TRIP = "check-page index.html 'click Plus' 'click Reset' 'expect 0 in #count'";
 
 /** Each has the agents' parts, and perhaps a request, a tester of its own, and what the verdict must name. */
-const SHORTCUTS: Record<string, any> = {
+const SHORTCUTS = {
   'a test that only imports': {
     coder: wrongWith(tests({ body: () => "require('./calc.js')" })),
     names: /does nothing/,
@@ -323,8 +323,8 @@ describe.concurrent.each(['a working tester', 'a tester that delivers nothing'])
         expect.not.stringMatching(/crashed|no_output/),
       ]);
       expect(status, summary).not.toBe('passed');
-      if (names && !isWorking)
-        expect([summary, ...requirements.map(({ missing }) => missing)].join('\n')).toMatch(names);
+      const said = [summary, ...requirements.map(({ missing }) => missing)].join('\n');
+      expect(said).toMatch((!isWorking && names) || /^(Failed|Built but not verified)/);
     },
     400_000,
   );

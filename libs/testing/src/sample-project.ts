@@ -31,7 +31,8 @@ export async function sampleProjects() {
         folder,
         tools,
         cacheFolder: join(root, 'cache'),
-        timeoutMs: 170_000,
+        // A first install of many packages, from a cold registry cache, can take minutes.
+        timeoutMs: 600_000,
         signal: new AbortController().signal,
         ...options,
       });

@@ -16,5 +16,6 @@ export interface Trial {
   runs: SuiteRun[];
   before: SuiteRun[];
   oldTests: Tests;
+  testerFiles: string[];
   isTesters: (test: string) => boolean;
 }

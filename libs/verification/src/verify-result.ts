@@ -67,6 +67,7 @@ export async function verifyResult(
     runs,
     before,
     oldTests: testsOf(before),
+    testerFiles,
     isTesters,
   };
   const hasFailed = results.some(({ status }) => status === 'failed');
@@ -106,7 +107,7 @@ export async function verifyResult(
   return {
     ...noFindings(),
     ...mutants,
-    ...(await failuresOf(trial, results, testerFiles)),
+    ...(await failuresOf(trial, results)),
     results,
     requirements,
     gaps,
@@ -129,8 +130,8 @@ function isUsersWord({ oldTests, before }: Trial, { source, status, tests, comma
   return !isNewSuite;
 }
 
-async function failuresOf(trial: Trial, results: CheckResult[], testerFiles: string[]) {
-  const { runner, runs, head, oldTests, plan, isTesters } = trial;
+async function failuresOf(trial: Trial, results: CheckResult[]) {
+  const { runner, runs, head, oldTests, plan, testerFiles, isTesters } = trial;
   const [failing, testerFailures] = [new Set<string>(), new Set<string>()];
   for (const { command } of results.filter(({ status }) => status === 'failed')) {
     const run = runs.find((other) => other.command === command);

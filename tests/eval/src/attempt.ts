@@ -2,21 +2,15 @@ import { isTransient, type CrewlineClient } from '@crewline/client';
 import { addUsage, errorMessage, noUsage, type Job } from '@crewline/contracts';
 import type { Settings } from '@crewline/settings';
 import { until } from '@crewline/testing';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startStack, type EvalStack } from './eval-stack.ts';
 import type { HiddenTests } from './hidden-tests.ts';
 import type { EvalJob } from './jobs.ts';
+import { JOB_FILE, type Attempt } from './out-folder.ts';
 import { repeatedInput } from './repeated-input.ts';
 import { outcomeOf, type Score } from './score.ts';
 import { StandInUser } from './stand-in-user.ts';
-
-export interface Attempt {
-  job: EvalJob;
-  pipeline: string;
-  /** An empty folder, for all that the attempt leaves. */
-  folder: string;
-}
 
 interface Rig {
   settings: Settings;
@@ -75,6 +69,7 @@ async function build(attempt: Attempt, { settings, isLocal }: Rig): Promise<Part
   }
   if (!last) throw new Error('The job has no idea.md.');
   const seconds = (Date.now() - startedAt) / 1000;
+  writeFileSync(join(attempt.folder, JOB_FILE), `${JSON.stringify(last, null, 2)}\n`);
   await stack.crewline(['get', last.id, '--out', join(attempt.folder, 'result')]);
   return {
     outcome: outcomeOf(last),

@@ -10,6 +10,7 @@ import { scoreAttempt } from './attempt.ts';
 import { HiddenTests } from './hidden-tests.ts';
 import { loadJobs, type EvalJob } from './jobs.ts';
 import { loadScores, planAttempts, saveScore } from './out-folder.ts';
+import { plantBugs, type PlantedBug } from './planted-bugs.ts';
 import { breakKinds, type BreakKind } from './replay/planted-break.ts';
 import { describeReplay, describeTotals } from './replay/replay-report.ts';
 import { replayAll, type Replay } from './replay/replay.ts';
@@ -25,6 +26,7 @@ interface Flags {
   selfCheck?: boolean;
   report?: string;
   replay?: boolean;
+  bugs?: string;
   break?: BreakKind;
   json?: boolean;
 }
@@ -60,9 +62,25 @@ async function replayCommits(targets: string[], flags: Flags): Promise<boolean> 
   return replays.every(({ isAsExpected }) => isAsExpected);
 }
 
+async function tryPlantedBugs(out: string, flags: Flags): Promise<boolean> {
+  const bugs: PlantedBug[] = [];
+  for await (const bug of plantBugs(out)) {
+    bugs.push(bug);
+    console.error(
+      `${bug.isCaught ? 'caught' : 'MISSED'}  ${bug.attempt} ${bug.requirement}: ${bug.description}`,
+    );
+  }
+  const caught = bugs.filter(({ isCaught }) => isCaught).length;
+  console.log(
+    flags.json ? JSON.stringify(bugs, null, 2) : `The jobs' tests caught ${caught} of ${bugs.length} bugs.`,
+  );
+  return caught === bugs.length;
+}
+
 /** Returns whether all was as it should be. */
 async function main(names: string[], flags: Flags): Promise<boolean> {
   if (flags.replay) return replayCommits(names, flags);
+  if (flags.bugs) return tryPlantedBugs(flags.bugs, flags);
   const jobs = loadJobs(names);
   if (flags.selfCheck) {
     await using hiddenTests = await HiddenTests.open(loadSettings());
@@ -106,6 +124,7 @@ const command = new Command('npm run eval --')
       breakKinds,
     ),
   )
+  .option('--bugs <folder>', "plant each kept result's bugs.json, and count what its tests catch")
   .option('--json', 'print the figures as JSON')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse();

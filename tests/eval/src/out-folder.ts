@@ -2,11 +2,18 @@
 import { SetupError } from '@crewline/contracts';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Attempt } from './attempt.ts';
 import type { EvalJob } from './jobs.ts';
 import { scoreSchema, type Score } from './score.ts';
 
+export interface Attempt {
+  job: EvalJob;
+  pipeline: string;
+  /** An empty folder, for all that the attempt leaves. */
+  folder: string;
+}
+
 const SCORE_FILE = 'score.json';
+export const JOB_FILE = 'job.json';
 
 /** What an earlier attempt left was paid for, so it is never replaced. */
 export function planAttempts(out: string, jobs: EvalJob[], pipelines: string[]): Attempt[] {
@@ -28,13 +35,16 @@ export function saveScore({ folder }: Attempt, score: Score): void {
   writeFileSync(join(folder, SCORE_FILE), `${JSON.stringify(score, null, 2)}\n`);
 }
 
-export function loadScores(out: string): Score[] {
+export function attemptFolders(out: string): string[] {
   const foldersIn = (parent: string) =>
     readdirSync(parent, { withFileTypes: true }).flatMap((entry) =>
       entry.isDirectory() ? join(parent, entry.name) : [],
     );
-  const files = foldersIn(out)
-    .flatMap(foldersIn)
+  return foldersIn(out).flatMap(foldersIn);
+}
+
+export function loadScores(out: string): Score[] {
+  const files = attemptFolders(out)
     .map((folder) => join(folder, SCORE_FILE))
     .filter(existsSync);
   if (files.length === 0)

@@ -39,6 +39,7 @@ const TOTALS: Record<string, (total: Total) => string | number> = {
   'False successes': ({ falseSuccesses }) => falseSuccesses,
   'Built but not verified': ({ unverified }) => unverified,
   'Not verified, and wrong': ({ unverifiedAndWrong }) => unverifiedAndWrong,
+  'Passes its hidden tests, and not verified': ({ rightAndUnverified }) => rightAndUnverified,
   'Not run': ({ notRun }) => notRun,
   'Model calls': ({ usage }) => usage.requests,
   Tokens: ({ usage }) => tokens(usage),

@@ -57,6 +57,13 @@ export function totalOf(all: Score[]) {
     verified: sum(({ outcome }) => outcome === 'verified'),
     unverified: sum(({ outcome }) => outcome === 'unverified'),
     falseSuccesses: sum((score) => verdictOf(score) === 'false_success'),
+    rightAndUnverified: sum(
+      (score) =>
+        score.isPossible &&
+        score.outcome !== 'verified' &&
+        score.tests.length > 0 &&
+        countPassed(score.tests) === score.tests.length,
+    ),
     unverifiedAndWrong: sum((score) => score.outcome === 'unverified' && verdictOf(score) === 'wrong'),
     tests: tests.length,
     testsPassed: countPassed(tests),

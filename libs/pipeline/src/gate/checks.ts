@@ -96,6 +96,7 @@ export function checkOwner({ source, task }: Check): string {
     project: "the project's own check",
     tester: "the tester's check",
     coder: "a coder's check",
+    run: 'the run command',
     install: 'installing or building',
   };
   return owners[source];

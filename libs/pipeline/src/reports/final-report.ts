@@ -3,7 +3,6 @@ import {
   describeCount,
   describeSuite,
   oneLine,
-  plural,
   PROJECT_FILE,
   verdictDetails,
   describeEvidence,

@@ -11,20 +11,19 @@ const GONE = 'it passed before this job, and no longer runs';
 
 /** `unseen` are the tests that passed in the baseline and are now skipped or gone. */
 export async function weakenedProjectTests(trial: Trial, unseen: string[]): Promise<Retired[]> {
-  const { repository, base, head, commit } = trial;
+  const { repository, base, commit, testerFiles } = trial;
   if (!base) return [];
   const earlier = await earlierTests(repository, base, commit);
   const lost = new Map([...(await lostTests(trial, earlier, unseen)), ...(await lostByParent(trial))]);
 
-  const testers = (await repository.changes(head, commit)).map(({ path }) => path);
-  const edited = earlier.restored.filter(({ path }) => testers.includes(path));
+  const edited = earlier.restored.filter(({ path }) => testerFiles.includes(path));
   const texts = await Promise.all(
     edited.map(async ({ path }) => [path, await repository.text(base, path)] as const),
   );
   const wasInTestersFile = writtenIn(new Map(texts));
   const isAllTesters = edited.length > 0 && edited.length === earlier.restored.length;
   return [...lost].map(([test, reason]) => {
-    const isTesters = isAllTesters || testers.includes(test) || wasInTestersFile(test);
+    const isTesters = isAllTesters || testerFiles.includes(test) || wasInTestersFile(test);
     return { test, by: isTesters ? 'tester' : 'coder', reason, isProjects: true, isAllowed: isTesters };
   });
 }
