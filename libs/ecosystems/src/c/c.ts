@@ -1,11 +1,13 @@
 import type { Commands, Ecosystem, Part } from '../ecosystem.ts';
 import { cmake } from './cmake.ts';
+import { cLanguage } from './language.ts';
 import { make } from './make.ts';
 import { reporting } from './reporting.ts';
 
 export const c: Ecosystem = {
   manifest: /^(CMakeLists\.txt|GNUmakefile|[Mm]akefile)$/,
   commands,
+  languages: [cLanguage],
   reporting,
   supportFiles: ['Makefile', 'GNUmakefile', 'makefile', 'CMakeLists.txt'],
   noTests: [/^No tests were found!!!/m],

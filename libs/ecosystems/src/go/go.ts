@@ -1,11 +1,13 @@
 import { shellQuote } from '@crewline/contracts';
 import { posix } from 'node:path';
 import type { Commands, Ecosystem, Part } from '../ecosystem.ts';
+import { goLanguage } from './language.ts';
 import { goReporting } from './reporting.ts';
 
 export const go: Ecosystem = {
   manifest: /^go\.(mod|work)$/,
   commands,
+  languages: [goLanguage],
   // go.mod also lists the indirect dependencies.
   lockFiles: ['go.mod', 'go.sum', 'go.work.sum'],
   reporting: goReporting,

@@ -1,11 +1,13 @@
 import type { Commands, Ecosystem, Part } from '../ecosystem.ts';
 import { gradle } from './gradle.ts';
+import { javaLanguage } from './language.ts';
 import { maven } from './maven.ts';
 import { reporting } from './reporting.ts';
 
 export const jvm: Ecosystem = {
   manifest: /^(pom\.xml|(build|settings)\.gradle(\.kts)?)$/,
   commands,
+  languages: [javaLanguage],
   reporting,
   supportFiles: ['pom.xml', '*.gradle', '*.gradle.kts', 'gradle.properties', 'libs.versions.toml'],
   testSettings: ['junit-platform.properties', 'testng.xml'],

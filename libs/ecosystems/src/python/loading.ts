@@ -46,7 +46,8 @@ const isMainBlock = (node: SyntaxNode) =>
 const definesNames = (node: SyntaxNode) =>
   node.type.startsWith('import_') ||
   node.children.some((child) => child.is(...DEFINITIONS)) ||
-  (node.is('call') && DEFINING_CALL.test(node.text));
+  (node.is('call') && DEFINING_CALL.test(node.text)) ||
+  (node.text === '__name__' && Boolean(node.parent?.is('argument_list')));
 
 export const isDocstring = (node: SyntaxNode) =>
   node.is('expression_statement') && Boolean(node.named[0]?.is('string', 'concatenated_string'));

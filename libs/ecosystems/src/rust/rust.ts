@@ -3,10 +3,12 @@ import * as z from 'zod';
 import type { Commands, Ecosystem, Part } from '../ecosystem.ts';
 import { inOrder } from '../shell.ts';
 import { readCargoResults } from './cargo-results.ts';
+import { rustLanguage } from './language.ts';
 
 export const rust: Ecosystem = {
   manifest: /^Cargo\.toml$/,
   commands,
+  languages: [rustLanguage],
   lockFiles: ['Cargo.lock'],
   reporting: { read: ({ output }) => readCargoResults(output) },
   supportFiles: ['Cargo.toml', 'Cargo.lock'],
