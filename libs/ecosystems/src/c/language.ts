@@ -22,12 +22,18 @@ const WARNINGS = [
 ];
 const CPP_WITH_DEFAULT =
   /^(std::)?(w?string(_view)?|size_t|u?int\d+_t|(vector|list|deque|optional|unique_ptr|shared_ptr|(unordered_)?(map|set))<.*>)$/s;
+const QUALIFIERS = /\b(static|extern|inline|const|volatile|virtual|explicit|friend)\b/g;
+const NUMBER = /(?<![\w:<])((unsigned|signed|short|long|int|char|float|double|bool)\b\s*)+$/;
 const KEYWORDS = /^(if|else|for|while|switch|do|return)$/;
 
 const looksLikeCpp = cached((root) =>
   root
     .walk()
-    .some((node) => node.is('class_specifier', 'namespace_definition', 'template_declaration', '::')),
+    .some(
+      (node) =>
+        node.is('class_specifier', 'namespace_definition', 'template_declaration') ||
+        (node.is('::') && node.text !== ''),
+    ),
 );
 
 /** The declarators of a function, from the outside in: `*`, then `name(...)`, then `name`. */
@@ -50,7 +56,8 @@ const isFunction = (node: SyntaxNode) =>
 export const cLanguage: Language = {
   files: /\.(c|h|cc|cpp|cxx|hh|hpp|hxx)$/,
   grammar: 'cpp',
-  allowsErrors: true,
+  // Macros keep much good code from parsing in full.
+  isParsed: (root, hasErrors) => !hasErrors || root.walk().some(isFunction),
   isFunction,
   nameOf(node) {
     if (isFunction(node)) return declaratorsOf(node).at(-1)?.text;
@@ -103,43 +110,45 @@ function empty(fn: SyntaxNode, _when: Emptying, path: string): Edit[] {
   const body = fn.get('body');
   if (!body?.is('compound_statement') || body.named.length === 0) return [];
   const head = fn.source.slice(fn.start, body.start);
-  const isUnclear =
-    fn.walk((node) => node === body).some((node) => node.is('ERROR')) ||
-    fn.ancestors().some((node) => node.is('ERROR') && node.parent);
-  if (isUnclear || /noreturn|const(expr|eval)\b/i.test(head)) return [];
+  if (/noreturn|const(expr|eval)\b/i.test(head)) return [];
   const isCpp = path.endsWith('.h') ? looksLikeCpp(fn.root) : !path.endsWith('.c');
   const exit = exitOf(fn, head, isCpp);
   return exit ? [insert(body.start + 1, ` if (1) { ${exit} }`)] : [];
 }
 
+/** Read from the text, since a macro such as EXPORT before the type misleads the grammar. */
+function returnType(fn: SyntaxNode, head: string): { type: string; stars: string } | undefined {
+  const previous = fn.parent?.children.findLast(({ end }) => end <= fn.start);
+  if (previous?.is('ERROR')) return undefined;
+  const plain = head.replace(/\/\*[^]*?\*\/|\/\/.*|\[\[.*?\]\]|__attribute__\s*\(\(.*?\)\)/g, ' ');
+  const [, before, stars = ''] = /^([\w\s:<>,]*?)([\s*]*)(?<![\w:])[\w:~]+\s*\((?!\s*\*)/.exec(plain) ?? [];
+  if (before === undefined) return undefined;
+  const written = before.replace(QUALIFIERS, '').trim();
+  const type =
+    NUMBER.exec(written)?.[0] ?? /((struct|union|enum)\s+)?[\w:]+(<.*>)?$/s.exec(written)?.[0] ?? '';
+  // In `int CALL f()` the last word is the macro.
+  const rest = written.slice(0, written.length - type.length);
+  return /\b(void|char|int|long|float|double|bool|struct)\b/.test(rest)
+    ? undefined
+    : { type, stars: stars.replace(/\s/g, '') };
+}
+
 function exitOf(fn: SyntaxNode, head: string, isCpp: boolean): string | undefined {
-  const type = fn.get('type');
-  const declarators = declaratorsOf(fn);
-  const marks = declarators.slice(
-    0,
-    declarators.findIndex((each) => each.is('function_declarator')),
-  );
-  if (
-    declarators.at(-1)?.is('parenthesized_declarator') ||
-    marks.some((mark) => !mark.is('pointer_declarator'))
-  )
-    return undefined;
-  if (!type) return declarators.at(-1)?.text.includes('operator') ? undefined : 'return;';
-  if (marks.length === 0) {
-    if (/^void$/i.test(type.text)) return 'return;';
-    const isNumber = type.is('primitive_type', 'sized_type_specifier');
-    if (isNumber) return 'return 0;';
-    if (isCpp) return CPP_WITH_DEFAULT.test(type.text) ? 'return {};' : undefined;
+  const { type, stars } = returnType(fn, head) ?? {};
+  if (type === undefined || type === 'operator') return undefined;
+  if (!stars) {
+    const returnsValue = /\breturn\s*[^;\s]/.test(fn.text);
+    if (/^void$/i.test(type) || (type === '' && !returnsValue)) return 'return;';
+    if (NUMBER.test(type)) return 'return 0;';
+    if (isCpp) return CPP_WITH_DEFAULT.test(type) ? 'return {};' : undefined;
     // Without a `return` of a value, the type may be another name for void.
-    return /\breturn\s*[^;\s]/.test(fn.text) && !type.get('body') ? `return (${type.text}){0};` : undefined;
+    return type && returnsValue ? `return (${type}){0};` : undefined;
   }
-  const isChar = type.text === 'char';
-  if (isChar && marks.length === 1 && /\bconst\s+char\b|\bchar\s+const\b/.test(head.split('(')[0] ?? ''))
-    return 'return "";';
-  if (type.text === 'FILE' || (isCpp && !type.is('primitive_type'))) return 'return 0;';
+  if (type === 'char' && stars === '*' && /\bconst\b/.test(head.split('(')[0] ?? '')) return 'return "";';
+  if (type === 'FILE' || (isCpp && !NUMBER.test(type))) return 'return 0;';
   // Zeroed memory, since a crash would end every test. The caller may free it, and if not a leak checker finds it kept.
   const memory = '__builtin_calloc(1, 4096)';
-  if (isCpp) return `return (${type.text} ${'*'.repeat(marks.length)})${memory};`;
+  if (isCpp) return stars === '*' ? `return (${type} *)${memory};` : 'return 0;';
   if (/\binline\b/.test(head)) return `return ${memory};`;
   return `static void *volatile hollow[1024]; static unsigned hollows; return hollow[hollows++ % 1024] = ${memory};`;
 }

@@ -10,6 +10,10 @@ const isFunction = (node: SyntaxNode) => node.is('function_definition');
 export const bash: Language = {
   files: /\.(sh|bash)$/,
   grammar: 'bash',
+  // The grammar sometimes loses its place without an error, and then takes a keyword for a command.
+  isParsed: (root, hasErrors) =>
+    !hasErrors &&
+    !root.walk().some((node) => node.is('command_name') && /^(then|fi|do|done|esac|\})$/.test(node.text)),
   isFunction,
   nameOf: (node) => (isFunction(node) ? node.get('name')?.text : undefined),
   empty(fn) {

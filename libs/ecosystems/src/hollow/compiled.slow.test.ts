@@ -195,7 +195,9 @@ char *copy(const char *text) {
   strcpy(made, text);
   return made;
 }
-void fill(int *out) { *out = 1; }
+#define API
+API size_t size(void) { return 2; }
+API void fill(int *out) { *out = 1; }
 Point origin(void) { Point p = {1}; return p; }
 `,
     suite: (text) => run({ [path]: text, [`test_${path}`]: tests }, `${command} test_${path} && ./a.out`),

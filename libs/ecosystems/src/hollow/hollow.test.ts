@@ -35,6 +35,11 @@ describe('any file', () => {
     expect(await hollowSource('a.js', 'f();'.repeat(3000), null)).toBeNull();
   });
 
+  it('reads TypeScript whose types the grammar does not know', async () => {
+    const text = `export type * from './a.js';\nexport const f = () => 1;`;
+    expect((await hollowSource('a.ts', text, null)).text).toContain('undefined as never');
+  });
+
   it('tells whether the job added a name', async () => {
     const earlier = 'class A { f() { return 1; } }';
     const adds = async (text, before = earlier) => (await hollowSource('a.js', text, before)).addsNames;
@@ -70,6 +75,8 @@ describe('JavaScript', () => {
       (this, function () { var api = {}; api.add = function (a, b) { return a + b }; return api; });`,
     `(function (g, f) { typeof exports === 'object' ? f(exports) : f((g.A = {})); })(this, (e) => { e.add = (a, b) => a + b; });`,
     `const m = new Map(); m.set('a', { b: 1 }); const n = m.get('a').b, { b } = m.get('a'); exports.add = (a) => a + n;`,
+    `const all = { add: (a, b) => a + b }; Object.defineProperty(exports, 'add', { get: function () { return all.add; } });`,
+    `const bases = {}; const make = () => { bases.A = class {} }; make(); const { A } = bases; module.exports = class extends A { static add() { return 1 } };`,
     `for (const name of ['add']) exports[name] = (a, b) => a + b;`,
     `['add'].forEach((name) => { exports[name] = (a, b) => a + b; });`,
     `const mix = (B) => class extends B { static add(a, b) { return a + b } }; module.exports = class extends mix(Object) {};`,

@@ -13,8 +13,8 @@ export interface Language {
   files: RegExp;
   /** Its name in @vscode/tree-sitter-wasm. */
   grammar: string;
-  /** For a language whose macros keep good code from parsing in full. */
-  allowsErrors?: boolean;
+  /** Whether the tree can be trusted, where that is not simply so for one without errors. */
+  isParsed?: (root: SyntaxNode, hasErrors: boolean) => boolean;
   isFunction: (node: SyntaxNode) => boolean;
   /** Of a function, class or the like, with its owner and a dot before it if no enclosing node names that. */
   nameOf: (node: SyntaxNode) => string | undefined;

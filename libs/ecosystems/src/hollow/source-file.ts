@@ -64,9 +64,7 @@ export async function parseScripts(
     const parsed = await parse(language.grammar, code);
     if (!parsed) return null;
     const { root, hasErrors } = parsed;
-    const isUsable =
-      !hasErrors || allowsErrors || (language.allowsErrors && root.walk().some(language.isFunction));
-    if (!isUsable) return null;
+    if (!allowsErrors && !(language.isParsed?.(root, hasErrors) ?? !hasErrors)) return null;
     scripts.push({ language, root, offset: start });
   }
   return scripts;

@@ -19,7 +19,8 @@ export const TRANSPARENT = [
 
 export const isAnyFunction = (node: SyntaxNode) => node.isNamed && FUNCTIONS.includes(node.type);
 
-export const isFunction = (node: SyntaxNode) => isAnyFunction(node) && !isWrapper(node);
+export const isFunction = (node: SyntaxNode) =>
+  isAnyFunction(node) && !isWrapper(node) && !isExportGetter(node);
 
 export const isInlineTest = (node: SyntaxNode) =>
   node.is('if_statement') && /^\(\s*import\.meta\.vitest\b/.test(node.get('condition')?.text ?? '');
@@ -32,6 +33,19 @@ export const isWrapper = cached((node): boolean => {
   if (!call || !isWrapperCall(call)) return false;
   return !node.ancestors().some((outer) => outer.is('class_body') || isFunction(outer));
 });
+
+/** Compilers turn `export` into getters that only hand a name on. */
+function isExportGetter(node: SyntaxNode): boolean {
+  const list = (node.parent?.is('pair') ? node.parent : node).parent?.parent;
+  if (!list?.is('arguments', 'assignment_expression') || node.get('parameters')?.text !== '()') return false;
+  const handsOn = /^(\{\s*return )?[\w$.[\]]+;?\s*\}?$/.test(node.get('body')?.text ?? '');
+  return (
+    handsOn &&
+    /^(Object\.defineProperty\((module\.)?exports|_+export\(|desc = )/.test(
+      (list.is('arguments') ? list.parent : list)?.text ?? '',
+    )
+  );
+}
 
 export function isWrapperCall(node: SyntaxNode): boolean {
   return (

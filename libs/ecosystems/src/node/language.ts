@@ -31,6 +31,7 @@ function dialect(files: RegExp, grammar: string): Language {
   return {
     files,
     grammar,
+    isParsed: (root, hasErrors) => !hasErrors || hasErrorsOnlyInTypes(root),
     isFunction,
     nameOf,
     isIncidental,
@@ -49,6 +50,15 @@ function dialect(files: RegExp, grammar: string): Language {
       return first && mayBeChecked ? [...edits, insert(first.start, '// @ts-nocheck\n')] : edits;
     },
   };
+}
+
+/** The grammar lags behind TypeScript's syntax for types, which no edit touches. */
+function hasErrorsOnlyInTypes(root: SyntaxNode): boolean {
+  const isType = (node: SyntaxNode) =>
+    node.is('type_annotation', 'type_parameters', 'type_alias_declaration', 'interface_declaration') ||
+    (node.is('export_statement') && node.text.startsWith('export type *'));
+  const isError = (node: SyntaxNode) => node.is('ERROR') || (node.start === node.end && node !== root);
+  return root.walk().some(isError) && !root.walk(isType).some(isError);
 }
 
 /** Nothing in a mutant sets the flag, so the same edit serves there. */

@@ -127,6 +127,10 @@ export function quietLoading(
     const heritage = node.child('class_heritage');
     const base = heritage?.child('extends_clause')?.get('value') ?? heritage?.named[0];
     if (base?.is('call_expression')) guard(base, true, 'Object');
+    // A statement that did not run may have been what made the base.
+    else if (base && !isTyped && declarators.some((each) => mayLack(each, base.text))) {
+      edits.push(wrap(base, `(typeof ${base.text} !== 'function' ? Object : `, ')'));
+    }
     for (const member of node.get('body')?.named ?? []) {
       if (member.is('class_static_block')) member.named.forEach(visit);
       else if (member.child('static')) guard(member.get('value'), true);
@@ -159,6 +163,12 @@ export function quietLoading(
     }
   }
   return edits;
+}
+
+function mayLack(declarator: SyntaxNode, name: string): boolean {
+  const declared = declarator.get('name');
+  const isImport = declared?.is('identifier') && LITERAL_VALUE.test(declarator.get('value')?.text ?? '');
+  return !isImport && Boolean(declared?.walk().some(({ text }) => text === name));
 }
 
 function exportsName(node: SyntaxNode): boolean {
