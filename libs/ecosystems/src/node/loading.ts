@@ -82,6 +82,11 @@ export function quietLoading(
     if (value.is('internal_module')) return visit(value);
     const nodes = ownNodes(value);
     if (nodes.some(exitsCleanly)) return;
+    // Node finds the names that this passes on only if it stands at the top level.
+    if (statement.parent === root && /^(\w+\.)?__export(Star)?\(require\(/.test(value.text)) {
+      edits.push(asDeclaration(statement));
+      return;
+    }
     const target = targetOf(value);
     if (
       nodes.some(defines) ||
@@ -137,7 +142,7 @@ export function quietLoading(
     }
     const statement = node.parent?.is('export_statement') ? node.parent : node;
     if (statement.parent?.is(...LISTS) && statement.walk().some((inner) => inner.is('decorator'))) {
-      edits.push(wrap(statement, `${LOADING} = (${LOADING} || 0) + 1; `, `; ${LOADING}--;`));
+      edits.push(asDeclaration(statement));
     }
   }
 
@@ -163,6 +168,11 @@ export function quietLoading(
     }
   }
   return edits;
+}
+
+/** Lets the functions that a statement calls do their work, where it cannot be moved into a function. */
+function asDeclaration(statement: SyntaxNode): Edit {
+  return wrap(statement, `${LOADING} = (${LOADING} || 0) + 1; `, `; ${LOADING}--;`);
 }
 
 function mayLack(declarator: SyntaxNode, name: string): boolean {
