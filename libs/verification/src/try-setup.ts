@@ -3,7 +3,7 @@ import { clipOutput, type CheckResult } from '@crewline/contracts';
 import { isSourceFile } from '@crewline/workspace';
 import { named, runSuites, unstartedSuite, type BaselineRun } from './baseline.ts';
 import { CheckRunner, type CheckSite, type SuiteRun } from './check-runner.ts';
-import { isTestSupport } from './test-files.ts';
+import { isBuildScript, isTestSupport } from './test-files.ts';
 
 export const describeFailure = ({ command, note, output }: CheckResult) =>
   `$ ${command}\n${clipOutput(output.trim(), 3_000)}\n(${note})`;
@@ -50,4 +50,5 @@ export async function trySetup(
 const isCode = (path: string) =>
   isSourceFile(path) &&
   !isTestSupport(path) &&
-  !/(^|\/)(setup\.py|noxfile\.py|[^/]*\.config\.\w+|scripts?\/.*)$|\.(sh|bash)$/.test(path);
+  !isBuildScript(path) &&
+  !/(^|\/)scripts?\/|\.(sh|bash)$/.test(path);

@@ -1,11 +1,13 @@
 import type { Commands, Ecosystem, Part } from '../ecosystem.ts';
 import { cmake } from './cmake.ts';
 import { make, restoreTestRules } from './make.ts';
+import { cLanguage } from './language.ts';
 import { reporting } from './reporting.ts';
 
 export const c: Ecosystem = {
   manifest: /^(CMakeLists\.txt|GNUmakefile|[Mm]akefile)$/,
   commands,
+  languages: [cLanguage],
   reporting,
   supportFiles: ['Makefile', 'GNUmakefile', 'makefile', 'CMakeLists.txt'],
   testScripts: { file: /^(GNUmakefile|[Mm]akefile)$/, restore: restoreTestRules },

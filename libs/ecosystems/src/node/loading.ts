@@ -82,6 +82,11 @@ export function quietLoading(
     if (value.is('internal_module')) return visit(value);
     const nodes = ownNodes(value);
     if (nodes.some(exitsCleanly)) return;
+    // Node finds the names that this passes on only if it stands at the top level.
+    if (statement.parent === root && /^(\w+\.)?__export(Star)?\(require\(/.test(value.text)) {
+      edits.push(asDeclaration(statement));
+      return;
+    }
     const target = targetOf(value);
     if (
       nodes.some(defines) ||
@@ -127,13 +132,17 @@ export function quietLoading(
     const heritage = node.child('class_heritage');
     const base = heritage?.child('extends_clause')?.get('value') ?? heritage?.named[0];
     if (base?.is('call_expression')) guard(base, true, 'Object');
+    // A statement that did not run may have been what made the base.
+    else if (base && !isTyped && declarators.some((each) => mayLack(each, base.text))) {
+      edits.push(wrap(base, `(typeof ${base.text} !== 'function' ? Object : `, ')'));
+    }
     for (const member of node.get('body')?.named ?? []) {
       if (member.is('class_static_block')) member.named.forEach(visit);
       else if (member.child('static')) guard(member.get('value'), true);
     }
     const statement = node.parent?.is('export_statement') ? node.parent : node;
     if (statement.parent?.is(...LISTS) && statement.walk().some((inner) => inner.is('decorator'))) {
-      edits.push(wrap(statement, `${LOADING} = (${LOADING} || 0) + 1; `, `; ${LOADING}--;`));
+      edits.push(asDeclaration(statement));
     }
   }
 
@@ -159,6 +168,17 @@ export function quietLoading(
     }
   }
   return edits;
+}
+
+/** Lets the functions that a statement calls do their work, where it cannot be moved into a function. */
+function asDeclaration(statement: SyntaxNode): Edit {
+  return wrap(statement, `${LOADING} = (${LOADING} || 0) + 1; `, `; ${LOADING}--;`);
+}
+
+function mayLack(declarator: SyntaxNode, name: string): boolean {
+  const declared = declarator.get('name');
+  const isImport = declared?.is('identifier') && LITERAL_VALUE.test(declarator.get('value')?.text ?? '');
+  return !isImport && Boolean(declared?.walk().some(({ text }) => text === name));
 }
 
 function exportsName(node: SyntaxNode): boolean {

@@ -2,7 +2,7 @@
 import { guardTests, hasParser, hollowSource } from '@crewline/ecosystems';
 import { isSourceFile, type FileChange } from '@crewline/workspace';
 import { posix } from 'node:path';
-import { isTestFile, isTestSupport } from '../test-files.ts';
+import { isBuildScript, isTestFile, isTestSupport } from '../test-files.ts';
 import type { Trial } from '../trial.ts';
 
 type Trees = Pick<Trial, 'repository' | 'head' | 'commit'>;
@@ -22,10 +22,11 @@ const CONTROLS = /<(button|input|select|textarea|script|canvas)\b/i;
 const HASH_COMMENTS = /\.(py|rb|sh|bash|pl|r|exs?|tf)$/i;
 const SLASH_COMMENTS = /\.([cm]?[jt]sx?|go|rs|java|kts?|scala|[ch](pp|xx)?|cc|cs|swift|dart)$/i;
 
-/** The files that were added or changed since `from`, other than tests and manifests. */
+/** The files that were added or changed since `from`, other than tests, manifests and build scripts. */
 export async function workSince({ repository, head }: Trees, from: string | null): Promise<FileChange[]> {
   return (await repository.changes(from, head)).filter(
-    ({ kind, mode, path }) => kind !== 'deleted' && mode.startsWith('100') && !isTestSupport(path),
+    ({ kind, mode, path }) =>
+      kind !== 'deleted' && mode.startsWith('100') && !isTestSupport(path) && !isBuildScript(path),
   );
 }
 
