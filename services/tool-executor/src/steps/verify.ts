@@ -20,7 +20,7 @@ export async function verify(
     tester,
     project: { base, head },
   } = state;
-  const work = await repository.changes(base, head);
+  const work = head ? await repository.changes(base, head) : [];
   if (!head || work.length === 0) return { type: 'verified', commit: null, findings: noFindings() };
 
   async function commitOnto(
