@@ -38,6 +38,9 @@ const PIPEFAIL = '(set -o pipefail) 2>/dev/null && set -o pipefail\n';
 /** The status of a writer whose reader, such as `grep -q`, had seen enough. */
 const BROKEN_PIPE = 141;
 
+/** A page that does nothing need not be waited for, and Python would take two quick edits of one size for the same. */
+const ON_BROKEN_CODE = { CREWLINE_PAGE_WAIT_SECONDS: '1', PYTHONDONTWRITEBYTECODE: '1' };
+
 const BUILD_OUTPUT = /(^|\/)(dist|build|lib|out|esm|cjs)(\/|$)/;
 
 /** A clean checkout, installed and built. Its files are restored before every check. */
@@ -81,6 +84,16 @@ export class CheckRunner implements AsyncDisposable {
     this.#verdicts.clear();
     this.#problems = null;
     this.#isOriginal = false;
+  }
+
+  /** As `switchTo`, but quicker, for a tree that differs only inside source files. Its `.git` may stay as it was. */
+  async switchCodeTo(treeish: string): Promise<void> {
+    const { builds, installUsesCode } = this.environment;
+    if (builds.length > 0 || installUsesCode || !this.#problems) return this.switchTo(treeish);
+    this.treeish = treeish;
+    this.#verdicts.clear();
+    this.#isOriginal = false;
+    this.#isUsed = true;
   }
 
   /** A command runs once for each checkout. */
@@ -177,11 +190,11 @@ export class CheckRunner implements AsyncDisposable {
   }
 
   async #execute(environment: Environment, command: string, isBroken: boolean): Promise<CommandResult> {
-    if (this.#isUsed) await this.#restore(this.#made);
+    if (this.#isUsed) await this.#checkout.restore(this.treeish, this.#made);
     this.#isUsed = true;
     return this.installer.run(this.#checkout, environment, withReporting(command), {
       isRecorded: true,
-      env: isBroken ? { CREWLINE_PAGE_WAIT_SECONDS: '1' } : undefined,
+      env: isBroken ? ON_BROKEN_CODE : undefined,
       screenshotFolder: this.#isOriginal ? this.installer.site.folder.screenshots : undefined,
     });
   }

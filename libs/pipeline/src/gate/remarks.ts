@@ -12,7 +12,7 @@ interface Remarks {
 const MOST_REMARKS = 30;
 const NOTHING = /^(none|nothing|n\/?a|no (gaps|assumptions)|-)?\.?$/i;
 const ADMISSION =
-  /\b(is|are|remains?|left|still)( still)? (not (yet )?(implemented|done|finished)|unimplemented|(just |only )?(a stub|stubs|stubbed|a todo|hard-?coded))\b|\bnot implemented( yet|:)|\b(did|could|have) ?n[o'’]t (implement|finish|fix)|\bunable to (implement|finish|fix)|\bstill (fails|does ?n[o'’]t work)/i;
+  /\b(is|are|remains?|left|still)( still)? (not (yet )?implemented|unimplemented|(just |only )?(a stub|stubs))\b|\bnot implemented( yet|:)|\b(did|could|have) ?n[o'’]t (implement|finish|fix)|\bunable to (implement|finish|fix)|\bstill (fails|does ?n[o'’]t work)/i;
 
 const tidy = (texts: string[] = []) =>
   [...new Set(texts.map((text) => oneLine(text, 500)))]

@@ -35,6 +35,7 @@ export async function tryMutants(
   const mutants = fits ? await mutantsToTry(trial) : [];
   const survivors: Planted[] = [];
   let mutantsTried = 0;
+  if (mutants.length > 0) await trial.runner.switchTo(trial.commit);
   for (const mutant of mutants.filter(
     (one) => trial.plan.survivors?.some((old) => follows(one, old)) ?? true,
   )) {
@@ -95,7 +96,7 @@ async function fateOf(
   order: SuiteRun[],
 ): Promise<'noticed' | 'survived' | 'invalid'> {
   const { runner, repository, commit } = trial;
-  await runner.switchTo(
+  await runner.switchCodeTo(
     await repository.overlay(commit, await store(trial, new Map([[mutant.file, mutant.apply()]]))),
   );
   const { install, build } = await runner.prepare();
