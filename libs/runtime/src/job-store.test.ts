@@ -20,6 +20,7 @@ const brief = {
   check: null,
   pipeline,
   protect: [],
+  retire: [],
   sources: [],
   setup: {},
   credentials: null,

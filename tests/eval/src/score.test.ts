@@ -36,6 +36,7 @@ test('a job is judged by what Crewline said and what the hidden tests found', ()
     unverified: 3,
     falseSuccesses: 3,
     unverifiedAndWrong: 1,
+    rightAndUnverified: 2,
     tests: 8,
     testsPassed: 5,
     usage: { ...noUsage, requests: 18 },

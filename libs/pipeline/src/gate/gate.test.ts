@@ -1,3 +1,4 @@
+import { noFindings } from '@crewline/contracts';
 import { definitionsOf, loadSettings } from '@crewline/settings';
 import { devNull } from 'node:os';
 import { expect, test } from 'vitest';
@@ -9,6 +10,7 @@ const brief = {
   approval: 'auto',
   check: null,
   protect: [],
+  retire: [],
   pipeline,
   sources: [],
   setup: {},
@@ -35,7 +37,7 @@ const TASK = [
     leftOut: [],
     unresolved: [],
   },
-  { type: 'task_merged', commit: 'merged', files: ['a.js'], changedTests: [] },
+  { type: 'task_merged', commit: 'merged', files: ['a.js'], changedCode: true, changedTests: [] },
 ];
 const work = (state) => TASK.reduce(end, state);
 
@@ -44,22 +46,14 @@ const atTheGate = () =>
     createJob({ id: 'job', owner: 'o', brief, budget: { tokens: 1, usd: null }, queueRank: null }, 0).state,
   );
 
-/** Each check is written as `source status output`. */
-function verify(state, checks, hasOutput = true) {
+/** Each check is written as `source status output`. Unless `found` says otherwise, some test fails on hollow code. */
+function verify(state, checks, found = {}, commit: string | null = 'verified') {
   const results = checks.map((check) => {
     const [source, status, ...output] = check.split(' ');
     return { source, task: null, command: source, status, note: '', output: output.join(' ') };
   });
-  return end(state, {
-    type: 'verified',
-    commit: 'verified',
-    hasOutput,
-    results,
-    proofs: {},
-    regressions: [],
-    gaps: [],
-    howToRun: [],
-  });
+  const findings = { ...noFindings(), results, evidence: [{ test: 't', by: 'coder' }], ...found };
+  return end(state, { type: 'verified', commit, findings });
 }
 
 function outcome(state) {
@@ -71,9 +65,6 @@ test.each([
   [['user passed', 'project passed'], 'succeeded passed'],
   [['project passed', 'earlier not_checked'], 'succeeded passed'],
   [['user passed', 'project failed_before'], 'succeeded passed'],
-  [[], 'succeeded none'],
-  [['project not_checked'], 'succeeded none'],
-  [['project failed_before'], 'succeeded none'],
   [['user not_checked', 'project passed'], 'succeeded none'],
   [['user passed', 'project failed'], 'running pending'],
   [['install failed', 'project passed'], 'running pending'],
@@ -81,8 +72,28 @@ test.each([
   expect(outcome(verify(atTheGate(), checks))).toBe(expected);
 });
 
+test.each([[[]], [['project passed']], [['project not_checked']], [['project failed_before']]])(
+  'checks that end as %j with no evidence go back once, and then leave the job unverified',
+  (checks) => {
+    const asked = verify(atTheGate(), checks, { evidence: [] });
+    expect([outcome(asked), asked.tasks.at(-1).title]).toEqual([
+      'running pending',
+      'Show that the work is right',
+    ]);
+    expect(outcome(verify(work(asked), checks, { evidence: [] }))).toBe('succeeded none');
+  },
+);
+
+test("evidence that comes when it is asked for verifies the job, and the user's word stands in for it", () => {
+  const asked = verify(atTheGate(), ['project passed'], { evidence: [] });
+  expect(outcome(verify(work(asked), ['project passed']))).toBe('succeeded passed');
+  expect(outcome(verify(atTheGate(), ['user passed'], { evidence: [], isUsersWord: true }))).toBe(
+    'succeeded passed',
+  );
+});
+
 test('a passing check does not make up for a job that changed nothing, whatever its agent says', () => {
-  const job = viewJob(verify(atTheGate(), ['user passed'], false));
+  const job = viewJob(verify(atTheGate(), ['user passed'], {}, null));
   expect(job).toMatchObject({
     status: 'failed',
     reason: { code: 'no_output', message: expect.stringContaining('All done.') },

@@ -2,7 +2,7 @@ import { ROOT } from '@crewline/testing';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { dueSteps, readStoredState } from '../index.ts';
+import { dueSteps, readStoredState, viewJob } from '../index.ts';
 
 const { ids, redis } = JSON.parse(readFileSync(join(ROOT, 'tests/fixtures/format-1.json'), 'utf8'));
 
@@ -18,6 +18,8 @@ test.each(['waiting', 'midTask', 'conversation'])(
   (name) => {
     const old = format1(ids[name]);
     const state = readStoredState(old);
+    // What it said is now in the verdict of each requirement.
+    for (const task of old.tasks) delete task.proven;
     const moved = ['brief', 'chat', 'documents', 'notices', 'noticeError'];
     const kept = Object.keys(old).filter(
       (key) => !moved.includes(key) && (state.kind === 'build' || key in state),
@@ -44,7 +46,11 @@ test("a build's sources, roles, documents and owed webhooks are carried over", (
     noticeError: 'HTTP 500',
   });
   expect(state.brief.sources).toEqual([
-    { kind: 'parent', ...parent },
+    {
+      kind: 'parent',
+      ...parent,
+      inheritance: { origin: null, failing: [], weakened: [], wasVerified: true },
+    },
     { kind: 'archive', id: 'upload_a' },
     { kind: 'files', id: 'upload_b' },
   ]);
@@ -56,6 +62,22 @@ test("a build's sources, roles, documents and owed webhooks are carried over", (
   expect(state.phaseResults.map(({ document }) => document)).toEqual(old.documents);
   expect(state.webhookError).toBe('HTTP 500');
   expect(dueSteps(state).at(-1)).toMatchObject({ kind: 'webhook', lane: 'notice-7', notBefore: 5 });
+});
+
+test.each([
+  ['passed', true, 'checked'],
+  ['passed', false, 'unchecked'],
+  ['failed', true, 'failed'],
+])('a requirement whose check %s, and was proven: %s, stays %s', (status, proven, verdict) => {
+  const old = format1(ids.midTask);
+  const [task] = old.tasks;
+  const results = [{ source: 'task', task: 1, command: task.check, status, note: '', output: '' }];
+  const state = readStoredState({
+    ...old,
+    tasks: [{ ...task, proven }],
+    verification: { ...old.verification, results },
+  });
+  expect(viewJob(state).verification.requirements).toMatchObject([{ id: 'FR-1', status: verdict }]);
 });
 
 test.each([

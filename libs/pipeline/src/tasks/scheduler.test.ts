@@ -1,4 +1,4 @@
-import { noUsage } from '@crewline/contracts';
+import { noFindings, noUsage } from '@crewline/contracts';
 import { definitionsOf, loadSettings } from '@crewline/settings';
 import fc from 'fast-check';
 import { devNull } from 'node:os';
@@ -17,13 +17,26 @@ const plans = fc.array(
   { minLength: 1, maxLength: 9 },
 );
 
+/** What the tester does, and what the final checks make of its test. */
+const TESTERS = [
+  'delivers nothing',
+  'gives up',
+  'is right',
+  'proves nothing until asked',
+  'never proves anything',
+  'catches a fault that is mended',
+  'catches a fault that stays',
+  'corrects a wrong test',
+] as const;
+
 /** Plays a job with its steps in a random order, with pauses, steering, stale deliveries and maybe a cancel. */
-function play(plan, choices) {
+function play(plan, choices, tester: (typeof TESTERS)[number] = 'is right') {
   const brief = {
     idea: 'x',
     approval: 'auto',
     check: null,
     protect: [],
+    retire: [],
     pipeline: definitionsOf(loadSettings({ CREWLINE_CONFIG: devNull })).pipelines.get('default'),
     sources: [],
     setup: {},
@@ -33,6 +46,8 @@ function play(plan, choices) {
   const record = { messages: [], entries: [], states: [], done: [] };
   let state;
   let lastId = 0;
+  /** The tester has a new version of its test for each request that it has acted on. */
+  const metRequests = new Set();
   const commit = (change) => {
     if (!change) return;
     state = change.state;
@@ -51,12 +66,45 @@ function play(plan, choices) {
     },
   });
 
+  function testerTurn(step) {
+    const { request } = state.tester;
+    if (tester === 'gives up') return { type: 'run_failed', reason: { code: 'max_turns', message: '' } };
+    const standsFirm = request === 'ruling' && tester !== 'corrects a wrong test';
+    if (tester === 'delivers nothing' || standsFirm || metRequests.has(request)) return reply(step);
+    if (request === 'more' && tester === 'never proves anything') return reply(step);
+    metRequests.add(request);
+    const check = { requirement: 'FR-1', command: 'accept' };
+    return reply(step, ['write_file', {}], ['add_check', check], ['task_complete', { result: 'Done.' }]);
+  }
+
+  function findings() {
+    const isMended = state.tasks.some(({ isRepair, commit: merged }) => isRepair && merged);
+    const testFails = {
+      'catches a fault that is mended': !isMended,
+      'catches a fault that stays': true,
+      'corrects a wrong test': !metRequests.has('ruling'),
+    }[tester];
+    const results = activeChecks(state).map(({ source, task, command }) => {
+      const fails = command === 'accept' ? testFails : command === 'fails its check';
+      return { source, task, command, status: fails ? 'failed' : 'passed', note: '', output: '' };
+    });
+    const provesNothing =
+      tester === 'never proves anything' ||
+      (tester === 'proves nothing until asked' && !metRequests.has('more'));
+    const evidence = provesNothing ? [] : [{ test: 'accept', by: metRequests.size > 0 ? 'tester' : 'coder' }];
+    const finding = { status: provesNothing ? 'unchecked' : 'checked', evidence, missing: null };
+    const testerFailures = testFails ? ['accept'] : [];
+    return { ...noFindings(), results, evidence, requirements: { 'FR-1': finding }, testerFailures };
+  }
+
   function eventFor(step) {
     const run = state.runs[step.lane];
     const task = state.tasks.find(({ number }) => `task-${number}` === step.lane);
-    const fate = task && plan[Number(task.title)].fate;
+    const fate = task?.assignedBy && plan[Number(task.title)].fate;
     switch (step.kind) {
       case 'turn':
+        if (run.agent === 'tester') return testerTurn(step);
+        if (run.agent === 'prd') return reply(step, ['task_complete', { result: 'FR-1: It works.' }]);
         if (fate === 'gives up') return { type: 'run_failed', reason: { code: 'max_turns', message: '' } };
         if (task) return reply(step, ['write_file', {}], ['task_complete', { result: 'Done.' }]);
         if (run.agent !== 'planner' || run.historyLength > 1) return reply(step);
@@ -69,6 +117,7 @@ function play(plan, choices) {
               task_title: String(index),
               task_description: 'x',
               depends_on: dependsOn,
+              requirements: ['FR-1'],
               check,
             },
           ]),
@@ -103,28 +152,17 @@ function play(plan, choices) {
               type: 'task_merged',
               commit: `commit-${task.number}`,
               files: [],
+              changedCode: true,
               changedTests: [],
             };
-      case 'verify': {
-        const results = activeChecks(state).map(({ source, task: number, command }) => ({
-          source,
-          task: number,
-          command,
-          status: command === 'fails its check' ? 'failed' : 'passed',
-          note: '',
-          output: '',
-        }));
-        return {
-          type: 'verified',
-          commit: state.project.head,
-          hasOutput: true,
-          results,
-          proofs: {},
-          regressions: [],
-          gaps: [],
-          howToRun: [],
-        };
+      case 'prepare-tester':
+        return { type: 'tester_prepared' };
+      case 'collect-tests': {
+        const snapshot = metRequests.size > 0 ? `tests-${metRequests.size}` : null;
+        return { type: 'tests_collected', snapshot, files: snapshot ? ['a.test.js'] : [], dropped: [] };
       }
+      case 'verify':
+        return { type: 'verified', commit: state.project.head, findings: findings() };
       default:
         return { type: 'finalised' };
     }
@@ -145,14 +183,18 @@ function play(plan, choices) {
       commit(endStep(state, step.id, { event: record.done.at(-1)[1] }, move));
     }
   }
-  return { ...record, state };
+  return { ...record, state, tester };
 }
 
 function forAllJobs(check) {
   const choices = fc.array(fc.integer({ min: 0, max: 99 }), { minLength: 60, maxLength: 60 });
   fc.assert(
-    fc.property(plans, choices, (plan, moves) => check(play(plan, moves))),
-    { seed: 11, numRuns: 60 },
+    fc.property(plans, choices, fc.constantFrom(...TESTERS), (...given) => check(play(...given))),
+    {
+      seed: 11,
+      numRuns: 80,
+      examples: TESTERS.map((tester) => [[{ number: 1, fate: 'passes' }], [], tester]),
+    },
   );
 }
 
@@ -184,16 +226,62 @@ test('a task starts exactly when its dependencies have merged, and one merges at
   });
 });
 
-test('a job is verified exactly when it has checks and none of them fails', () => {
+test('a job is verified exactly when it has evidence and no check fails', () => {
   const seen = new Set();
-  forAllJobs(({ state: { ending, verification, tasks } }) => {
+  forAllJobs(({ state: { ending, verification, tasks }, tester }) => {
     if (ending.status === 'cancelled') return;
-    const fails = tasks.some(({ check }) => check === 'fails its check');
-    const expected = tasks.length === 0 ? 'succeeded none' : fails ? 'failed failed' : 'succeeded passed';
+    const fails =
+      tester === 'catches a fault that stays' || tasks.some(({ check }) => check === 'fails its check');
+    // Only evidence that is there at once makes up for a task that gave up.
+    const isUnmended = tester.includes('proves') && tasks.some(({ stage }) => stage === 'failed');
+    const verdict = tester === 'never proves anything' ? 'succeeded none' : 'succeeded passed';
+    const expected = !tasks.some(({ commit }) => commit)
+      ? 'failed none'
+      : fails || isUnmended
+        ? 'failed failed'
+        : verdict;
     expect(`${ending.status} ${verification.status}`).toBe(expected);
     seen.add(expected);
   });
-  expect([...seen]).toEqual(expect.arrayContaining(['failed failed', 'succeeded passed']));
+  expect([...seen]).toEqual(expect.arrayContaining(['failed failed', 'succeeded none', 'succeeded passed']));
+});
+
+test('the tester starts once, and the final checks never run while it works', () => {
+  forAllJobs(({ states, done }) => {
+    expect(done.filter(([, { type }]) => type === 'tester_prepared').length).toBeLessThanOrEqual(1);
+    for (const state of states) {
+      const steps = wantedSteps(state);
+      const own = steps.filter(({ lane }) => lane === 'tester');
+      expect(own.length).toBeLessThanOrEqual(steps.some(({ kind }) => kind === 'verify') ? 0 : 1);
+    }
+  });
+});
+
+test('a tester has heard every steering note by the time that its job succeeds', () => {
+  forAllJobs(({ state }) => {
+    if (state.ending.status !== 'succeeded') return;
+    expect(state.runs.tester.inbox).toEqual([]);
+  });
+});
+
+test.each([
+  ['delivers nothing', 'tests verify', 'passed'],
+  ['gives up', 'tests verify', 'passed'],
+  ['is right', 'tests verify', 'passed'],
+  ['proves nothing until asked', 'tests verify more verify', 'passed'],
+  ['never proves anything', 'tests verify more', 'none'],
+  ['catches a fault that is mended', 'tests verify verify more verify', 'passed'],
+  ['catches a fault that stays', 'tests verify verify ruling verify', 'failed'],
+  ['corrects a wrong test', 'tests verify verify ruling verify', 'passed'],
+] as const)('with a tester that %s, a job goes: %s, %s', (tester, course, verdict) => {
+  const { states, state } = play([{ number: 1, fate: 'passes' }], [], tester);
+  const rounds = states.flatMap((each) =>
+    wantedSteps(each).flatMap(({ id, kind }) => {
+      if (kind === 'collect-tests') return [[id, each.tester.request] as const];
+      return kind === 'verify' ? [[id, kind] as const] : [];
+    }),
+  );
+  expect([[...new Map(rounds).values()].join(' '), state.verification.status]).toEqual([course, verdict]);
 });
 
 test('every call gets exactly one result, and no step id is used twice', () => {
