@@ -27,6 +27,7 @@ export async function audit(fleet: Fleet, orders: Order[], jobs: Job[]) {
     const log = await patiently(() => stack.log(job));
     expect(log.map(({ seq }) => seq)).toEqual(Array.from({ length: job.messageCount }, (_, at) => at + 1));
     expect(log.at(-1).metadata).toMatchObject({ event: 'job_ended', verification: 'passed' });
+    expect(job.verification.requirements[0].evidence[0].by).toBe('tester');
     figures.committedCalls += auditModelCalls(fleet, job, log);
     const commands = auditCalls(log, await auditFiles(fleet, orders[index], job));
     figures.commands += commands.length;

@@ -85,7 +85,7 @@ test('a backup of the stopped stack is restored elsewhere, and its jobs go on', 
     expect(await (await client.file(job.id, 'code/hello.sh')).text()).toMatch(/^echo hello/);
   }
   expect(model.callsFor('Halfway', 'coder').map(({ turn }) => turn)).toEqual([0, 1, 1]);
-  expect(model.callsFor('Waiting')).toHaveLength(5);
+  expect(model.callsFor('Waiting')).toHaveLength(6);
 });
 
 test('every write that Redis has answered outlasts its kill, also in the middle of a sync', async () => {

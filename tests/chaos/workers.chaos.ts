@@ -65,7 +65,7 @@ test('a rolling restart repeats no model call and cuts no command short', async 
 
   const figures = await audit(fleet, all, await jobs);
   expect([...drained].sort()).toEqual(['clarifier 0', 'coder 0', 'planner 0', 'prd 0', 'tool-executor 0']);
-  expect(figures).toEqual({ modelCalls: 48, committedCalls: 48, commands: 12, interrupted: 0 });
+  expect(figures).toEqual({ modelCalls: 54, committedCalls: 54, commands: 12, interrupted: 0 });
 });
 
 test('the steps of a killed worker go on once its locks run out', async (context) => {

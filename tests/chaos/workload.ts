@@ -2,6 +2,7 @@
 import { GatewayError, isTransient } from '@crewline/client';
 import { isFinal, type Job } from '@crewline/contracts';
 import {
+  addCheck,
   assign,
   complete,
   crew,
@@ -23,6 +24,8 @@ export interface Order {
   pauseMs: number;
 }
 
+const TEST_FILE = 'order.test.sh';
+
 export const callsInFlight = new Set<ModelCall>();
 
 export const taskNumbers = ({ tasks }: Order) => Array.from({ length: tasks }, (_, index) => index + 1);
@@ -30,7 +33,8 @@ export const taskNumbers = ({ tasks }: Order) => Array.from({ length: tasks }, (
 /** All that the job's code must hold, apart from its commands' ledgers. */
 export function rightFiles(order: Order): Record<string, string> {
   const parts = taskNumbers(order).map((task) => [`part${task}.txt`, `${order.idea} ${task}\n`]);
-  return { ...(order.hasFiles && { 'given.txt': order.idea }), ...Object.fromEntries(parts) };
+  const given = order.hasFiles && { 'given.txt': order.idea };
+  return { ...given, ...Object.fromEntries(parts), [TEST_FILE]: `grep -qF '${order.idea}' part1.txt\n` };
 }
 
 /** Each command signs its task's ledger as it starts, with a mark that no other reply holds. */
@@ -40,6 +44,9 @@ function scriptFor(order: Order): Script {
   );
   const parts = crew({
     planner: [assignments],
+    tester: [
+      [write(TEST_FILE, rightFiles(order)[TEST_FILE]), addCheck('FR-1', `sh ${TEST_FILE}`), complete()],
+    ],
     coder({ task, turn, news }) {
       const path = `part${task}.txt`;
       const sign = run(`echo mark-${randomUUID()} >> ledger${task}; sleep ${order.pauseMs / 1000}`);
