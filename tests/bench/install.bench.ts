@@ -48,7 +48,12 @@ export async function benchInstall(): Promise<Figure[]> {
       },
     });
     const postedAt = performance.now();
-    const job: Job = await stack.build(script, { pipeline, upload, env: { npm_config_logs_max: '1000' } });
+    const job: Job = await stack.build(script, {
+      pipeline,
+      upload,
+      check: 'grep express 1.txt',
+      env: { npm_config_logs_max: '1000' },
+    });
     if (job.verification.status !== 'passed')
       throw new Error(`The job is ${job.status}: ${job.reason?.message}`);
     await bench.quiet();

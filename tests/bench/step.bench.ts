@@ -44,7 +44,8 @@ async function measure(bench: BenchStack, contestant: Contestant, runs: number, 
     await gate?.passed;
     return turn === marks.at(-1) ? 'Done.' : { text: SENTENCE, calls: [callOf(turn)] };
   }
-  await contestant.run(bench.ideaFor(crew({ planner: [[assign(1)]], coder })), runs);
+  // Task 2 asks for evidence, which is no part of the measure.
+  await contestant.run(bench.ideaFor(crew({ planner: [[assign(1)]], coder, task2: [] })), runs);
   if (!prompt || readings.length < marks.length) throw new Error('The runs ended before their last turn');
   const stretches = marks.slice(1).map((mark, index) => {
     const steps = runs * (mark - (marks[index] ?? NaN));

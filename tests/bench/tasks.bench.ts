@@ -73,6 +73,8 @@ export async function benchLargeRepository(): Promise<Figure[]> {
       doneAt[index] = performance.now();
       return [complete()];
     },
+    // The request for evidence.
+    task6: [],
   });
   const job = await stack.post(script, { pipeline: 'plan', upload: await uploadLargeProject(stack) });
   assertSucceeded(await stack.settled(job));
