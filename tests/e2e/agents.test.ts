@@ -1,5 +1,16 @@
 import { estimateTokens } from '@crewline/contracts';
-import { assign, complete, crew, latch, run, TEST_KEY, TestStack, until, write } from '@crewline/testing';
+import {
+  assign,
+  complete,
+  crew,
+  HELLO,
+  latch,
+  run,
+  TEST_KEY,
+  TestStack,
+  until,
+  write,
+} from '@crewline/testing';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
@@ -22,6 +33,7 @@ pipelines:
 afterAll(() => stack.stop());
 
 const hello = write('hello.sh', 'echo hello');
+const quickly = (coder) => stack.build(crew({ coder }), { pipeline: 'quick', check: HELLO });
 const heard = (job, agent, turn) => stack.model.callsFor(job.idea, agent)[turn].news;
 
 describe.concurrent('an agent', () => {
@@ -30,7 +42,7 @@ describe.concurrent('an agent', () => {
     const job = await stack.build(crew(), { idea });
     expect(job).toMatchObject({ idea, status: 'succeeded' });
     const agents = stack.model.callsFor(idea).map(({ agent }) => agent);
-    expect(agents).toEqual(['clarifier', 'prd', 'planner', 'coder', 'planner']);
+    expect(agents.toSorted()).toEqual(['clarifier', 'coder', 'planner', 'planner', 'prd', 'tester']);
     expect(await stack.text(job, 'message_bus_log.md')).toContain(`\`\`\`\`text\n${idea}\n\`\`\`\`\n`);
   });
 
@@ -51,7 +63,7 @@ describe.concurrent('an agent', () => {
       write('../out.txt', 'x'),
       complete(),
     ];
-    const job = await stack.build(crew({ coder: [mistakes, [hello, complete()]] }));
+    const job = await quickly([mistakes, [hello, complete()]]);
     expect(job.status).toBe('succeeded');
     const news = heard(job, 'coder', 1);
     expect(news).toMatch(/no tool named "make_file". Use one of: read_file\(file_path, offset\?/);
@@ -62,7 +74,7 @@ describe.concurrent('an agent', () => {
   });
 
   test("runs a turn's commands in order, in a sandbox with no key", async () => {
-    const job = await stack.build(crew({ coder: [[hello, run('sh hello.sh; env; ls -a; id -u')]] }));
+    const job = await quickly([[hello, run('sh hello.sh; env; ls -a; id -u')]]);
     const news = heard(job, 'coder', 1);
     expect(news).toMatch(/^hello$/m);
     expect(news).not.toMatch(new RegExp(`${TEST_KEY}|REDIS_URL|^0$`, 'm'));
@@ -136,7 +148,7 @@ describe.concurrent('the user', () => {
     const [reached, released] = [latch(), latch()];
     const job = await stack.post(
       crew({
-        planner: [[assign(1, { requirements: ['FR-1'] }), assign(2)]],
+        planner: [[assign(1, { requirements: ['FR-1'], check: HELLO }), assign(2)]],
         task1: async ({ turn }) => (turn === 0 && (reached.open(), await released), [hello, complete()]),
       }),
     );
@@ -146,7 +158,10 @@ describe.concurrent('the user', () => {
 
     expect((await stack.settled(job)).status).toBe('succeeded');
     const told = stack.model.callsFor(job.idea).filter(({ news }) => news.includes('Use tabs'));
-    expect(told.map(({ agent, task, turn }) => [agent, task, turn])).toEqual([
+    // The tester runs beside the others, so its place among them varies.
+    const others = told.filter(({ agent }) => agent !== 'tester');
+    expect(told.length - others.length).toBe(1);
+    expect(others.map(({ agent, task, turn }) => [agent, task, turn])).toEqual([
       ['coder', 1, 1],
       ['coder', 2, 0],
       ['planner', null, 1],
@@ -176,7 +191,7 @@ describe.concurrent('the user', () => {
 
     await stack.client.resume(job.id);
     expect((await stack.settled(job)).status).toBe('succeeded');
-    expect(stack.model.callsFor(job.idea)).toHaveLength(5);
+    expect(stack.model.callsFor(job.idea)).toHaveLength(6);
   });
 
   test('cancels, which ends the model call and the command in flight and gives each call a result', async () => {

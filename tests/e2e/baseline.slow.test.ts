@@ -53,7 +53,11 @@ describe.concurrent('beside a test that was already red', () => {
 
   test("it does not hold up a task whose check is the suite, but it does fail the user's own check", async () => {
     const task1 = [writing({ 'math.js': code({ more: TWICE }), ...TESTS_TWICE })];
-    const script = crew({ planner: [[assign(1, { check: 'npm test' })]], task1, coder: [] });
+    const script = crew({
+      planner: [[assign(1, { requirements: ['FR-1'], check: 'npm test' })]],
+      task1,
+      coder: [],
+    });
     const job = await stack.build(script, { files: RED });
     expect([verdictOf(job), job.tasks[0].status]).toEqual(['succeeded passed', 'succeeded']);
     expect(verdictOf(await stack.build(script, { files: RED, check: 'npm test' }))).toBe('failed failed');
@@ -98,6 +102,8 @@ describe.concurrent('a test that passed before', () => {
     const files = { ...GREEN, 'math.test.js': suite({ ...CASES, ...changing }) };
     const job = await change(files, {
       'math.test.js': suite({ sums: CASES.adds, halves: CASES.halves, ...changing }),
+      'math.js': code({ half: 'a / 2', more: TWICE }),
+      ...TESTS_TWICE,
     });
     expect([verdictOf(job), job.verification.regressions]).toEqual(['succeeded passed', []]);
   });
@@ -121,10 +127,12 @@ describe.concurrent('when the suite does not start', () => {
     'generate.sh': 'mkdir -p node_modules && echo > node_modules/generated.js && echo made > stamp.txt',
   };
   const proposing = (text) => [write('crewline.project.yaml', text), complete()];
-  const build = (seeker, changes = { 'math.js': code({ half: 'a / 2', more: TWICE }) }) => {
+  const changes = { 'math.js': code({ half: 'a / 2', more: TWICE }) };
+  const check = `node -e "assert.equal(require('./math.js').twice(2), 4)"`;
+  const build = (seeker) => {
     const coder = (call) =>
       (call.opening.includes('suite does not start in') ? seeker[call.turn] : null) ?? [complete()];
-    return stack.build(crew({ coder, task1: [writing(changes)] }), { pipeline: 'quick', files });
+    return stack.build(crew({ coder, task1: [writing(changes)] }), { pipeline: 'quick', files, check });
   };
 
   test("an agent's commands are run before they count, and its workarounds stay out of the result", async () => {

@@ -24,9 +24,18 @@ export const ARITHMETIC = `function calculate(keys) {
 globalThis.calculate = calculate;
 `;
 
+/** Runs the page's own script on a stand-in for the document, so that it needs no browser. */
+const PRESS_KEYS = `node -e "
+  const display = {}, document = { body: {}, getElementById: () => display };
+  eval(/<script>([^<]*)/.exec(fs.readFileSync('index.html', 'utf8'))[1]);
+  for (const textContent of '76') document.body.onclick({ target: { tagName: 'BUTTON', textContent } });
+  assert.equal(display.textContent, '76')"`;
+
 export const calculatorCrew = crew({
   clarifier: ({ turn }) => [complete(`# Calculator\n## Purpose\nIt calculates (version ${turn + 1}).`)],
-  prd: [[complete('## Requirements\n- FR-1: 7*6 gives 42.\n- FR-2: A page shows the keys.')]],
+  prd: [
+    [complete('## Requirements\n- FR-1: 7*6 gives 42.\n- FR-2: A page shows the keys that are pressed.')],
+  ],
   planner: [
     [
       assign(1, {
@@ -34,7 +43,7 @@ export const calculatorCrew = crew({
         requirements: ['FR-1'],
         check: `node -e "require('./calculate.js'); process.exit(calculate('7*6') === 42 ? 0 : 1)"`,
       }),
-      assign(2, { task_title: 'Write the page', requirements: ['FR-2'] }),
+      assign(2, { task_title: 'Write the page', requirements: ['FR-2'], check: PRESS_KEYS }),
     ],
   ],
   task1: [[write('calculate.js', ARITHMETIC), complete()]],

@@ -13,7 +13,7 @@ const model = await ScriptedModel.start();
 afterAll(() => model.stop());
 
 test('run builds the calculator, with one revision, and leaves no process behind', async () => {
-  const place = userFolder(modelEnvironment(model));
+  const place = userFolder({ ...modelEnvironment(model), CREWLINE_MUTANT_SECONDS: '0' });
   model.play(IDEA, calculatorCrew);
   const { status, stdout, stderr } = await runCli(['run', IDEA], {
     ...place,
@@ -22,7 +22,7 @@ test('run builds the calculator, with one revision, and leaves no process behind
 
   expect(status, stdout + stderr).toBe(0);
   expect(stderr).toContain('What should change?');
-  expect(stdout).toMatch(/version 1[^]*version 2[^]*▸ prd[^]*coder 1 +write_file calculate.js[^]*Succeeded/);
+  expect(stdout).toMatch(/version 1[^]*version 2[^]*▸ prd[^]*coder 1 +write_file calculate.js[^]*Verified: /);
   const revision = JSON.stringify(model.callsFor(IDEA, 'clarifier')[1].body);
   expect(revision).toMatch(/version 1.*Make it darker/);
   expect(model.callsFor(IDEA, 'prd')[0].opening).toContain('version 2');
@@ -35,7 +35,7 @@ test('run builds the calculator, with one revision, and leaves no process behind
   );
   expect(runInNewContext(`${read('code/calculate.js')}; calculate('9-4')`)).toBe(5);
   expect(read('message_bus_log.md')).toContain('planner → coder: task');
-  expect(read('reports/final_report.md')).toMatch(/FR-1 .* checked \|\n\| FR-2 .* unchecked/);
+  expect(read('reports/final_report.md')).toMatch(/FR-1 .*\| checked \|.*\n\| FR-2 .*\| checked \|/);
   const git = (...args) => execa('git', args, { cwd: join(out, 'code') }).then((result) => result.stdout);
   expect(await git('log', '--reverse', '--format=%s')).toMatch(/^Write the arithmetic\nWrite the page\n/);
   expect(await git('status', '--porcelain')).toBe('');

@@ -39,7 +39,7 @@ test('Ctrl-C pauses the job and stops the stack, and resume finishes it with not
     }),
   );
   const running = startCli(['run', 'interrupted idea', '--yes', '--out', 'my result'], place);
-  await reached;
+  await Promise.all([reached, running.printed(/The tester changed nothing/)]);
 
   expect(await running.stop('SIGINT')).toBe(3);
   await processesEnded(place.cwd);
@@ -55,7 +55,7 @@ test('Ctrl-C pauses the job and stops the stack, and resume finishes it with not
   });
   expect(existsSync(join(place.cwd, 'my result/code/hello.sh'))).toBe(true);
   const agents = model.callsFor('interrupted idea').map(({ agent }) => agent);
-  expect(agents).toEqual(['clarifier', 'prd', 'planner', 'coder', 'coder', 'planner']);
+  expect(agents.toSorted()).toEqual(['clarifier', 'coder', 'coder', 'planner', 'planner', 'prd', 'tester']);
 });
 
 test('a job waits for approval through a kill of the whole stack, a dead service is started again, and a coder can join and leave', async () => {

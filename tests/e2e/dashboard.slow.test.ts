@@ -214,7 +214,7 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
       const script = crew({
         clarifier: [[complete(document)]],
         planner: [[assign(1, { task_title: MARKUP })]],
-        coder: [[write(`${MARKUP}.txt`, MARKUP), write('site/index.html', '<h1>A page</h1>'), complete()]],
+        task1: [[write(`${MARKUP}.txt`, MARKUP), write('site/index.html', '<h1>A page</h1>'), complete()]],
       });
       job = await stack.build(script, { idea: MARKUP });
     });

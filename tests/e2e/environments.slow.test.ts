@@ -1,5 +1,5 @@
 import { findExecutable } from '@crewline/programs';
-import { assign, complete, crew, run, runCli, TestStack, until, write } from '@crewline/testing';
+import { assign, complete, crew, HELLO, run, runCli, TestStack, until, write } from '@crewline/testing';
 import { execa } from 'execa';
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
@@ -71,13 +71,22 @@ describe.concurrent('an install', () => {
   test("serves eight tasks, the checks and the key's next job, and no other key", async () => {
     const project = countedProject();
     const { upload, archive } = await project.upload();
-    const planner = [[1, 2, 3, 4, 5, 6, 7, 8].map((number) => assign(number, { depends_on: [] }))];
+    const planner = [
+      [1, 2, 3, 4, 5, 6, 7, 8].map((number) =>
+        assign(number, {
+          depends_on: [],
+          ...(number === 1 && { requirements: ['FR-1'], check: 'grep 2 1.txt' }),
+        }),
+      ),
+    ];
     const coder = ({ task, turn }) =>
       turn === 0 ? [run(`node -p "require('./main.js')" > ${task}.txt`), complete()] : [];
     const job = await stack.build(crew({ planner, coder }), { upload });
     expect([verdictOf(job), await stack.text(job, 'code/8.txt')]).toEqual(['succeeded passed', '2\n']);
     expect(await changed(job)).toHaveLength(8);
-    expect(verdictOf(await quick([writing({ 'a.txt': '' })], { upload }))).toBe('succeeded passed');
+    expect(verdictOf(await quick([writing({ 'a.txt': '' })], { upload, check: 'test -e a.txt' }))).toBe(
+      'succeeded passed',
+    );
     expect(project.installs()).toBe(1);
 
     const eve = new stack.client.constructor({ url: stack.url, accessKey: 'eve-key-0123456789' });
@@ -161,7 +170,7 @@ describe.concurrent('an install', () => {
       'package-lock.json': JSON.stringify(empty),
     };
     const edited = JSON.stringify({ ...manifest, dependencies: { 'is-number': '7.0.0' } });
-    const job = await quick([writing({ 'package.json': edited })], { files });
+    const job = await quick([writing({ 'package.json': edited })], { files, check: manifest.scripts.test });
     expect(verdictOf(job)).toBe('succeeded passed');
     const cwd = join(await stack.download(job), 'code');
     await execa('npm', ['ci', '--ignore-scripts'], { cwd });
@@ -181,7 +190,7 @@ describe.concurrent('what is built from the code', () => {
       { files: { ...sources, 'package.json': JSON.stringify({ scripts: { prepare: build, test: check } }) } },
     ],
   ])('by %s reaches the tests, and is never that of older code', async (_, request) => {
-    expect(verdictOf(await quick([writing({ 'greet.sh': "echo 'hello'\n" })], request))).toBe(
+    expect(verdictOf(await quick([writing({ 'greet.sh': "echo 'hello'\n" })], { ...request, check }))).toBe(
       'succeeded passed',
     );
     expect(verdictOf(await quick([writing({ 'greet.sh': 'echo bye\n' })], request))).toBe('failed failed');
@@ -260,7 +269,7 @@ describe.concurrent("the user's own commands", () => {
     const server = `node -e "require('http').createServer((q, r) => r.end('pong')).listen(8123)"`;
     const ping = `node -e "fetch('http://127.0.0.1:8123').then((r) => r.text()).then(console.log)"`;
     const request = { files: { 'a.txt': '' }, test: ping, services: [{ start: server, ready: ping }] };
-    const job = await quick([[run(`${ping} & wait`)], writing({ 'b.txt': '' })], request);
+    const job = await quick([[run(`${ping} & wait`)], writing({ 'b.txt': '' })], { ...request, check: ping });
     expect([verdictOf(job), heard(job, 1)]).toEqual(['succeeded passed', expect.stringContaining('pong')]);
 
     const services = [{ start: 'echo No room >&2; exit 1', ready: 'false' }];
@@ -284,6 +293,7 @@ describe.concurrent("the user's own commands", () => {
         services: ['postgres'],
         setup: sql('create table if not exists pets as select 42 as legs'),
         test: `${sql('select legs from pets')} | grep -x 42`,
+        check: 'test -e b.txt',
       };
       const job = await quick(
         [[run(sql('update pets set legs = 7')), run(sql('table pets'))], writing({ 'b.txt': '' })],
@@ -305,13 +315,13 @@ test.concurrent('an install that is killed halfway is made again, and nothing of
     'echo half >> made.txt; test -e /cache/begun || { touch /cache/begun; sleep 600; }; echo whole >> made.txt';
   const request = { pipeline: 'quick', files: { 'a.txt': '' }, setup, build: 'true', test: 'cat made.txt' };
   try {
-    const job = await own.post(crew(), request);
+    const job = await own.post(crew(), { ...request, check: HELLO });
     await until(() => existsSync(mark));
     await own.kill('tool-executor');
     await own.serve('tool-executor');
     expect((await own.settled(job)).verification).toMatchObject({
       status: 'passed',
-      checks: [{ output: 'half\nwhole\n' }],
+      checks: [{ source: 'user' }, { output: 'half\nwhole\n' }],
     });
   } finally {
     await own.stop();
@@ -331,6 +341,7 @@ test.concurrent('where folders have their real paths, each gets an install of it
     setup: 'echo "$PWD" > home.txt',
     build: 'true',
     test: here,
+    check: 'grep yes b.txt',
   };
   try {
     const job = await own.build(crew({ coder: [[run(`${here} && echo yes > b.txt`), complete()]] }), request);

@@ -2,6 +2,7 @@
 import {
   complete,
   crew,
+  HELLO,
   freePort,
   latch,
   runCli,
@@ -17,7 +18,7 @@ import { expect, onTestFinished, test } from 'vitest';
 
 const services = ['gateway', 'coder', 'tool-executor'] as const;
 const [REDIS_MISSING, FOLDER_MISSING] = [/^Redis's data is missing/, /^The data folder is missing/];
-const quick = { pipeline: 'quick' };
+const quick = { pipeline: 'quick', check: HELLO };
 
 /** A stack with one finished job, of which Redis holds only the id, as it does after five minutes. */
 async function startStack() {

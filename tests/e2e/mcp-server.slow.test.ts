@@ -81,7 +81,7 @@ test("an editor's agent posts a job, replies, follows it and fetches the result"
   await reply(second, { type: 'approve' });
 
   const { text } = await settled(job);
-  expect(text).toMatch(/▸ planner[^]*Succeeded: 1 check passed/);
+  expect(text).toMatch(/▸ planner[^]*Verified: 1 check passed/);
   expect(text).not.toContain('▸ clarifier');
   expect(await call('wait_for_job', job)).toMatch(/^Nothing new/);
   expect(stack.model.calls.find(({ agent }) => agent === 'coder').opening).toContain('Use tabs');
@@ -116,7 +116,7 @@ test('calls are allowed only by a tool that is marked destructive and shows them
   expect(await call('allow_calls', { ...job, input_id, calls: harmless })).toMatch(/^ERROR These are not/);
   expect((await stack.client.job(job.job_id)).input.id).toBe(input_id);
   await call('allow_calls', { ...job, input_id, calls });
-  expect((await settled(job)).text).toContain('Succeeded');
+  expect((await settled(job)).text).toContain('Verified:');
 });
 
 test('a paused job is resumed, a wait ends while it runs, and it is cancelled', async () => {

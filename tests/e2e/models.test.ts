@@ -38,17 +38,23 @@ describe.concurrent('a job pauses, and resumes with nothing paid twice', () => {
   ])('on %s', async (code, failure) => {
     let isMended = false;
     const paused = await stack.build(crew({ coder: () => (isMended ? hello : failure) }));
-    expect(paused).toMatchObject({ status: 'paused', reason: { code }, usage: { requests: 3 } });
+    expect(paused).toMatchObject({ status: 'paused', reason: { code } });
+    // The tester may have had its turn before the pause.
+    expect(paused.usage.requests - (paused.usageByAgent.tester?.requests ?? 0)).toBe(3);
     isMended = true;
     const job = await stack.settled(await stack.client.resume(paused.id));
-    expect(job).toMatchObject({ status: 'succeeded', usage: { requests: 5 } });
+    expect(job).toMatchObject({ status: 'succeeded', usage: { requests: 6 } });
     expect(
       JSON.stringify([paused, await stack.log(job), stack.processes.map(({ started }) => started.stdout)]),
     ).not.toContain(TEST_KEY);
   });
 
   test('at its budget of tokens, having overshot by at most the calls in flight', async () => {
-    const planner = [[1, 2, 3].map((number) => assign(number, { depends_on: [], requirements: ['FR-1'] }))];
+    const planner = [
+      [1, 2, 3].map((number) =>
+        assign(number, { depends_on: [], requirements: ['FR-1'], check: `grep x ${number}-0` }),
+      ),
+    ];
     const coder = ({ task, turn }) => (turn < 4 ? [write(`${task}-${turn}`, 'x')] : [complete()]);
     const posted = await stack.build(crew({ planner, coder }), { budget: { tokens: 6_000 } });
     expect(posted).toMatchObject({ status: 'paused', reason: { code: 'budget_exhausted' } });
@@ -56,7 +62,8 @@ describe.concurrent('a job pauses, and resumes with nothing paid twice', () => {
     const paused = await stack.client.job(posted.id);
     expect(paused.usage.requests).toBe(stack.model.callsFor(paused.idea).length);
     const largest = Math.max(...stack.model.callsFor(paused.idea).map(({ tokens }) => tokens)) + 50;
-    expect(paused.usage.totalTokens).toBeLessThan(6_000 + 3 * largest);
+    // Three coders and the tester.
+    expect(paused.usage.totalTokens).toBeLessThan(6_000 + 4 * largest);
 
     const job = await stack.settled(await stack.client.resume(paused.id, { tokens: 100_000 }));
     expect(job.status).toBe('succeeded');
@@ -76,8 +83,11 @@ describe.concurrent('spend', () => {
   test('is counted for each call, agent, task and job, and each agent has its own settings', async () => {
     const job = await stack.build(crew());
     const calls = (await stack.log(job)).filter(({ metadata }) => metadata.event === 'model_called');
-    expect(calls.map(({ metadata }) => metadata.usage.inputTokens)).toEqual(
-      stack.model.callsFor(job.idea).map(({ tokens }) => tokens),
+    expect(calls.map(({ sender, metadata }) => `${sender} ${metadata.usage.inputTokens}`).toSorted()).toEqual(
+      stack.model
+        .callsFor(job.idea)
+        .map(({ agent, tokens }) => `${agent} ${tokens}`)
+        .toSorted(),
     );
     const { coder, planner, prd } = job.usageByAgent;
     expect(coder.costUsd).toBeCloseTo((coder.inputTokens + 4 * coder.outputTokens) / 1e6, 9);

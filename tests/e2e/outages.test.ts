@@ -1,4 +1,4 @@
-import { complete, crew, latch, runCli, SmallDisk, TestStack, until, write } from '@crewline/testing';
+import { complete, crew, HELLO, latch, runCli, SmallDisk, TestStack, until, write } from '@crewline/testing';
 import { Redis } from 'ioredis';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 
@@ -20,6 +20,7 @@ async function jobInMidCall() {
   const reply = [write('hello.sh', 'echo hello'), complete()];
   const job = await stack.post(crew({ coder: async () => (reached.open(), await released, reply) }), {
     pipeline: 'quick',
+    check: HELLO,
   });
   await reached;
   return {

@@ -21,7 +21,7 @@ test('four coder processes draw no 429 from an endpoint that allows 14 requests 
     crew({
       planner: [
         Array.from({ length: 8 }, (_, index) =>
-          assign(index + 1, { depends_on: [], requirements: ['FR-1'] }),
+          assign(index + 1, { depends_on: [], requirements: ['FR-1'], check: `grep x part${index + 1}` }),
         ),
       ],
       coder({ task, turn, at }) {
@@ -46,7 +46,7 @@ test('four coder processes draw no 429 from an endpoint that allows 14 requests 
 
 test('the calculator finishes on a free plan of 8,000 tokens a window, whose limit is learned', async () => {
   const names = Object.fromEntries(
-    ['CLARIFIER', 'PRD', 'PLANNER', 'CODER'].map((agent) => [`CREWLINE_MODEL_${agent}`, 'shared']),
+    ['CLARIFIER', 'PRD', 'PLANNER', 'CODER', 'TESTER'].map((agent) => [`CREWLINE_MODEL_${agent}`, 'shared']),
   );
   const stack = await start(names);
   const spent = [];
@@ -75,11 +75,13 @@ test('the calculator finishes on a free plan of 8,000 tokens a window, whose lim
           `Rate limit reached on tokens per minute (TPM): Limit 8000, Used ${used}, Requested ${size}`,
         );
       spent.push(call);
-      const agent = /You are a coder|You plan|into a PRD/.exec(call.body.messages[0].content)?.[0];
+      const agent = /You are a coder|You plan|into a PRD|add_check/.exec(call.body.messages[0].content)?.[0];
       return calculatorCrew({
         ...call,
         agent:
-          { 'You are a coder': 'coder', 'You plan': 'planner', 'into a PRD': 'prd' }[agent] ?? 'clarifier',
+          { 'You are a coder': 'coder', 'You plan': 'planner', 'into a PRD': 'prd', add_check: 'tester' }[
+            agent
+          ] ?? 'clarifier',
       });
     },
     { idea: IDEA },

@@ -1,4 +1,4 @@
-import { assign, complete, crew, run, TestStack, write } from '@crewline/testing';
+import { assign, complete, crew, HELLO, run, TestStack, write } from '@crewline/testing';
 import { afterAll, describe, expect, test } from 'vitest';
 
 const config = `
@@ -21,7 +21,7 @@ afterAll(() => stack.stop());
 
 describe.concurrent('a phase', () => {
   test('lists requirements, and plans, under any name', async () => {
-    const lead = [[assign(1, { requirements: ['FR-1'], check: 'test "$(sh hello.sh)" = hello' })]];
+    const lead = [[assign(1, { requirements: ['FR-1'], check: HELLO })]];
     const job = await stack.build(crew({ analyst: ['FR-1: It prints hello.\nFR-2: It is kind.'], lead }), {
       pipeline: 'renamed',
     });
@@ -53,7 +53,7 @@ describe.concurrent('a phase', () => {
         task1: [[run('cp scaffold.txt first.txt'), complete()]],
         task2: [[run('cp first.txt second.txt'), complete()]],
       }),
-      { pipeline: 'scaffolded' },
+      { pipeline: 'scaffolded', check: 'grep scaffold second.txt' },
     );
     expect(job.tasks.map(({ number, status }) => `${number} ${status}`)).toEqual([
       '901 succeeded',
@@ -65,8 +65,11 @@ describe.concurrent('a phase', () => {
 });
 
 test('a task does not depend on an older one whose number the planner has used again', async () => {
-  const planner = [[assign(1)], [assign(1), assign(2, { depends_on: [1] })]];
-  const job = await stack.build(crew({ prd: ['None.'], planner }));
+  const planner = [
+    [assign(1, { requirements: ['FR-1'], check: HELLO })],
+    [assign(1), assign(2, { depends_on: [1] })],
+  ];
+  const job = await stack.build(crew({ planner }));
   expect(job.tasks.map(({ number }) => number)).toEqual([1]);
   expect(stack.model.callsFor(job.idea, 'planner')[2].news).toContain(
     'Task 2 depends on 1, which was not assigned',

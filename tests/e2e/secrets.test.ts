@@ -163,7 +163,11 @@ describe.concurrent('a secret that the model cannot see', () => {
         run(`echo "${odd}" > b/.env`),
       ];
     };
-    const job = await stack.build(crew({ coder }), { pipeline: 'quick', files });
+    const job = await stack.build(crew({ coder }), {
+      pipeline: 'quick',
+      files,
+      check: 'grep -q 4000 .env.test',
+    });
     expect(await stack.text(job, 'code/.env.test')).toBe(files['.env.test'].replace('3000', '4000'));
     expect(await stack.text(job, 'code/b/.env')).toBe(files['b/.env'].replace('\n', ' # kept\n'));
     expect(files['.env.test']).toContain(await stack.text(job, 'code/copy.txt'));

@@ -211,9 +211,7 @@ test('status, jobs and workers print text, or JSON', async () => {
   const [status, jobs, workers] = await Promise.all(
     [['status', adas.id], ['jobs', '--json'], ['workers']].map((args) => runCli(args, cli)),
   );
-  expect(status.stdout).toMatch(
-    /Succeeded: 1 check passed[^]*1 +succeeded +Do part 1[^]*coder +1 model call/,
-  );
+  expect(status.stdout).toMatch(/Verified: 1 check passed[^]*1 +succeeded +Do part 1[^]*coder +1 model call/);
   expect(JSON.parse(jobs.stdout).items.at(-1)).toEqual(adas);
   expect(workers.stdout).toMatch(/^coder +1 +\d/m);
 });

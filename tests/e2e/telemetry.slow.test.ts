@@ -52,7 +52,7 @@ afterAll(async () => {
 test('one trace follows a job through every service, and holds no content', async () => {
   const named = (name) => spans().filter((span) => span.name === name);
   // Each service sends its spans in order, and these are their last.
-  const last = ['post job', 'turn clarifier', 'turn prd', 'turn coder', 'finalise'];
+  const last = ['post job', 'turn clarifier', 'turn prd', 'turn coder', 'turn tester', 'finalise'];
   await until(() => last.every((name) => named(name).length > 0) && named('turn planner').length === 2);
   const [root] = named('invoke_workflow default');
   expect(root).toMatchObject({ 'crewline.job.id': job.id, 'crewline.job.status': 'succeeded' });
@@ -78,8 +78,9 @@ test("the gateway shows the fleet's metrics, which outlive the worker that count
   const { inputTokens, costUsd } = job.usageByAgent.coder;
   expect(text).toContain(`crewline_tokens_total{agent="coder",model="coder",type="input"} ${inputTokens}\n`);
   expect(Number(/^crewline_cost_usd_total\{agent="coder".* (.*)/m.exec(text)[1])).toBeCloseTo(costUsd);
-  expect(text).toContain('crewline_step_duration_seconds_count{queue="coder",kind="turn"} 1\n');
-  expect(text).toContain('crewline_queue_wait_seconds_bucket{le="+Inf",queue="coder"} 1\n');
+  // The tester's turn comes on the coders' queue.
+  expect(text).toContain('crewline_step_duration_seconds_count{queue="coder",kind="turn"} 2\n');
+  expect(text).toContain('crewline_queue_wait_seconds_bucket{le="+Inf",queue="coder"} 2\n');
   expect(text).toContain('crewline_queue_steps{queue="coder",state="waiting"} 0\n');
   expect(text).toContain('crewline_workers{service="coder"} 0\n');
 });

@@ -40,7 +40,7 @@ export const HEAD =
 export function tests({
   names = NAMES,
   body = (name: Name) => assertion(name),
-  call = (_: Name): string => 'test',
+  call = (() => 'test') as (name: Name) => string,
 } = {}) {
   return (
     HEAD + names.map((name) => `${call(name)}('${idOf(name)} ${name}', () => { ${body(name)}; });\n`).join('')

@@ -30,11 +30,19 @@ type Part = ScriptedReply[] | Script;
 /** By the model's name, or as `task1` for a task's run. */
 export type Crew = Record<string, Part>;
 
+/** The check of the usual greeter. It fails on hollow code, so a job that has it is verified. */
+export const HELLO = 'test "$(sh hello.sh)" = hello';
+
+const isAskedForEvidence = ({ opening }: ModelCall) => /^Your task, number \d+: Show that/m.test(opening);
+
 const USUAL: Record<string, Part> = {
   clarifier: [[complete('# Greeter\n## Purpose\nIt greets.')]],
   prd: [[complete('## Requirements\n- FR-1: It prints hello.')]],
-  planner: [[assign(1, { requirements: ['FR-1'], check: 'test "$(sh hello.sh)" = hello' })]],
-  coder: [[write('hello.sh', 'echo hello\n'), complete()]],
+  planner: [[assign(1, { requirements: ['FR-1'], check: HELLO })]],
+  coder: (call) =>
+    call.turn > 0 || isAskedForEvidence(call)
+      ? [complete()]
+      : [write('hello.sh', 'echo hello\n'), complete()],
 };
 
 /** A whole job's script. An agent that is left out does its part in building a small greeter. */

@@ -46,7 +46,10 @@ test('a real fix is verified and a planted break fails, with any files, and the 
       "assert(fs.existsSync('new.txt') && !fs.existsSync('old.txt'))",
     ),
   });
-  const withoutTests = await commit(folder, { 'age.js': 'module.exports = (age) => Number(age) >= 18;\n' });
+  await commit(folder, {
+    'test/words.test.js': suite("assert(isAdult('18 years'))").replace('ages', 'words'),
+  });
+  const withoutTests = await commit(folder, { 'age.js': 'module.exports = (age) => parseInt(age) >= 18;\n' });
   putFiles(folder, { 'age.js': 'work in progress' });
 
   const { exitCode, stdout } = await replay(folder, withTests, folder, withoutTests, '--json');

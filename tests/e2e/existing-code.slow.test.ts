@@ -48,7 +48,7 @@ describe.concurrent('a job that begins from code', () => {
     expect(job.status).toBe('succeeded');
     expect(job.verification.checks.map(({ status }) => status)).toEqual(['passed', 'failed_before']);
     expect(await report(job)).toMatch(
-      /failed before this job[^]*changed earlier tests: `old.test.sh`, `package.json \(its test script\)`/,
+      /failed before this job[^]*changed earlier tests: `old.test.sh`, `package.json`/,
     );
   });
 
@@ -65,7 +65,11 @@ describe.concurrent('a job that begins from code', () => {
     const job = await stack.build(
       crew({
         prd: ['- FR-1: It prints hello.\n- FR-2: It says bye.'],
-        planner: [[assign(1, { requirements: ['FR-2'], check: 'sh bye.sh' })], [complete()], [assign(2)]],
+        planner: [
+          [assign(1, { requirements: ['FR-2'], check: 'sh bye.sh | grep bye' })],
+          [complete()],
+          [assign(2)],
+        ],
         task1: [[write('bye.sh', 'echo bye\n'), write('hello.sh', 'echo broken\n'), complete()]],
       }),
       { parent: parent.id },
@@ -108,7 +112,7 @@ describe.concurrent('a job that begins from code', () => {
     const edit = ['edit_file', { file_path: '@scope/-näme 1.txt', old_text: 'two', new_text: 'three' }];
     stack.model.play(
       'Count higher',
-      crew({ planner: unchecked, coder: [[edit, run("printf '\\0\\1' > new.bin"), complete()]] }),
+      crew({ planner: unchecked, task1: [[edit, run("printf '\\0\\1' > new.bin"), complete()]] }),
     );
 
     const env = { ...stack.env, CREWLINE_URL: stack.url };

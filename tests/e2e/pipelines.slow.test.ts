@@ -1,4 +1,4 @@
-import { assign, complete, crew, ROOT, TestStack, write } from '@crewline/testing';
+import { assign, complete, crew, HELLO, ROOT, TestStack, write } from '@crewline/testing';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -25,7 +25,7 @@ let stack;
 beforeAll(async () => void (stack = await TestStack.start({ config })));
 afterAll(() => stack?.stop());
 
-const check = 'test "$(sh hello.sh)" = hello';
+const check = HELLO;
 const greeter = [[write('hello.sh', 'echo hello\n'), complete()]];
 const agentsOf = (job) => stack.model.callsFor(job.idea).map(({ agent }) => agent);
 
@@ -67,7 +67,9 @@ test('a coder can ask the user only where no phase came before it', async () => 
 test("in quick, a failure of the project's own tests goes back to the coder", async () => {
   const manifest = write('package.json', '{"scripts": {"test": "sh test.sh"}}');
   const script = crew({
-    task1: [[manifest, write('test.sh', 'test -f hello.sh || { echo no greeter; exit 1; }'), complete()]],
+    task1: [
+      [manifest, write('test.sh', 'sh hello.sh | grep hello || { echo no greeter; exit 1; }'), complete()],
+    ],
     task2: greeter,
   });
   const job = await stack.build(script, { pipeline: 'quick' });
@@ -81,19 +83,28 @@ test('reviewed writes the review, and the planner has its findings mended before
       [assign(1, { requirements: ['FR-1'], check }), complete()],
       [assign(2), complete()],
     ],
-    assistant: [[['read_file', { file_path: 'hello.sh' }]], [complete('1. hello.sh lacks a shebang.')]],
+    assistant: [
+      [['read_file', { file_path: 'hello.sh' }]],
+      [complete('1. hello.sh lacks a shebang.')],
+      'No findings.',
+    ],
     task2: [[write('hello.sh', '#!/bin/sh\necho hello\n'), complete()]],
   });
   const job = await stack.build(script, { pipeline: 'reviewed' });
-  expect(job).toMatchObject({ status: 'succeeded', usageByAgent: { reviewer: { requests: 2 } } });
+  expect(job).toMatchObject({
+    verification: { status: 'passed' },
+    usageByAgent: { reviewer: { requests: 3 } },
+  });
   expect(stack.model.callsFor(job.idea, 'assistant')[0].opening).toMatch(/FR-1[^]*task 1: hello.sh/);
   expect(stack.model.callsFor(job.idea, 'assistant')[1].news).toContain('echo hello');
   expect(stack.model.callsFor(job.idea, 'planner')[1].news).toContain('lacks a shebang');
-  expect(await stack.text(job, 'reports/04_code_review.md')).toBe('1. hello.sh lacks a shebang.\n');
+  expect(await stack.text(job, 'reports/04_code_review.md')).toBe(
+    '1. hello.sh lacks a shebang.\n\n## After repair 1\n\nNo findings.\n',
+  );
   expect(await stack.text(job, 'code/hello.sh')).toMatch(/^#!/);
 
   const clear = await stack.build(crew({ assistant: ['**No findings.**'] }), { pipeline: 'reviewed' });
-  expect(agentsOf(clear).at(-1)).toBe('assistant');
+  expect(agentsOf(clear).findLast((agent) => agent !== 'tester')).toBe('assistant');
 });
 
 test('the example adds a phase whose file is committed, and whose hook can fail the job', async () => {
@@ -126,7 +137,7 @@ test('a quick follow-up passes the PRD on to the next one', async () => {
 
 test('a reviewer is added by configuration alone, and a job keeps the definition that it started with', async () => {
   const script = crew({
-    critic: ['1. Too terse.', '1. Far too terse.'],
+    critic: ['1. Too terse.', '1. Far too terse.', 'No findings.'],
     task2: [[write('more.txt', 'More.\n'), complete()]],
   });
   const job = await stack.build(script, { pipeline: 'criticised', approval: 'required', check });
@@ -138,9 +149,13 @@ test('a reviewer is added by configuration alone, and a job keeps the definition
   await stack.client.reply(job.id, { type: 'revise', feedback: 'Be harsher.' });
   await stack.settled(job);
   await stack.client.reply(job.id, { type: 'approve' });
+  expect((await stack.settled(job)).input.document).toMatch(/After repair 1\s+No findings/);
+  await stack.client.reply(job.id, { type: 'approve' });
   expect((await stack.settled(job)).status).toBe('succeeded');
-  expect(agentsOf(job)).toEqual(['coder', 'critic', 'critic', 'coder']);
+  expect(agentsOf(job)).toEqual(['coder', 'critic', 'critic', 'coder', 'critic']);
   expect(stack.model.callsFor(job.idea, 'critic')[1].body.messages[0].content).toMatch(/^Find faults/);
-  expect(await stack.text(job, 'reports/critique.md')).toBe('1. Far too terse.\n');
+  expect(await stack.text(job, 'reports/critique.md')).toBe(
+    '1. Far too terse.\n\n## After repair 1\n\nNo findings.\n',
+  );
   await expect(stack.post(script, { pipeline: 'criticised' })).rejects.toThrow(/default, quick, reviewed\./);
 });

@@ -1,4 +1,4 @@
-import { assign, complete, crew, latch, run, TestStack, until, write } from '@crewline/testing';
+import { assign, complete, crew, HELLO, latch, run, TestStack, until, write } from '@crewline/testing';
 import { execa } from 'execa';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
@@ -6,7 +6,6 @@ import { afterAll, describe, expect, test } from 'vitest';
 const stack = await TestStack.start();
 afterAll(() => stack.stop());
 
-const HELLO = 'test "$(sh hello.sh)" = hello';
 const says = (word) => [[write('hello.sh', `echo ${word}\n`), complete()]];
 const heard = (job, agent, turn) => stack.model.callsFor(job.idea, agent)[turn].news;
 const statuses = (job) => job.tasks.map(({ status }) => status);
@@ -34,7 +33,7 @@ describe.concurrent('the gate', () => {
   });
 
   test('a failed check goes back to its coder with its output, also after plain text', async () => {
-    const planner = [[assign(1, { requirements: ['fr1'], check: 'sh hello.sh && test -f hello.sh' })]];
+    const planner = [[assign(1, { requirements: ['fr1'], check: `sh hello.sh && ${HELLO}` })]];
     const job = await stack.build(
       crew({ planner, coder: [[write('hello.sh', 'echo oops; exit 4')], 'Done.', says('hello')[0]] }),
     );
@@ -142,36 +141,32 @@ describe.concurrent('a check that means nothing', () => {
       '`true`',
       [[assign(1, { requirements: ['FR-1'], check: 'true' })]],
       says('hello'),
-      'passed',
-      /also passes without/,
+      /also passes when the code does nothing/,
     ],
     [
       'a test that needs no code',
       testing,
       project('node --test', write('a.test.js', "require('node:test')('t', () => {})")),
-      'passed',
-      /also passes without/,
+      /also passes when the code does nothing/,
     ],
-    ['an empty suite', testing, project('node --test'), 'none', /found no tests/],
+    ['an empty suite', testing, project('node --test'), /found no tests/],
     [
       "npm's placeholder",
       [[assign(1, { requirements: ['FR-1'] })]],
       project('echo "Error: no test specified" && exit 1'),
-      'none',
-      /its task has no check/,
+      /no command was given for it/,
     ],
     [
       'an absent toolchain',
       [[assign(1, { requirements: ['FR-1'], check: 'flutter test' })]],
       says('hello'),
-      'none',
       /flutter is not installed/,
     ],
-  ])('%s checks no requirement, and fails no job', async (_, planner, coder, status, why) => {
-    const job = await stack.build(crew({ planner, coder }));
+  ])('%s checks no requirement, and fails no job', async (_, planner, task1, why) => {
+    const job = await stack.build(crew({ planner, task1 }));
     expect(job).toMatchObject({
       status: 'succeeded',
-      verification: { status, requirements: [{ status: 'unchecked' }] },
+      verification: { status: 'none', requirements: [{ status: 'unchecked' }] },
     });
     expect(await report(job)).toMatch(why);
   });
@@ -192,7 +187,7 @@ describe.concurrent('the task graph', () => {
     const thirdStarted = latch();
     const planner = [
       [
-        assign(3, { depends_on: [1], requirements: ['FR-1'] }),
+        assign(3, { depends_on: [1], requirements: ['FR-1'], check: 'grep seen1 seen3' }),
         assign(1, { depends_on: [] }),
         assign(2, { depends_on: [] }),
         assign(4),
@@ -218,7 +213,7 @@ describe.concurrent('the task graph', () => {
 
   test('sends a cycle, an unknown dependency and a repeated number back to the planner', async () => {
     const plan = [
-      assign(1, { depends_on: [], requirements: ['FR-1'] }),
+      assign(1, { depends_on: [], requirements: ['FR-1'], check: HELLO }),
       assign(1),
       assign(2, { depends_on: [3] }),
       assign(3, { depends_on: [2] }),
@@ -241,7 +236,12 @@ describe.concurrent('the task graph', () => {
   });
 
   test('gives a conflict to its coder with both sides, and takes no markers', async () => {
-    const planner = [[assign(1, { depends_on: [], requirements: ['FR-1'] }), assign(2, { depends_on: [] })]];
+    const planner = [
+      [
+        assign(1, { depends_on: [], requirements: ['FR-1'], check: 'grep apples list.txt' }),
+        assign(2, { depends_on: [] }),
+      ],
+    ];
     const secondStarted = latch();
     const posted = await stack.post(
       crew({

@@ -31,22 +31,24 @@ describe.concurrent('after a kill', () => {
       }),
     );
     await reached;
+    await until(async () => (await stack.client.job(job.id)).usageByAgent.tester);
     await stack.kill('coder');
     const waiting = await until(async () => (await stack.client.job(job.id)).reason);
     expect(waiting).toEqual({ code: 'no_worker', message: expect.stringContaining('crewline serve coder') });
     await stack.serve('coder');
 
     const ended = await stack.settled(job);
-    expect(ended).toMatchObject({ status: 'succeeded', usage: { requests: 6 } });
+    expect(ended).toMatchObject({ status: 'succeeded', usage: { requests: 7 } });
     const calls = stack.model.calls.map(({ agent, turn }) => `${agent} ${turn}`);
-    expect(calls).toEqual([
+    expect(calls.toSorted()).toEqual([
       'clarifier 0',
-      'prd 0',
-      'planner 0',
       'coder 0',
       'coder 1',
       'coder 1',
+      'planner 0',
       'planner 1',
+      'prd 0',
+      'tester 0',
     ]);
     const log = await stack.log(job);
     expect(log.map(({ seq }) => seq)).toEqual(log.map((_, index) => index + 1));
@@ -75,14 +77,20 @@ describe.concurrent('after a kill', () => {
 });
 
 test('two coder processes share the work, and SIGTERM lets a model call finish', async (context) => {
-  const stack = await startStack(context, { env: { CREWLINE_CONCURRENCY: '1' } });
+  const stack = await startStack(context, {
+    services: ['gateway', 'planner', 'coder', 'tool-executor'],
+    env: { CREWLINE_CONCURRENCY: '1' },
+    // It has no tester, which would need a coder process after both have stopped.
+    config: 'pipelines: { plan: { phases: [{ agent: planner }] } }',
+  });
   await stack.serve('coder', { OPENAI_API_KEY: 'second-coder-key' });
   const released = latch();
   const job = await stack.post(
     crew({
-      planner: [[assign(1, { depends_on: [], requirements: ['FR-1'] }), assign(2, { depends_on: [] })]],
+      planner: [[assign(1, { depends_on: [] }), assign(2, { depends_on: [] })]],
       coder: async ({ task }) => (await released, [write(`part${task}.txt`, 'x'), complete()]),
     }),
+    { pipeline: 'plan', check: 'cat part1.txt part2.txt' },
   );
   await until(() => stack.model.callsFor(job.idea, 'coder').length === 2);
   const stopped = stack.kill('coder', 'SIGTERM');

@@ -1,4 +1,4 @@
-import { assign, complete, crew, run, runCli, TestStack, until, write } from '@crewline/testing';
+import { assign, complete, crew, HELLO, run, runCli, TestStack, until, write } from '@crewline/testing';
 import {
   existsSync,
   mkdirSync,
@@ -15,7 +15,9 @@ import { git, userRepository } from './project-folder.ts';
 const stack = await TestStack.start();
 afterAll(() => stack.stop());
 
-const quick = (coder, request = {}) => stack.build(crew({ coder }), { pipeline: 'quick', ...request });
+// With a check of the user's, no coder is asked for evidence.
+const quick = (coder, request = {}) =>
+  stack.build(crew({ coder }), { pipeline: 'quick', check: 'true', ...request });
 const codeOf = async (job) =>
   (await stack.paths(job))
     .flatMap((path) => (/^code\/(?!README|AGENTS)/.test(path) ? [path.slice(5)] : []))
@@ -175,11 +177,15 @@ test.concurrent.each(['quick', 'default'])(
   'a steering note during the final checks of %s is acted on',
   async (pipeline) => {
     const planner = ({ turn, news }) =>
-      turn === 0 ? [assign(1)] : news.includes('Use tabs') ? [assign(2)] : [complete()];
+      turn === 0
+        ? [assign(1, { requirements: ['FR-1'], check: HELLO })]
+        : news.includes('Use tabs')
+          ? [assign(2)]
+          : [complete()];
     const task2 = ({ opening }) => [write('heard.txt', String(opening.includes('Use tabs'))), complete()];
     // The final checks wait for a file that only the test makes. A task's check, which has no guides yet, does not.
     const check = 'test ! -e AGENTS.md || until test -e /cache/go-$NAME; do sleep 0.05; done';
-    const job = await stack.post(crew({ prd: ['No list.'], planner, task2 }), {
+    const job = await stack.post(crew({ planner, task2 }), {
       pipeline,
       check,
       env: { NAME: pipeline },
