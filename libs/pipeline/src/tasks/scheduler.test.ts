@@ -190,12 +190,9 @@ function forAllJobs(check) {
   const choices = fc.array(fc.integer({ min: 0, max: 99 }), { minLength: 60, maxLength: 60 });
   fc.assert(
     fc.property(plans, choices, fc.constantFrom(...TESTERS), (...given) => check(play(...given))),
-    {
-      seed: 11,
-      numRuns: 80,
-      examples: TESTERS.map((tester) => [[{ number: 1, fate: 'passes' }], [], tester]),
-    },
+    { seed: 11, numRuns: 60 },
   );
+  for (const tester of TESTERS) check(play([{ number: 1, fate: 'passes' }], [], tester));
 }
 
 test('every job ends, with every task ended and its log numbered without a gap', () => {
