@@ -31,9 +31,20 @@ export interface Commands {
   build?: Command;
   /** The whole suite, going on after a failure. */
   check?: Command;
-  /** What a person types to run the project, after `setUp`. */
+  /** What a person types to run the project, after `setUp` and `startBuild`. */
   start?: Command;
+  /** The install that a person types. Where it is the same as `install`, that one's result stands in for it. */
   setUp?: Command;
+  startBuild?: Command;
+  /** What of `install`'s result those commands would make too, and what `setUp` also does with the code. */
+  reused?: string[];
+  afterCached?: Command;
+  /** Other commands by which a document may call the program of `start`. */
+  aliases?: string[];
+  /** `start` only shows the page that `check` opens. */
+  isPage?: boolean;
+  /** The scripts behind `start`. Another part whose folder they name needs no start of its own. */
+  startScripts?: string;
   /** Every file that the result of `install` depends on, lock files among them. */
   inputs?: string[];
   /** At the root, these commands take in the project's other parts. */

@@ -1,6 +1,7 @@
 export { ecosystems } from './ecosystems.ts';
 export { parsePackageJson } from './node/package-json.ts';
 export { readProject, type ProjectShape } from './read-project.ts';
+export { inFolder, printRun, type RunPlan, type Start } from './run-plan.ts';
 export { openedBy } from './web.ts';
 export type { TestResult } from './ecosystem.ts';
 export { readTestResults, withReporting } from './test-results.ts';

@@ -1,8 +1,8 @@
 // What a project's own files say about how to install, check and run it.
-import { shellQuote } from '@crewline/contracts';
 import { posix } from 'node:path';
-import type { Ecosystem } from './ecosystem.ts';
+import type { Commands, Ecosystem } from './ecosystem.ts';
 import { ecosystems } from './ecosystems.ts';
+import { inFolder, printRun, type RunPlan, type SetUp } from './run-plan.ts';
 
 /** The commands of all its parts, each written to run at the project's root. See `Commands`. */
 export interface ProjectShape {
@@ -13,6 +13,8 @@ export interface ProjectShape {
   relocks: string[];
   builds: string[];
   checks: string[];
+  run: RunPlan;
+  /** `run`, as it is printed. */
   howToRun: string[];
   /** Changes whenever the dependencies may have. */
   manifests: string;
@@ -43,7 +45,7 @@ export async function readProject(repository: Trees, treeish: string | null): Pr
     0,
     MAX_PARTS,
   );
-  const shape: ProjectShape = {
+  const shape: Omit<ProjectShape, 'run' | 'howToRun'> = {
     provisions: [],
     activations: [],
     installs: [],
@@ -51,11 +53,11 @@ export async function readProject(repository: Trees, treeish: string | null): Pr
     relocks: [],
     builds: [],
     checks: [],
-    howToRun: [],
     manifests: '',
   };
   const inputs = new Set(manifests.map(({ path }) => path));
 
+  const found: Found[] = [];
   const doneAtRoot = new Set<Ecosystem>();
   for (const folder of folders) {
     const prefix = folder === '.' ? '' : `${folder}/`;
@@ -71,8 +73,7 @@ export async function readProject(repository: Trees, treeish: string | null): Pr
       has: (path: string) => own.has(path),
       read: (path: string) => repository.text(treeish, prefix + path),
     };
-    const within = (command: string | false | undefined) =>
-      command ? [prefix ? `(cd ${shellQuote(`./${folder}`)} && ${command})` : command] : [];
+    const within = (command: string | false | undefined) => (command ? [inFolder(folder, command)] : []);
 
     for (const ecosystem of ecosystems.filter((candidate) => !doneAtRoot.has(candidate))) {
       const commands = (await ecosystem.commands?.(part)) ?? {};
@@ -85,10 +86,63 @@ export async function readProject(repository: Trees, treeish: string | null): Pr
       shape.relocks.push(...within(commands.relock));
       shape.builds.push(...within(commands.build));
       shape.checks.push(...within(commands.check));
-      if (commands.start) shape.howToRun.push(...within(commands.setUp), ...within(commands.start));
+      found.push({ ...commands, folder });
       for (const path of commands.inputs ?? []) inputs.add(prefix + path);
     }
   }
   shape.manifests = files.flatMap(({ path, blob }) => (inputs.has(path) ? `${blob} ${path}` : [])).join('\n');
-  return shape;
+  const run = planRun(found);
+  return { ...shape, run, howToRun: printRun(run) };
+}
+
+type Found = Commands & { folder: string };
+
+const FRONT_END = /^(client|frontend|web|ui)$/;
+
+function planRun(found: Found[]): RunPlan {
+  const atRoot = found.filter(({ folder }) => folder === '.');
+  const rootWords = atRoot.flatMap(({ startScripts = '' }) => startScripts.split(/[\s"'=;&()]+/));
+  const isRunByRoot = ({ folder }: Found) =>
+    folder !== '.' && rootWords.some((word) => `${posix.normalize(word)}/`.startsWith(`${folder}/`));
+  // Beside a program at the root, other folders are more often its tools than its parts.
+  const isAside = ({ folder }: Found) =>
+    folder !== '.' &&
+    atRoot.some(({ start }) => start) &&
+    /^(tools?|scripts?|demos?|samples?|e2e)(\/|$)/.test(folder);
+  // Beside a program, a page of another name than index.html is a sample or a report.
+  const isSample = ({ isPage, start }: Found) =>
+    isPage && !String(start).includes('index.html') && found.some((other) => other.start && !other.isPage);
+  const started = found.filter(
+    (part) => part.start && !isRunByRoot(part) && !isAside(part) && !isSample(part),
+  );
+  // A front end that has only a build is served by another part, and must be built before the root is.
+  const needed = [...found.filter((part) => !atRoot.includes(part)), ...atRoot].filter(
+    (part) => started.includes(part) || isRunByRoot(part) || (FRONT_END.test(part.folder) && part.startBuild),
+  );
+  return {
+    setUps: [...needed.flatMap(installOf), ...needed.flatMap(buildOf)],
+    starts: started.map(({ folder, start, aliases = [], isPage, check }) => ({
+      folder,
+      command: start || '',
+      aliases,
+      pageCheck: (isPage && check) || undefined,
+    })),
+    reused: needed.flatMap(({ folder, reused = [] }) => reused.map((path) => posix.join(folder, path))),
+  };
+}
+
+function installOf({ folder, setUp, install, afterCached }: Found): SetUp[] {
+  if (!setUp) return [];
+  const kind = setUp === install ? 'cached' : 'install';
+  return [
+    {
+      command: inFolder(folder, setUp),
+      kind,
+      afterCached: afterCached ? inFolder(folder, afterCached) : undefined,
+    },
+  ];
+}
+
+function buildOf({ folder, startBuild }: Found): SetUp[] {
+  return startBuild ? [{ command: inFolder(folder, startBuild), kind: 'build' }] : [];
 }

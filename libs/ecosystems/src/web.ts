@@ -37,6 +37,7 @@ async function commands(part: Part): Promise<Commands> {
   // A comment would swallow what is joined on after it, and zsh takes a pasted one for arguments.
   const hint = shellQuote(`Open http://localhost:8000/${encodeURI(path)}`);
   return {
+    isPage: true,
     check: `check-page ${shellQuote(path)}`,
     start: isFile ? `${OPEN} ${shellQuote(path)}` : `echo ${hint} && python3 -m http.server -b 127.0.0.1`,
   };

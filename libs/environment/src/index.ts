@@ -1,4 +1,5 @@
-export { describeEnvironment, commandsOf, shellFor, type Environment } from './description.ts';
+export { asPasted, describeEnvironment, commandsOf, shellFor, type Environment } from './description.ts';
 export { Installer, type InstallFailure } from './installer.ts';
 export { BadProjectFile, readProjectFile } from './project-file.ts';
+export { SERVICE_DATA } from './services.ts';
 export { runInShell, savedShell, saveShell } from './shell.ts';

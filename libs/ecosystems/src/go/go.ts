@@ -31,8 +31,15 @@ async function commands({ paths, allPaths, has, read }: Part): Promise<Commands>
     .map((path) => shellQuote(`./${posix.join(posix.dirname(path), '...')}`))
     .join(' ');
   const downloads = !has('vendor/modules.txt') && manifests.some((text) => /^require\b/m.test(text));
-  const programs = paths.flatMap((path) => /^(cmd\/[^/]+)\/main\.go$/.exec(path)?.[1] ?? []);
-  const program = has('main.go') ? '.' : programs.length === 1 && `./${programs[0]}`;
+  const programs = paths.flatMap((path) => /^(cmd(?:\/[^/]+)?)\/main\.go$/.exec(path)?.[1] ?? []);
+  const name = posix.basename(/^module\s+(\S+)/m.exec(manifests[0] ?? '')?.[1] ?? '');
+  const sources = paths.filter((path) => /^[^/]+(?<!_test)\.go$/.test(path));
+  const texts = await Promise.all((has('main.go') ? ['main.go'] : sources.slice(0, 10)).map(read));
+  const isProgram = texts.some(
+    (text) => /^package main\b/m.test(text) && !/^\/\/go:build ignore/m.test(text),
+  );
+  const inner = programs.length === 1 ? programs[0] : programs.find((folder) => folder === `cmd/${name}`);
+  const program = isProgram ? '.' : inner && `./${inner}`;
   return {
     coversParts: Boolean(work),
     provision: checkVersion([work, ...manifests]),
@@ -41,6 +48,7 @@ async function commands({ paths, allPaths, has, read }: Part): Promise<Commands>
     relock: downloads && `go list ${work ? '' : '-mod=mod '}-e -deps -test ${packages} >/dev/null`,
     check: allPaths.some((path) => path.endsWith('.go')) && `go test ${packages}`,
     start: program && `go run ${shellQuote(program)}`,
+    aliases: program ? [`go run ${posix.join(program, 'main.go')}`, name, posix.basename(program)] : [],
     inputs: ['go.work', 'go.work.sum', 'vendor/modules.txt', ...inModules('go.mod'), ...inModules('go.sum')],
   };
 }

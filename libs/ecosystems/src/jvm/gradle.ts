@@ -22,7 +22,9 @@ export async function gradle({ paths, has, read }: Part): Promise<Commands> {
       ...(address ? [supplyWrapper(address)] : []),
     ].join('\n'),
     check: 'gradle test --continue --console=plain',
-    start: isApplication && `${has('gradlew') ? './gradlew' : 'gradle'} run`,
+    start:
+      isApplication &&
+      `${has('gradlew') && has('gradle/wrapper/gradle-wrapper.jar') ? './gradlew' : 'gradle'} run`,
     coversParts: scripts.some((path) => path.startsWith('settings')),
   };
 }

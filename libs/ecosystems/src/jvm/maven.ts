@@ -24,6 +24,7 @@ export async function maven({ has, read }: Part): Promise<Commands> {
     activate: `${USE_CHOSEN_JAVA}; . crewline-maven-settings`,
     build: 'mvn -B -q compile',
     check: hasModules ? TEST_ALL_MODULES : 'mvn -B test',
+    start: !hasModules && pom.includes('spring-boot-maven-plugin') && 'mvn spring-boot:run',
     coversParts: hasModules,
   };
 }

@@ -78,7 +78,9 @@ describe('scripts', () => {
   });
 
   it.for([
-    [{ build: 'vite build', start: 'node server.js' }, ['npm install && npm run build', 'npm start']],
+    [{ build: 'vite build', start: 'node server.js' }, ['npm install', 'npm run build', 'npm start']],
+    [{ build: 'vite build', start: 'npx serve dist' }, ['npm install', 'npm run build', 'npm start']],
+    [{ build: 'tsc', dev: 'tsc --watch' }, []],
     [{ build: 'vite build', dev: 'vite' }, ['npm install', 'npm run dev']],
     [{ build: 'tsc', prestart: 'npm run build', start: 'node dist' }, ['npm install', 'npm start']],
   ])('%j run by %j', async ([scripts, howToRun]) => {

@@ -1,13 +1,21 @@
+import { shellQuote } from '@crewline/contracts';
 import { posix } from 'node:path';
 import type { Commands, Ecosystem, Part } from '../ecosystem.ts';
-import { inOrder } from '../shell.ts';
+import { entryPoint } from './entry-point.ts';
 import { wantedNode } from './node-version.ts';
 import { dependenciesOf, parsePackageJson } from './package-json.ts';
 import { detectPackageManager, installCommand, LOCK_FILES } from './package-manager.ts';
 import { toolCommands } from './provision.ts';
 import { relockCommand } from './relock.ts';
 import { nodeReporting } from './reporting.ts';
-import { buildCommand, checkCommand, startCommands, type NodeProject } from './scripts.ts';
+import {
+  buildCommand,
+  checkCommand,
+  installHooks,
+  plainTestCommand,
+  startCommands,
+  type NodeProject,
+} from './scripts.ts';
 import { readMembers } from './workspaces.ts';
 
 export const node: Ecosystem = {
@@ -41,7 +49,12 @@ async function commands(part: Part): Promise<Commands> {
   if (!part.has('package.json')) {
     // A version file at the root also holds for the packages below it.
     const hasPackages = part.allPaths.some((path) => /^[^/]+\/package\.json$/.test(path));
-    return hasPackages ? toolCommands(await wantedNode(part, parsePackageJson('')), { name: 'npm' }) : {};
+    if (hasPackages) return toolCommands(await wantedNode(part, parsePackageJson('')), { name: 'npm' });
+    const entry = await entryPoint(part);
+    return {
+      check: await plainTestCommand(part),
+      start: entry ? `node ${shellQuote(entry.path)}` : undefined,
+    };
   }
   const manifest = parsePackageJson(await part.read('package.json'));
   const manager = await detectPackageManager(part, manifest);
@@ -52,16 +65,20 @@ async function commands(part: Part): Promise<Commands> {
   const needsInstall =
     members.length > 0 || manager.name === 'yarn' || Object.keys(dependenciesOf(manifest)).length > 0;
   const install = needsInstall && installCommand(manager);
-  const { start, build } = startCommands(project);
+  const packageFolders = ['.', ...members.map(({ folder }) => folder)].map((folder) =>
+    posix.join(folder, 'node_modules'),
+  );
   return {
     ...toolCommands(await wantedNode(part, manifest, manager), manager),
     coversParts: members.length > 0,
     install,
     relock: await relockCommand(part, manager),
     build: buildCommand(project),
-    check: checkCommand(project),
-    setUp: inOrder(install, build),
-    start,
+    check: checkCommand(project) ?? (await plainTestCommand(part)),
+    ...(await startCommands(project, needsInstall)),
+    setUp: install,
+    reused: install ? [...packageFolders, '.pnp.cjs', '.pnp.loader.mjs', '.yarn', ...LOCK_FILES] : [],
+    afterCached: installHooks(project),
     inputs: installInputs(project),
   };
 }

@@ -15,6 +15,7 @@ const packageJsonSchema = z.object({
   peerDependencies: names,
   workspaces: z.union([globs, z.object({ packages: globs }).transform(({ packages }) => packages)]).catch([]),
   bin: z.union([z.string(), names]).optional().catch(undefined),
+  exports: z.unknown().optional(),
   packageManager: text,
   engines: names,
   volta: names,

@@ -1,8 +1,11 @@
 // Which of a project's scripts build, test and start it.
 import { shellQuote } from '@crewline/contracts';
-import type { Part } from '../ecosystem.ts';
+import { posix } from 'node:path';
+import type { Commands, Part } from '../ecosystem.ts';
 import { inOrder } from '../shell.ts';
-import type { PackageJson } from './package-json.ts';
+import { openedBy, staticPage } from '../web.ts';
+import { entryPoint } from './entry-point.ts';
+import { dependenciesOf, type PackageJson } from './package-json.ts';
 import type { PackageManager } from './package-manager.ts';
 import type { Member } from './workspaces.ts';
 
@@ -94,15 +97,71 @@ function checkMembers(manager: PackageManager, members: Member[]): string {
   return `(failed=0; ${checks.join('')}exit $failed)`;
 }
 
-/** `build` is set where the start serves or runs what the build makes, as a development server does not. */
-export function startCommands({ manifest, manager }: NodeProject): { start?: string; build?: string } {
-  const { scripts, bin } = manifest;
-  const [program] = typeof bin === 'string' ? [bin] : Object.values(bin ?? {});
-  if (!scripts.start && scripts.dev) return { start: run(manager, 'dev') };
-  const isDevServer = /^(vite( --.*)?|react-scripts start|\S+ (dev|serve)\b.*)$/.test(scripts.start ?? '');
-  const needsBuild = scripts.build && !isDevServer && !buildsWithin(manifest, ['start', 'prepare']);
+/** What an install does with the code, which a copied install has done with other code. */
+export function installHooks({ manifest, manager, members }: NodeProject): string | undefined {
+  const hooks = (own: PackageJson) => inOrder(...installScripts(own).map((script) => run(manager, script)));
+  const hasOwnPrograms =
+    members.some((member) => member.manifest.bin) ||
+    Object.values(dependenciesOf(manifest)).some((wanted) => wanted.startsWith('file:'));
+  return inOrder(
+    // An install makes the programs of linked packages executable, and a checkout undoes that.
+    hasOwnPrograms && '(chmod -f +x node_modules/.bin/* || true)',
+    ...members.map((member) => inFolder(member.folder, hooks(member.manifest))),
+    hooks(manifest),
+  );
+}
+
+/** The text of these scripts, and of those that they name. */
+function scriptsBehind({ scripts }: PackageJson, roots: string[]): string {
+  const names = new Set(roots.flatMap((name) => [`pre${name}`, name]));
+  for (const name of names)
+    for (const word of scripts[name]?.match(/[\w:*-]+/g) ?? []) {
+      const wanted = word.replace(/^npm:/, '');
+      const fits = (other: string) =>
+        wanted.endsWith(':*') ? other.startsWith(wanted.slice(0, -1)) : other === wanted;
+      for (const other of Object.keys(scripts).filter(fits)) names.add(other);
+    }
+  return [...names].map((name) => scripts[name] ?? '').join('\n');
+}
+
+/** `startBuild` is set where the start serves or runs what the build makes, as a development server does not. */
+export async function startCommands(
+  { part, manifest, manager }: NodeProject,
+  installs: boolean,
+): Promise<Pick<Commands, 'start' | 'startBuild' | 'aliases' | 'startScripts'>> {
+  const { scripts, bin, name = '' } = manifest;
+  const programs = typeof bin === 'string' ? { [posix.basename(name)]: bin } : (bin ?? {});
+  const [programName, program] = Object.entries(programs)[0] ?? [];
+  // A script that only opens a page is the web ecosystem's to print, since `open` is not on every system.
+  if (openedBy(scripts.start) && (await staticPage(part))) return {};
+  // A `dev` script that only recompiles runs nothing.
+  const isWatcher = /^(tsc|tsup|rollup|babel|unbuild|jest|vitest|(npx )?tailwindcss)\b[^&]*$/.test(
+    scripts.dev ?? '',
+  );
+  const script = scripts.start ? 'start' : scripts.dev && !isWatcher && !program ? 'dev' : undefined;
+  const text = scripts[script ?? '']?.trim() ?? '';
+  const file = program ?? (script || manifest.exports ? undefined : (await entryPoint(part))?.path);
+  const direct = file && `node ${shellQuote(file)}`;
+
+  const isDevServer =
+    script === 'dev' || /^(vite( --.*)?|react-scripts start|(npx )?(?!npx )\S+ (dev|serve)\b.*)$/.test(text);
+  const isBuilt = buildsWithin(manifest, [...(script ? [script] : []), ...(installs ? ['prepare'] : [])]);
   return {
-    start: scripts.start ? run(manager, 'start') : program && `node ${shellQuote(program)}`,
-    build: needsBuild ? run(manager, 'build') : undefined,
+    start: script ? run(manager, script) : direct,
+    startBuild: scripts.build && !isDevServer && !isBuilt && run(manager, 'build'),
+    aliases: [text, direct, programName, script && `${manager.name} run ${script}`].flatMap(
+      (alias) => alias || [],
+    ),
+    startScripts: script && scriptsBehind(manifest, [script]),
   };
+}
+
+/** Node finds such files by itself. */
+export async function plainTestCommand({ paths, read }: Part): Promise<string | undefined> {
+  const tests = paths.filter(
+    (path) =>
+      /\.test\.[cm]?js$/.test(path) && !/(^|\/)(\.|(node_modules|vendor|fixtures|examples?)\/)/.test(path),
+  );
+  for (const path of tests.slice(0, 20)) if (/['"]node:test['"]/.test(await read(path))) return 'node --test';
+  return undefined;
 }

@@ -6,6 +6,7 @@ import { choosePython, VERSION_FILES } from './interpreter.ts';
 import { readManifests, type Manifests } from './manifests.ts';
 import { missingSetup } from './missing-setup.ts';
 import { reporting } from './reporting.ts';
+import { startCommands } from './start.ts';
 import { findTestNeeds } from './test-needs.ts';
 
 export const python: Ecosystem = {
@@ -50,7 +51,6 @@ async function commands(part: Part): Promise<Commands> {
   const install = installer.install || (!!check && 'python3 -m venv .venv');
   // The manager comes first, since it may need a newer Python than the project does.
   const provisions = [installer.provision, await choosePython(part, pythonRange)].filter(Boolean);
-  const entry = entryPoint(part, sources);
   return {
     ...installer,
     provision: (installer.needsProjectPython ? provisions.toReversed() : provisions).join('\n'),
@@ -59,7 +59,9 @@ async function commands(part: Part): Promise<Commands> {
     build:
       isPackage && NATIVE_BUILD.test(buildSettings) && `${REMOVE_EXTENSIONS}; ${PIP_INSTALL} --no-deps -e .`,
     check,
-    start: entry && `${installer.setUp ? '.venv/bin/python' : 'python3'} ${entry}`,
+    ...(await startCommands(part, sources, pyproject, { hasVenv: !!installer.setUp, isPackage })),
+    // The install for tests may hold packages that the program needs and does not declare.
+    reused: install && install === installer.setUp ? ['.venv'] : [],
     inputs: [
       ...MANIFESTS,
       ...VERSION_FILES,
@@ -116,13 +118,4 @@ async function checkFor(
   const patterns = ['test_*.py', '*_test.py', ...new Set(others)].join(' ');
   if (others.length > 0) return `${PYTEST} -o ${shellQuote(`python_files=${patterns}`)}`;
   return hasUsualNames ? PYTEST : undefined;
-}
-
-function entryPoint({ has }: Part, sources: string[]): string | undefined {
-  const scripts = sources.filter(
-    (path) => !path.includes('/') && !/^(test_|tests?\.|conftest|setup\.)|_test\.py$/.test(path),
-  );
-  const script = scripts.length === 1 ? scripts[0] : ['main.py', 'app.py', 'cli.py'].find(has);
-  const module = sources.map((path) => /^(\w+)\/__main__\.py$/.exec(path)?.[1]).find(Boolean);
-  return script ? shellQuote(script) : module && `-m ${module}`;
 }

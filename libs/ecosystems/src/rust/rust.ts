@@ -20,7 +20,12 @@ export const rust: Ecosystem = {
 };
 
 const manifestSchema = z.object({
-  package: z.object({ metadata: z.object({ 'cargo-fuzz': z.boolean().optional() }).optional() }).optional(),
+  package: z
+    .object({
+      name: z.string().optional(),
+      metadata: z.object({ 'cargo-fuzz': z.boolean().optional() }).optional(),
+    })
+    .optional(),
   workspace: z.object({}).optional(),
 });
 const toolchainSchema = z.object({ toolchain: z.object({ channel: z.string() }) });
@@ -60,6 +65,8 @@ async function commands(part: Part): Promise<Commands> {
     relock: has('Cargo.lock') && 'cargo update --workspace',
     check: `${test} --no-fail-fast`,
     start: has('src/main.rs') && 'cargo run',
+    aliases: ['cargo run --release', 'cargo run --quiet', 'cargo run -q', manifest?.package?.name ?? ''],
+    reused: hasDependencies ? ['target'] : [],
     inputs: allPaths.filter((path) =>
       /(^|\/)Cargo\.toml$|^(Cargo\.lock|rust-toolchain(\.toml)?|\.cargo\/config(\.toml)?)$/.test(path),
     ),
