@@ -57,7 +57,7 @@ export type RequirementVerdict = z.infer<typeof requirementSchema>;
 
 export const checkResultSchema = z.object({
   /** `earlier` is a check of the parent job; `install` appears only when installing or building did not work. */
-  source: z.enum(['user', 'task', 'earlier', 'project', 'install']),
+  source: z.enum(['user', 'task', 'earlier', 'project', 'install', 'run']),
   task: z.int().nullable(),
   command: z.string(),
   status: z.enum(['passed', 'failed', 'not_checked', 'failed_before']),

@@ -3,6 +3,7 @@ export { readyFolder } from './ready-folder.ts';
 export { problemOf, type CheckSite } from './check-runner.ts';
 export { runFinalChecks } from './final-checks.ts';
 export { captureProtected, protectedBy, protectionWarnings } from './protected-files.ts';
+export { checkRunCommand } from './run-command.ts';
 export { checkTaskWork } from './task-check.ts';
 export { changedTests, isTestFile } from './test-files.ts';
 export { describeFailure, trySetup } from './try-setup.ts';

@@ -9,10 +9,12 @@ export function openSandbox(settings: Settings): Sandbox {
   const named = environment.CREWLINE_ENV_FILE;
   // /dev/null and pipes hold nothing, and commands need the first.
   const namedFile = named && statSync(named, { throwIfNoEntry: false })?.isFile() ? [resolve(named)] : [];
+  const { programs, packages } = pageCheckerOptions(import.meta.dirname);
   return createSandbox({
     driver: settings.CREWLINE_SANDBOX,
     network: settings.CREWLINE_SANDBOX_NETWORK,
     hidden: [settings.CREWLINE_DATA_DIR, resolve('.env'), userFilePath(environment), ...namedFile],
-    ...pageCheckerOptions(import.meta.dirname),
+    programs: { ...programs, 'watch-run': resolve(import.meta.dirname, 'watch-run.js') },
+    packages,
   });
 }

@@ -32,6 +32,7 @@ export function checkOwner({ source, task }: Check): string {
     earlier: task === null ? "the user's earlier check" : `earlier check ${task}`,
     project: "the project's own check",
     install: 'installing or building',
+    run: 'the run command',
   };
   return owners[source];
 }

@@ -9,6 +9,7 @@ const SOURCES: Record<CheckResult['source'], string> = {
   earlier: 'From the earlier job',
   project: "The project's own",
   install: 'Installing or building',
+  run: 'Run command',
 };
 
 export function ChecksTab({ job }: { job: Job }) {

@@ -1,0 +1,3 @@
+import { watchRun } from '@crewline/verification/watch-run';
+
+await watchRun(process.argv[2] ?? '');
