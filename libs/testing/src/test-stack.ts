@@ -27,6 +27,9 @@ export interface TestStackOptions {
   redis?: 'embedded';
 }
 
+/** A test's own limit ends the wait sooner. */
+const LONGEST_JOB_MS = 900_000;
+
 export const TEST_KEY = 'sk-test-0123456789abcdef';
 
 /** Points each agent at the scripted model, under the agent's own name. */
@@ -126,7 +129,7 @@ export class TestStack {
     return until(async () => {
       const job = await this.client.job(id, { wait: 10 });
       return job.status !== 'queued' && job.status !== 'running' && job;
-    });
+    }, LONGEST_JOB_MS);
   }
 
   async build(script: Script, request?: Partial<JobRequest>): Promise<Job> {

@@ -33,14 +33,23 @@ export async function checkSite(
       brief.credentials && !found ? await files.uploads.readCredentials(owner, brief.credentials) : {},
     hide: (text) => secrets.hide(text),
   });
+  // A step starts anew after each answer, so a later question must also hold what was allowed before it.
+  const asked = new Set<string>();
+  const callOf = (command: string) => ({ name: runCommandTool.name, arguments: { command } });
   return {
     installer,
     async refusalFor(commands) {
       await requireSandbox(sandbox);
-      const calls = commands.map((command) => ({ name: runCommandTool.name, arguments: { command } }));
-      const permissions = calls.map((call) => permissionFor(input, call, runCommandTool.impact));
-      if (permissions.some(({ kind }) => kind === 'ask')) throw new ConfirmationNeeded(calls);
-      return permissions.find((permission) => permission.kind === 'deny')?.reason ?? null;
+      for (const command of commands) asked.add(command);
+      const permissions = commands.map((command) =>
+        permissionFor(input, callOf(command), runCommandTool.impact),
+      );
+      const refusal = permissions.find((permission) => permission.kind === 'deny');
+      const wasDenied = state.decisions[step.lane]?.approved === false;
+      if (refusal || wasDenied) return refusal?.reason ?? 'the user denied it';
+      if (permissions.some(({ kind }) => kind === 'ask'))
+        throw new ConfirmationNeeded([...asked].map(callOf));
+      return null;
     },
   };
 }

@@ -6,7 +6,7 @@ import type { SuiteRun } from '../check-runner.ts';
 import type { Trial } from '../trial.ts';
 import { store, workSince } from './variants.ts';
 
-type Planted = Mutant & { file: { path: string; mode: string } };
+type Planted = Mutant & { file: { path: string; mode: string }; isNamed: boolean };
 
 export interface MutantFindings {
   unnoticed: Unnoticed[];
@@ -16,6 +16,8 @@ export interface MutantFindings {
 }
 
 const MOST_MUTANTS = 60;
+/** Functions that a requirement names bear on the verdict, which must not depend on how busy the machine is. */
+const NAMED = { most: 20, suiteSeconds: 30 };
 
 /** Whether a text speaks of this function, and does not just use its name as a word. */
 export function namesFunction(text: string, name: string): boolean {
@@ -31,7 +33,8 @@ export async function tryMutants(
 ): Promise<MutantFindings> {
   const deadline = performance.now() + budgetSeconds * 1000;
   const order = runs.toSorted((a, b) => a.seconds - b.seconds);
-  const fits = order.length > 0 && order.reduce((sum, { seconds }) => sum + seconds, 0) < budgetSeconds;
+  const seconds = order.reduce((sum, run) => sum + run.seconds, 0);
+  const fits = order.length > 0 && budgetSeconds > 0 && seconds < Math.max(budgetSeconds, NAMED.suiteSeconds);
   const mutants = fits ? await mutantsToTry(trial) : [];
   const survivors: Planted[] = [];
   let mutantsTried = 0;
@@ -39,7 +42,8 @@ export async function tryMutants(
   for (const mutant of mutants.filter(
     (one) => trial.plan.survivors?.some((old) => follows(one, old)) ?? true,
   )) {
-    if (performance.now() > deadline || mutantsTried >= MOST_MUTANTS) break;
+    const isOwed = mutant.isNamed && mutantsTried < NAMED.most;
+    if (!isOwed && (performance.now() + seconds * 1000 > deadline || mutantsTried >= MOST_MUTANTS)) break;
     if (
       mutant.kind === 'line' &&
       survivors.some((other) => other.kind === 'function' && isSamePlace(other, mutant))
@@ -81,9 +85,15 @@ async function mutantsToTry(trial: Trial): Promise<Planted[]> {
     const turns = new Map<string | null, number>();
     for (const mutant of await mutantsOf(file.path, `${await repository.text(head, file.path)}\n`, earlier)) {
       const { function: name, kind } = mutant;
-      const isNamed = name !== null && plan.requirements.some(({ text }) => namesFunction(text, name));
+      const isNamed =
+        kind === 'function' &&
+        name !== null &&
+        plan.requirements.some(({ text }) => namesFunction(text, name));
       if (kind === 'line') turns.set(name, (turns.get(name) ?? 0) + 1);
-      ranked.push([kind === 'line' ? (turns.get(name) ?? 0) : isNamed ? -1 : 0, { ...mutant, file }]);
+      ranked.push([
+        kind === 'line' ? (turns.get(name) ?? 0) : isNamed ? -1 : 0,
+        { ...mutant, file, isNamed },
+      ]);
     }
   }
   return ranked.sort(([a], [b]) => a - b).map(([, mutant]) => mutant);
