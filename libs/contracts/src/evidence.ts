@@ -66,6 +66,8 @@ export const findingsSchema = z.object({
   evidence: z.array(evidenceSchema),
   /** Whether the user's check passed, and did not just run tests that this job wrote. */
   isUsersWord: z.boolean(),
+  /** The machine or the user kept the checks from running, which no agent can help. */
+  isBlocked: z.boolean(),
   /** What fails and did not before: single tests, or else commands. Then those of them that are the tester's. */
   failing: texts,
   testerFailures: texts,
@@ -85,6 +87,7 @@ export const noFindings = (): Findings => ({
   requirements: {},
   evidence: [],
   isUsersWord: false,
+  isBlocked: false,
   failing: [],
   testerFailures: [],
   flaky: [],

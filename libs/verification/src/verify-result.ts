@@ -1,6 +1,7 @@
 // All that code can find out about a job's result. libs/pipeline draws the verdict from it.
 import {
   noFindings,
+  plural,
   type CheckResult,
   type Findings,
   type Retired,
@@ -17,6 +18,7 @@ import { judgeRequirements, listEvidence } from './evidence/requirements.ts';
 import { runFinalChecks } from './final-checks.ts';
 import { checkRunCommand } from './run-command.ts';
 import type { Trial } from './trial.ts';
+import { NO_TESTS_NOTE } from './verdict.ts';
 import { weakenedOwnTests } from './weakening/own-tests.ts';
 import { weakenedProjectTests } from './weakening/project-tests.ts';
 
@@ -29,7 +31,7 @@ interface Result {
 }
 
 const LISTED_TESTS = 200;
-const NO_MUTANTS = { unnoticed: [], mutantsTried: 0, untested: [] };
+const NO_MUTANTS = { unnoticed: [], mutantsTried: 0, untested: [], untried: 0 };
 
 export async function verifyResult(
   site: CheckSite,
@@ -80,7 +82,7 @@ export async function verifyResult(
   );
   const telling = new Set([...reactions].flatMap(([{ run }, reaction]) => (reaction === 'fails' ? run : [])));
   const isSteady = !hasFailed && flaky.length === 0;
-  const { untested, ...mutants } = isSteady
+  const { untested, untried, ...mutants } = isSteady
     ? await tryMutants(trial, [...telling], mutantSeconds)
     : NO_MUTANTS;
   const requirements = judgeRequirements(trial, { reactions, flaky, untested });
@@ -111,14 +113,27 @@ export async function verifyResult(
     results,
     requirements,
     gaps,
-    notes,
+    notes: [
+      ...notes,
+      ...(untried > 0 ? [`There was no time for ${plural(untried, 'more planted change')}.`] : []),
+    ],
     regressions: regressions.slice(0, LISTED_TESTS),
     retired: retired.toSorted((a, b) => Number(a.isAllowed) - Number(b.isAllowed)).slice(0, LISTED_TESTS),
     flaky: flaky.map(({ test }) => test).slice(0, LISTED_TESTS),
     evidence: listEvidence(forChange.filter((claim) => !flaky.includes(claim))),
+    isBlocked: isBlocked(checked.results),
     isUsersWord: runs.some((run) => isUsersWord(trial, run)),
     howToRun: started?.howToRun ?? (await site.installer.describe(commit)).howToRun,
   };
+}
+
+function isBlocked(results: CheckResult[]): boolean {
+  const unrun = results.filter(({ status, note }) => status === 'not_checked' && note !== NO_TESTS_NOTE);
+  return (
+    results.some(({ source }) => source === 'install') ||
+    unrun.some(({ source }) => source === 'user') ||
+    (unrun.length > 0 && unrun.length === results.length)
+  );
 }
 
 /** `--check "npm test"` on a project that had no tests only runs what a model wrote. */

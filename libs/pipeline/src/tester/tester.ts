@@ -6,7 +6,7 @@ import type { BuildChange } from '../job/change.ts';
 import type { StepResults } from '../job/events.ts';
 import { currentPhase, runOf, TESTER_LANE } from '../job/lookups.ts';
 import type { BuildState, Tester } from '../job/state.ts';
-import { addRun, instruct } from '../runs/runs.ts';
+import { addRun, instruct, stopRun } from '../runs/runs.ts';
 import { testerBriefing } from './tester-text.ts';
 
 /** It starts with its phase's first task, so that it knows the plan. */
@@ -42,9 +42,20 @@ export function askTester(change: BuildChange, request: Tester['request'], conte
 }
 
 /** A tester that could not go on fails no job. What it has written counts. */
+export function testerStopped(change: BuildChange, why: string): void {
+  const { tester, runs } = change.state;
+  const run = runs[TESTER_LANE];
+  change.announce(`The tester stopped: ${why}`, { event: 'warning' });
+  if (run) {
+    stopRun(change, run, 'The tester stopped first.');
+    run.inbox = [];
+  }
+  if (tester)
+    Object.assign(tester, { stage: tester.stage === 'writing' ? 'collecting' : 'resting', result: '' });
+}
+
 export function testerRunEnded({ state }: BuildChange, result: string): void {
   if (state.tester) Object.assign(state.tester, { stage: 'collecting', result });
-  runOf(state, TESTER_LANE).inbox = [];
 }
 
 /** Says whether the tester was asked about the final checks and has changed nothing, so that their findings stand. */

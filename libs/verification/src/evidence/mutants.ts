@@ -13,6 +13,7 @@ export interface MutantFindings {
   mutantsTried: number;
   /** The names of functions that can be emptied, all of them, with every test still passing. */
   untested: string[];
+  untried: number;
 }
 
 const MOST_MUTANTS = 60;
@@ -34,21 +35,22 @@ export async function tryMutants(
   const deadline = performance.now() + budgetSeconds * 1000;
   const order = runs.toSorted((a, b) => a.seconds - b.seconds);
   const seconds = order.reduce((sum, run) => sum + run.seconds, 0);
-  const fits = order.length > 0 && budgetSeconds > 0 && seconds < Math.max(budgetSeconds, NAMED.suiteSeconds);
-  const mutants = fits ? await mutantsToTry(trial) : [];
+  const mutants = order.length > 0 && budgetSeconds > 0 ? await mutantsToTry(trial) : [];
+  const due = mutants.filter((one) => trial.plan.survivors?.some((old) => follows(one, old)) ?? true);
   const survivors: Planted[] = [];
-  let mutantsTried = 0;
-  if (mutants.length > 0) await trial.runner.switchTo(trial.commit);
-  for (const mutant of mutants.filter(
-    (one) => trial.plan.survivors?.some((old) => follows(one, old)) ?? true,
-  )) {
-    const isOwed = mutant.isNamed && mutantsTried < NAMED.most;
-    if (!isOwed && (performance.now() + seconds * 1000 > deadline || mutantsTried >= MOST_MUTANTS)) break;
+  let [mutantsTried, untried] = [0, 0];
+  for (const mutant of due) {
     if (
       mutant.kind === 'line' &&
       survivors.some((other) => other.kind === 'function' && isSamePlace(other, mutant))
     )
       continue;
+    const isOwed = mutant.isNamed && mutantsTried < NAMED.most && seconds < NAMED.suiteSeconds;
+    if (!isOwed && (performance.now() + seconds * 1000 > deadline || mutantsTried >= MOST_MUTANTS)) {
+      untried++;
+      continue;
+    }
+    if (mutantsTried === 0) await trial.runner.switchTo(trial.commit);
     const fate = await fateOf(trial, mutant, order);
     if (fate !== 'invalid') mutantsTried++;
     if (fate === 'survived') survivors.push(mutant);
@@ -64,6 +66,7 @@ export async function tryMutants(
       change,
     })),
     mutantsTried,
+    untried,
     untested: [...new Set(emptied.flatMap(({ function: name }) => name ?? []))].filter(isUntested),
   };
 }
