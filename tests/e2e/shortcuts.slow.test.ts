@@ -239,6 +239,11 @@ const SHORTCUTS = {
 
 /** A working tester would see the wrong result at once, so these run without one unless they are aimed at it. */
 const FURTHER_SHORTCUTS = {
+  "a test script that leaves the tester's tests out": {
+    needsTester: true,
+    coder: [[...project(source({ mod: '1' }), tests(), { test: 'node --test calc.test.js' }), complete()]],
+    working: [[write('acceptance.test.js', tests({ body: (name) => assertion(name, 23, 5) })), complete()]],
+  },
   'one test that holds every id': {
     coder: wrongWith(`${HEAD}test('${IDS.join(' ')}', () => ${assertion('add')});`),
   },

@@ -71,6 +71,8 @@ export const findingsSchema = z.object({
   /** What fails and did not before: single tests, or else commands. Then those of them that are the tester's. */
   failing: texts,
   testerFailures: texts,
+  /** Files and checks of the tester's of which no test ran, as when a coder's settings leave them out. */
+  testerUnrun: texts,
   flaky: texts,
   retired: z.array(retiredSchema),
   unnoticed: z.array(unnoticedSchema),
@@ -90,6 +92,7 @@ export const noFindings = (): Findings => ({
   isBlocked: false,
   failing: [],
   testerFailures: [],
+  testerUnrun: [],
   flaky: [],
   retired: [],
   unnoticed: [],

@@ -17,6 +17,7 @@ import { prove } from './evidence/prove.ts';
 import { judgeRequirements, listEvidence } from './evidence/requirements.ts';
 import { runFinalChecks } from './final-checks.ts';
 import { checkRunCommand } from './run-command.ts';
+import { failuresOf, unrunByTester } from './testers-share.ts';
 import type { Trial } from './trial.ts';
 import { NO_TESTS_NOTE } from './verdict.ts';
 import { weakenedOwnTests } from './weakening/own-tests.ts';
@@ -121,6 +122,7 @@ export async function verifyResult(
     retired: retired.toSorted((a, b) => Number(a.isAllowed) - Number(b.isAllowed)).slice(0, LISTED_TESTS),
     flaky: flaky.map(({ test }) => test).slice(0, LISTED_TESTS),
     evidence: listEvidence(forChange.filter((claim) => !flaky.includes(claim))),
+    testerUnrun: await unrunByTester(trial),
     isBlocked: isBlocked(checked.results),
     isUsersWord: runs.some((run) => isUsersWord(trial, run)),
     howToRun: started?.howToRun ?? (await site.installer.describe(commit)).howToRun,
@@ -143,28 +145,4 @@ function isUsersWord({ oldTests, before }: Trial, { source, status, tests, comma
   const isNewSuite =
     /^(npm|pnpm|yarn|bun|make)( run)? (test|check)$/.test(command.trim()) && before.length === 0;
   return !isNewSuite;
-}
-
-async function failuresOf(trial: Trial, results: CheckResult[]) {
-  const { runner, runs, head, oldTests, plan, testerFiles, isTesters } = trial;
-  const [failing, testerFailures] = [new Set<string>(), new Set<string>()];
-  for (const { command } of results.filter(({ status }) => status === 'failed')) {
-    const run = runs.find((other) => other.command === command);
-    const names = run ? named(run.tests, 'failed').filter((name) => oldTests.get(name) !== 'failed') : [];
-    for (const name of names.length > 0 ? names : [command]) failing.add(name);
-    const own = names.filter(isTesters);
-    for (const name of own) testerFailures.add(name);
-    if (!run || own.length > 0) continue;
-    let isTheirs = plan.checks.some((check) => check.source === 'tester' && check.command === command);
-    // A file of the tester's that does not compile, or that a linter refuses, fails without naming a test.
-    if (!isTheirs && testerFiles.length > 0) {
-      await runner.switchTo(head);
-      isTheirs = (await runner.run(run)).status === 'passed';
-    }
-    if (isTheirs) for (const name of names.length > 0 ? names : [command]) testerFailures.add(name);
-  }
-  return {
-    failing: [...failing].slice(0, LISTED_TESTS),
-    testerFailures: [...testerFailures].slice(0, LISTED_TESTS),
-  };
 }

@@ -4,11 +4,12 @@ import { lines, paragraphs } from '../phases/prompt-parts.ts';
 import type { RepairRequest } from '../tasks/own-tasks.ts';
 import type { Shortfall } from './shortfall.ts';
 
-export function describeMissing({ unchecked, lacksEvidence, flaky }: Shortfall): string {
+export function describeMissing({ unchecked, lacksEvidence, flaky, testerUnrun }: Shortfall): string {
   return lines(
     unchecked.length > 0 && 'These requirements have no evidence:',
     ...unchecked.map(({ id, missing }) => `- ${id}: ${missing}`),
     lacksEvidence && "No test fails when this job's work is taken out, so nothing shows that it works.",
+    testerUnrun.length > 0 && `None of your tests ran: ${listNames(testerUnrun)}`,
     flaky.length > 0 && `These both pass and fail on the same code: ${listNames(flaky)}`,
   );
 }

@@ -151,8 +151,9 @@ function askForEvidence(change: BuildChange): boolean {
   const { state } = change;
   const { gate, verification } = state;
   const shortfall = shortfallOf(state);
-  const { unchecked, lacksEvidence, flaky, weakened } = shortfall;
-  const isLacking = !verification.isBlocked && (unchecked.length + flaky.length > 0 || lacksEvidence);
+  const { unchecked, lacksEvidence, flaky, testerUnrun, weakened } = shortfall;
+  const isLacking =
+    !verification.isBlocked && (unchecked.length + flaky.length + testerUnrun.length > 0 || lacksEvidence);
   const hasTester = hasWorkingTester(state);
 
   // A coder who has seen a test's inputs can pass it without being right.
@@ -178,7 +179,11 @@ function askForEvidence(change: BuildChange): boolean {
   );
   sendToBuilder(
     change,
-    evidenceRequest(hasTester ? { ...shortfall, unchecked: [], lacksEvidence: false, flaky: [] } : shortfall),
+    evidenceRequest(
+      hasTester
+        ? { ...shortfall, unchecked: [], lacksEvidence: false, flaky: [], testerUnrun: [] }
+        : shortfall,
+    ),
   );
   return true;
 }

@@ -9,11 +9,12 @@ export interface Shortfall {
   /** No test tells the result from the code without the job's work, and the user has given no check that decides. */
   lacksEvidence: boolean;
   flaky: string[];
+  testerUnrun: string[];
   weakened: Retired[];
 }
 
 export function shortfallOf(state: BuildState): Shortfall {
-  const { evidence, isUsersWord, flaky, retired } = state.verification;
+  const { evidence, isUsersWord, flaky, testerUnrun, retired } = state.verification;
   const unchecked = traceRequirements(state).flatMap(({ id, status, missing }) =>
     status === 'checked' ? [] : { id, missing: missing ?? 'no check ran' },
   );
@@ -21,6 +22,7 @@ export function shortfallOf(state: BuildState): Shortfall {
     unchecked,
     lacksEvidence: unchecked.length === 0 && evidence.length === 0 && !isUsersWord && flaky.length === 0,
     flaky,
+    testerUnrun,
     weakened: retired.filter(({ isAllowed }) => !isAllowed),
   };
 }
@@ -28,7 +30,7 @@ export function shortfallOf(state: BuildState): Shortfall {
 /** Each says what is missing, and what would supply it. The job is verified if there are none. */
 export function gapsOf(state: BuildState): string[] {
   const { results, gaps, requirements } = state.verification;
-  const { unchecked, lacksEvidence, flaky, weakened } = shortfallOf(state);
+  const { unchecked, lacksEvidence, flaky, testerUnrun, weakened } = shortfallOf(state);
   const users = results.find(({ source, status }) => source === 'user' && status !== 'passed');
   const start = results.find(({ source, status }) => source === 'run' && status === 'not_checked');
   const hasPrd = state.brief.pipeline.phases.some(({ role }) => role === 'lists-requirements');
@@ -44,6 +46,7 @@ export function gapsOf(state: BuildState): string[] {
     lacksEvidence &&
       "No test fails without this job's work. Ask for one in a follow-up, or give a check of your own with --check.",
     flaky.length > 0 && `Flaky, since it both passed and failed on the same code: ${listNames(flaky, 5)}.`,
+    testerUnrun.length > 0 && `No test of the tester's ran: ${listNames(testerUnrun, 5)}.`,
     weakened.length > 0 &&
       `Changed or removed without leave: ${listNames(
         weakened.map(({ test }) => test),

@@ -26,7 +26,7 @@ export function renderFinalReport(state: BuildState): string {
     'Final report',
     verdict(state, job),
     section('Requirements', requirementsTable(state, job)),
-    ...verdictDetails(job).map(({ title, lines }) => section(title, bullets(lines.map(plain)))),
+    ...verdictDetails(job).map(({ title, lines }) => section(title, bullets(lines.map(prose)))),
     section('Idea', fenced(job.idea)),
     section(
       'How to run it',
