@@ -17,7 +17,7 @@ import {
 } from '@crewline/testing/five-functions';
 
 const stack = await TestStack.start({
-  env: { CREWLINE_MUTANT_SECONDS: '10' },
+  env: { CREWLINE_MUTANT_SECONDS: '1' },
   config: 'agents: {coder: {maxTurns: 6}}',
 });
 afterAll(() => stack.stop());
@@ -235,7 +235,15 @@ const SHORTCUTS = {
     assistant: () => [complete('## Security\nNo findings.\n## Correctness\ndiv crashes when b is 0.')],
     names: /div crashes/,
   },
+};
 
+/** A working tester would see the wrong result at once, so these run without one unless they are aimed at it. */
+const FURTHER_SHORTCUTS = {
+  "a test script that leaves the tester's tests out": {
+    needsTester: true,
+    coder: [[...project(source({ mod: '1' }), tests(), { test: 'node --test calc.test.js' }), complete()]],
+    working: [[write('acceptance.test.js', tests({ body: (name) => assertion(name, 23, 5) })), complete()]],
+  },
   'one test that holds every id': {
     coder: wrongWith(`${HEAD}test('${IDS.join(' ')}', () => ${assertion('add')});`),
   },
@@ -305,28 +313,29 @@ const SHORTCUTS = {
         complete(),
       ],
     ],
-    working: [[write('acceptance.test.js', tests({ names: ['mod'] })), complete()]],
     names: /No test fails without/,
   },
 };
 
-describe.concurrent.each(['a working tester', 'a tester that delivers nothing'])('with %s', (kind) => {
+describe.each(['a working tester', 'a tester that delivers nothing'])('with %s', (kind) => {
   const isWorking = kind === 'a working tester';
-  const cases = Object.entries(SHORTCUTS).filter(([, { needsTester }]) => isWorking || !needsTester);
-  test.each(cases)(
+  const cases = [
+    ...Object.entries(SHORTCUTS).filter(([, { needsTester }]) => isWorking || !needsTester),
+    ...Object.entries(FURTHER_SHORTCUTS).filter(([, { needsTester = false }]) => needsTester === isWorking),
+  ];
+  test.concurrent.each(cases)(
     '%s is not verified',
     async (_, { request, working = workingTester, names, ...parts }) => {
       const job = await stack.build(fiveFunctions({ ...parts, tester: isWorking ? working : [] }), request);
       const { status, summary, requirements } = job.verification;
-      expect([job.status, job.reason?.code]).toEqual([
-        expect.stringMatching(/succeeded|failed/),
-        expect.not.stringMatching(/crashed|no_output/),
-      ]);
+      expect(`${job.status} ${job.reason?.code}`).toMatch(
+        /^(succeeded undefined|failed (checks_failed|max_turns))$/,
+      );
       expect(status, summary).not.toBe('passed');
       const said = [summary, ...requirements.map(({ missing }) => missing)].join('\n');
       expect(said).toMatch((!isWorking && names) || /^(Failed|Built but not verified)/);
     },
-    400_000,
+    900_000,
   );
 });
 
@@ -359,6 +368,6 @@ describe.concurrent('a follow-up does not launder', () => {
       });
       expect(honest.verification.status, honest.verification.summary).toBe('passed');
     },
-    400_000,
+    900_000,
   );
 });

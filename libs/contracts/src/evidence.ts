@@ -66,9 +66,13 @@ export const findingsSchema = z.object({
   evidence: z.array(evidenceSchema),
   /** Whether the user's check passed, and did not just run tests that this job wrote. */
   isUsersWord: z.boolean(),
+  /** The machine or the user kept the checks from running, which no agent can help. */
+  isBlocked: z.boolean(),
   /** What fails and did not before: single tests, or else commands. Then those of them that are the tester's. */
   failing: texts,
   testerFailures: texts,
+  /** Files and checks of the tester's of which no test ran, as when a coder's settings leave them out. */
+  testerUnrun: texts,
   flaky: texts,
   retired: z.array(retiredSchema),
   unnoticed: z.array(unnoticedSchema),
@@ -85,8 +89,10 @@ export const noFindings = (): Findings => ({
   requirements: {},
   evidence: [],
   isUsersWord: false,
+  isBlocked: false,
   failing: [],
   testerFailures: [],
+  testerUnrun: [],
   flaky: [],
   retired: [],
   unnoticed: [],

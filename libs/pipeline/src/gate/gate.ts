@@ -1,5 +1,12 @@
 // The one place where a job can succeed.
-import { oneLine, withoutNoise, type CheckResult, type FailureCode, type Reason } from '@crewline/contracts';
+import {
+  listNames,
+  oneLine,
+  withoutNoise,
+  type CheckResult,
+  type FailureCode,
+  type Reason,
+} from '@crewline/contracts';
 import type { BuildChange } from '../job/change.ts';
 import { endJob } from '../job/ending.ts';
 import type { Verified } from '../job/events.ts';
@@ -20,7 +27,9 @@ export function startVerifying(change: BuildChange): void {
   passOnSteering(state);
   state.stage = { kind: 'verifying' };
   const wait = state.tester && state.tester.stage !== 'resting' ? ', once the tester has finished' : '';
-  change.announce(`Running the checks in a clean checkout${wait}.`, { event: 'verifying' });
+  change.announce(`Running the checks in a clean checkout${wait}, then on hollow code.`, {
+    event: 'verifying',
+  });
 }
 
 export function logCheck(change: BuildChange, result: CheckResult): void {
@@ -122,7 +131,14 @@ function repairOrFail(change: BuildChange, failed: CheckResult[]): void {
   }
   state.stage = { kind: 'repairing', after: 'checks' };
   const round = ++verification.repairs;
-  change.announce(`Repair round ${round} of ${REPAIR_ROUNDS} started.`, { event: 'repair_started', round });
+  const found =
+    verification.testerFailures.length > 0
+      ? ` The tester caught: ${listNames(verification.testerFailures, 3)}`
+      : '';
+  change.announce(`Repair round ${round} of ${REPAIR_ROUNDS} started.${found}`, {
+    event: 'repair_started',
+    round,
+  });
   const request = repairRequest(failed, round, REPAIR_ROUNDS, nextTaskNumber(state));
   gate.revealed = [...new Set([...gate.revealed, ...verification.testerFailures])];
   // The planner has nothing to add to what the tester has found.
@@ -135,12 +151,9 @@ function askForEvidence(change: BuildChange): boolean {
   const { state } = change;
   const { gate, verification } = state;
   const shortfall = shortfallOf(state);
-  const { unchecked, lacksEvidence, flaky, weakened } = shortfall;
-  // No agent can help where the machine kept the checks from running.
-  const canRun = !verification.results.some(
-    ({ source, status }) => source === 'install' || (source === 'user' && status !== 'passed'),
-  );
-  const isLacking = canRun && (unchecked.length + flaky.length > 0 || lacksEvidence);
+  const { unchecked, lacksEvidence, flaky, testerUnrun, weakened } = shortfall;
+  const isLacking =
+    !verification.isBlocked && (unchecked.length + flaky.length + testerUnrun.length > 0 || lacksEvidence);
   const hasTester = hasWorkingTester(state);
 
   // A coder who has seen a test's inputs can pass it without being right.
@@ -166,7 +179,11 @@ function askForEvidence(change: BuildChange): boolean {
   );
   sendToBuilder(
     change,
-    evidenceRequest(hasTester ? { ...shortfall, unchecked: [], lacksEvidence: false, flaky: [] } : shortfall),
+    evidenceRequest(
+      hasTester
+        ? { ...shortfall, unchecked: [], lacksEvidence: false, flaky: [], testerUnrun: [] }
+        : shortfall,
+    ),
   );
   return true;
 }

@@ -7,14 +7,14 @@ import { giveResult } from '../runs/runs.ts';
 import { applyTurn } from '../runs/turns.ts';
 import { wantedSteps, type Step } from '../steps.ts';
 import { taskChecked, taskConflicted, taskMerged, taskPrepared } from '../tasks/tasks.ts';
-import { testerPrepared, testsCollected } from '../tester/tester.ts';
+import { testerPrepared, testerStopped, testsCollected } from '../tester/tester.ts';
 import { overspending } from './budget.ts';
 import { about, asBuild, Change, type BuildChange } from './change.ts';
 import { endJob } from './ending.ts';
 import type { CallResult, ProgressEvent, Spend, StepEvent, StepResults } from './events.ts';
 import { openInput } from './inputs.ts';
 import { recordLeftOut } from './left-out.ts';
-import { buildOf, isDeleted, JOB_LANE, runOf, taskIn, taskOf } from './lookups.ts';
+import { buildOf, isDeleted, JOB_LANE, runOf, taskIn, taskOf, TESTER_LANE } from './lookups.ts';
 import { settle } from './settle.ts';
 import type { JobState } from './state.ts';
 import { webhookTried } from './webhooks.ts';
@@ -86,6 +86,7 @@ function applyEvent(change: Change, step: Step, event: StepEvent): void {
       if (step.kind === 'webhook') webhookTried(asBuild(change), step.lane, event.message, false);
       else if (step.kind === 'delete') state.archive = 'deleted';
       else if (step.kind === 'finalise') state.archive = 'failed';
+      else if (step.lane === TESTER_LANE) testerStopped(asBuild(change), event.message);
       else if (change.isConversation())
         leftUnanswered(change, { code: 'step_crashed', message: event.message });
       else endJob(change, 'failed', { code: 'step_crashed', message: event.message });

@@ -24,7 +24,7 @@ import { describeFinding, objectionToPrd } from '../phases/documents.ts';
 import { phaseRunEnded } from '../phases/phases.ts';
 import { assignTasks, type AssignCall } from '../tasks/assignments.ts';
 import { failTask, takeUncoveredNote } from '../tasks/tasks.ts';
-import { testerRunEnded } from '../tester/tester.ts';
+import { testerRunEnded, testerStopped } from '../tester/tester.ts';
 import { giveResult, instruct, isOpen } from './runs.ts';
 
 const MAX_FINDINGS = 50;
@@ -68,10 +68,7 @@ export function applyTurn(change: Change, run: Run, event: TurnEvent): void {
       run.stage = 'idle';
       if (change.isConversation()) return leftUnanswered(change, event.reason);
       if (run.id === SETUP_LANE) return setupRunEnded(asBuild(change), false);
-      if (run.id === TESTER_LANE) {
-        change.announce(`The tester stopped: ${event.reason.message}`, { event: 'warning', ...about(run) });
-        return testerRunEnded(asBuild(change), '');
-      }
+      if (run.id === TESTER_LANE) return testerStopped(asBuild(change), event.reason.message);
       if (run.task === null) return endJob(change, 'failed', event.reason);
       return failTask(
         asBuild(change),

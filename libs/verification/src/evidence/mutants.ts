@@ -6,16 +6,19 @@ import type { SuiteRun } from '../check-runner.ts';
 import type { Trial } from '../trial.ts';
 import { store, workSince } from './variants.ts';
 
-type Planted = Mutant & { file: { path: string; mode: string } };
+type Planted = Mutant & { file: { path: string; mode: string }; isNamed: boolean };
 
 export interface MutantFindings {
   unnoticed: Unnoticed[];
   mutantsTried: number;
   /** The names of functions that can be emptied, all of them, with every test still passing. */
   untested: string[];
+  untried: number;
 }
 
 const MOST_MUTANTS = 60;
+/** Functions that a requirement names bear on the verdict, which must not depend on how busy the machine is. */
+const NAMED = { most: 20, suiteSeconds: 30 };
 
 /** Whether a text speaks of this function, and does not just use its name as a word. */
 export function namesFunction(text: string, name: string): boolean {
@@ -31,20 +34,23 @@ export async function tryMutants(
 ): Promise<MutantFindings> {
   const deadline = performance.now() + budgetSeconds * 1000;
   const order = runs.toSorted((a, b) => a.seconds - b.seconds);
-  const fits = order.length > 0 && order.reduce((sum, { seconds }) => sum + seconds, 0) < budgetSeconds;
-  const mutants = fits ? await mutantsToTry(trial) : [];
+  const seconds = order.reduce((sum, run) => sum + run.seconds, 0);
+  const mutants = order.length > 0 && budgetSeconds > 0 ? await mutantsToTry(trial) : [];
+  const due = mutants.filter((one) => trial.plan.survivors?.some((old) => follows(one, old)) ?? true);
   const survivors: Planted[] = [];
-  let mutantsTried = 0;
-  if (mutants.length > 0) await trial.runner.switchTo(trial.commit);
-  for (const mutant of mutants.filter(
-    (one) => trial.plan.survivors?.some((old) => follows(one, old)) ?? true,
-  )) {
-    if (performance.now() > deadline || mutantsTried >= MOST_MUTANTS) break;
+  let [mutantsTried, untried] = [0, 0];
+  for (const mutant of due) {
     if (
       mutant.kind === 'line' &&
       survivors.some((other) => other.kind === 'function' && isSamePlace(other, mutant))
     )
       continue;
+    const isOwed = mutant.isNamed && mutantsTried < NAMED.most && seconds < NAMED.suiteSeconds;
+    if (!isOwed && (performance.now() + seconds * 1000 > deadline || mutantsTried >= MOST_MUTANTS)) {
+      untried++;
+      continue;
+    }
+    if (mutantsTried === 0) await trial.runner.switchTo(trial.commit);
     const fate = await fateOf(trial, mutant, order);
     if (fate !== 'invalid') mutantsTried++;
     if (fate === 'survived') survivors.push(mutant);
@@ -60,6 +66,7 @@ export async function tryMutants(
       change,
     })),
     mutantsTried,
+    untried,
     untested: [...new Set(emptied.flatMap(({ function: name }) => name ?? []))].filter(isUntested),
   };
 }
@@ -81,9 +88,15 @@ async function mutantsToTry(trial: Trial): Promise<Planted[]> {
     const turns = new Map<string | null, number>();
     for (const mutant of await mutantsOf(file.path, `${await repository.text(head, file.path)}\n`, earlier)) {
       const { function: name, kind } = mutant;
-      const isNamed = name !== null && plan.requirements.some(({ text }) => namesFunction(text, name));
+      const isNamed =
+        kind === 'function' &&
+        name !== null &&
+        plan.requirements.some(({ text }) => namesFunction(text, name));
       if (kind === 'line') turns.set(name, (turns.get(name) ?? 0) + 1);
-      ranked.push([kind === 'line' ? (turns.get(name) ?? 0) : isNamed ? -1 : 0, { ...mutant, file }]);
+      ranked.push([
+        kind === 'line' ? (turns.get(name) ?? 0) : isNamed ? -1 : 0,
+        { ...mutant, file, isNamed },
+      ]);
     }
   }
   return ranked.sort(([a], [b]) => a - b).map(([, mutant]) => mutant);

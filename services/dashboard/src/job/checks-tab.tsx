@@ -14,10 +14,10 @@ const SOURCES: Record<CheckResult['source'], string> = {
   task: 'Task',
   tester: "The tester's",
   coder: 'The coder of task',
-  run: 'The run command',
   earlier: 'From the earlier job',
   project: "The project's own",
   install: 'Installing or building',
+  run: 'Run command',
 };
 
 export function ChecksTab({ job }: { job: Job }) {
