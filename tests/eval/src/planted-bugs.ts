@@ -1,6 +1,6 @@
 // Plants bugs in results that an evaluation has kept, to see how many of them the job's own tests catch.
 import { jobSchema, SetupError } from '@crewline/contracts';
-import { addCheck, complete, run, TestStack, type ScriptedCall } from '@crewline/testing';
+import { complete, run, TestStack, until, type ScriptedCall } from '@crewline/testing';
 import { existsSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import * as z from 'zod';
@@ -24,6 +24,8 @@ export interface PlantedBug {
   isCaught: boolean;
 }
 
+const LONGEST_CHECK_MS = 1_800_000;
+
 const readJson = (path: string): unknown => JSON.parse(readFileSync(path, 'utf8'));
 
 export async function* plantBugs(out: string): AsyncIterable<PlantedBug> {
@@ -36,10 +38,9 @@ export async function* plantBugs(out: string): AsyncIterable<PlantedBug> {
       const code = join(folder, 'result/code');
       const upload = await stack.client.upload((await packProject(code)).archive);
       const { checks } = jobSchema.parse(readJson(join(folder, JOB_FILE))).verification;
-      const commands = checks.flatMap(({ source, command }) =>
-        ['project', 'run'].includes(source) ? [] : command,
-      );
-      const fails = (change: ScriptedCall) => failsWith(stack, upload, [...new Set(commands)], change);
+      const commands = new Set(checks.flatMap(({ source, command }) => (source === 'run' ? [] : command)));
+      const script = [...commands].map((command) => `(\n${command}\n) || exit 1\n`).join('');
+      const fails = (change: ScriptedCall) => failsWith(stack, upload, script, change);
       if (await fails(run('echo unchanged > unchanged.txt')))
         throw new Error(`${attempt} fails with no bug in it.`);
 
@@ -60,24 +61,22 @@ export async function* plantBugs(out: string): AsyncIterable<PlantedBug> {
   }
 }
 
-/** A job makes the change, and its first final checks decide. */
+/** A job makes the change, and has all the checks as its own. Its first result decides. */
 async function failsWith(
   stack: TestStack,
   upload: string,
-  commands: string[],
+  script: string,
   change: ScriptedCall,
 ): Promise<boolean> {
-  const work = [change, ...commands.map((command, index) => addCheck(String(index), command)), complete()];
-  const { id } = await stack.post(({ task, turn }) => (task === 1 && turn === 0 ? work : [complete()]), {
-    upload,
-    pipeline: 'quick',
-  });
-  for (;;) {
-    const { status, reason, verification } = await stack.client.job(id, { wait: 1 });
-    const isOpen = status === 'queued' || status === 'running';
-    if (verification.checks.length === 0 && isOpen) continue;
-    if (verification.checks.length === 0) throw new Error(`No check ran: ${reason?.message}`);
-    if (isOpen) await stack.client.cancel(id).catch(() => {});
-    return verification.checks.some((check) => check.status === 'failed');
-  }
+  const request = { upload, pipeline: 'quick', files: { 'checks.sh': script }, check: 'bash checks.sh' };
+  const job = await stack.post(({ turn }) => (turn === 0 ? [change, complete()] : [complete()]), request);
+  const status = await until(async () => {
+    const { status: state, reason } = await stack.client.job(job.id, { wait: 1 });
+    const first = (await stack.log(job)).find(({ metadata }) => metadata.event === 'check_ran')?.metadata;
+    if (first?.event === 'check_ran') return first.status;
+    if (state !== 'queued' && state !== 'running') throw new Error(`No check ran: ${reason?.message}`);
+    return false;
+  }, LONGEST_CHECK_MS);
+  await stack.client.cancel(job.id).catch(() => {});
+  return status === 'failed';
 }
