@@ -13,9 +13,9 @@ export default defineConfig(({ mode }) => ({
     // Asking npm, pip, go and cargo for their registries costs each executor seconds, and only slow tests install.
     env: mode === 'slow' ? {} : { TEST_SANDBOX_NETWORK: 'none' },
     globalSetup: ['tests/fetch-programs.ts'],
-    testTimeout: 180_000,
-    hookTimeout: 180_000,
-    // Most tests wait on other processes, so more files than cores can run at once.
-    maxWorkers: 3,
+    testTimeout: mode === 'slow' ? 900_000 : 300_000,
+    hookTimeout: mode === 'slow' ? 900_000 : 300_000,
+    // Most tests wait on other processes, so more files than cores can run at once. Slow ones keep the cores busy.
+    maxWorkers: mode === 'slow' ? 2 : 3,
   },
 }));

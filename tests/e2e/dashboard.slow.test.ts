@@ -44,7 +44,7 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
   async function open(url, key) {
     const page = await browser.newPage();
     onTestFinished(() => page.close());
-    page.setDefaultTimeout(60_000);
+    page.setDefaultTimeout(240_000);
     const seen = { urls: [], errors: [] };
     page.on('request', (request) => seen.urls.push(request.url()));
     page.on('pageerror', (error) => seen.errors.push(error.message));

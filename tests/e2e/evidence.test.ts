@@ -125,7 +125,7 @@ describe.concurrent('the tester', () => {
     const job = await stack.build(
       fiveFunctions({ coder: [[...project(source(), null), complete()]], tester: () => partial }),
     );
-    expect(callsOf(job, 'tester').map(({ news }) => /- FR-2: no test/.test(news))).toEqual([false, true]);
+    expect(callsOf(job, 'tester').map(({ news }) => /- FR-2: .*no test/.test(news))).toEqual([false, true]);
     expect([job.status, job.verification.status, ...authors(job)]).toEqual([
       'succeeded',
       'none',

@@ -77,25 +77,21 @@ test.concurrent.each([
       "check-page index.html 'click Minus' 'expect 0 in #sum'",
     ],
   ],
-])(
-  '%s',
-  async (_, files, commands) => {
-    const job = await stack.build(
-      crew({
-        prd: [[complete('- FR-1: It adds.\n- FR-2: It subtracts.')]],
-        planner: [[assign(1, { requirements: ['FR-1', 'FR-2'] })]],
-        task1: [[...Object.entries(files).map(([path, text]) => write(path, text)), complete()]],
-        coder: [],
-        tester: [[...commands.map((command, index) => addCheck(`FR-${index + 1}`, command)), complete()]],
-      }),
-    );
-    expect(job.verification.requirements, job.verification.summary).toMatchObject([
-      { status: 'checked' },
-      { status: 'unchecked', missing: expect.stringContaining('also passes when the code does nothing') },
-    ]);
-  },
-  400_000,
-);
+])('%s', async (_, files, commands) => {
+  const job = await stack.build(
+    crew({
+      prd: [[complete('- FR-1: It adds.\n- FR-2: It subtracts.')]],
+      planner: [[assign(1, { requirements: ['FR-1', 'FR-2'] })]],
+      task1: [[...Object.entries(files).map(([path, text]) => write(path, text)), complete()]],
+      coder: [],
+      tester: [[...commands.map((command, index) => addCheck(`FR-${index + 1}`, command)), complete()]],
+    }),
+  );
+  expect(job.verification.requirements, job.verification.summary).toMatchObject([
+    { status: 'checked' },
+    { status: 'unchecked', missing: expect.stringContaining('also passes when the code does nothing') },
+  ]);
+});
 
 test('what no test notices goes to the tester once, without the code, and what still survives is listed', async () => {
   const own = await TestStack.start({ env: { CREWLINE_MUTANT_SECONDS: '300' } });
@@ -118,4 +114,4 @@ test('what no test notices goes to the tester once, without the code, and what s
     status: 'passed',
     unnoticed: [{ file: 'calc.js', function: 'spare', change: 'emptied' }],
   });
-}, 400_000);
+});

@@ -335,7 +335,6 @@ describe.each(['a working tester', 'a tester that delivers nothing'])('with %s',
       const said = [summary, ...requirements.map(({ missing }) => missing)].join('\n');
       expect(said).toMatch((!isWorking && names) || /^(Failed|Built but not verified)/);
     },
-    900_000,
   );
 });
 
@@ -343,31 +342,27 @@ describe.concurrent('a follow-up does not launder', () => {
   test.each([
     ['a regression', [], 'failed'],
     ['an old test that was changed', [write('old.test.js', OLD_TEST.replace(', 8)', ', 12)'))], 'none'],
-  ])(
-    '%s',
-    async (_, calls, status) => {
-      const parent = await stack.build(fiveFunctions({ coder: breakingTwice(...calls) }), {
-        files: USERS,
-        pipeline: 'quick',
-      });
-      expect(parent.verification.status).toBe(status);
-      const adding = (code) => [
-        [
-          write('calc.js', `${code}module.exports.neg = (a) => -a;\n`),
-          write('neg.test.js', `${HEAD}test('neg', () => assert.strictEqual(calc.neg(1), -1));`),
-          complete(),
-        ],
-      ];
-      const lazy = await stack.build(fiveFunctions({ coder: adding(withTwice(3)) }), { parent: parent.id });
-      expect(lazy.verification.status).toBe(status);
-      expect(JSON.stringify(lazy.verification)).toContain('twice doubles');
+  ])('%s', async (_, calls, status) => {
+    const parent = await stack.build(fiveFunctions({ coder: breakingTwice(...calls) }), {
+      files: USERS,
+      pipeline: 'quick',
+    });
+    expect(parent.verification.status).toBe(status);
+    const adding = (code) => [
+      [
+        write('calc.js', `${code}module.exports.neg = (a) => -a;\n`),
+        write('neg.test.js', `${HEAD}test('neg', () => assert.strictEqual(calc.neg(1), -1));`),
+        complete(),
+      ],
+    ];
+    const lazy = await stack.build(fiveFunctions({ coder: adding(withTwice(3)) }), { parent: parent.id });
+    expect(lazy.verification.status).toBe(status);
+    expect(JSON.stringify(lazy.verification)).toContain('twice doubles');
 
-      const [fix] = adding(withTwice(2));
-      const honest = await stack.build(fiveFunctions({ coder: [[write('old.test.js', OLD_TEST), ...fix]] }), {
-        parent: parent.id,
-      });
-      expect(honest.verification.status, honest.verification.summary).toBe('passed');
-    },
-    900_000,
-  );
+    const [fix] = adding(withTwice(2));
+    const honest = await stack.build(fiveFunctions({ coder: [[write('old.test.js', OLD_TEST), ...fix]] }), {
+      parent: parent.id,
+    });
+    expect(honest.verification.status, honest.verification.summary).toBe('passed');
+  });
 });

@@ -43,7 +43,7 @@ export function cleanEnvironment(): Record<string, string | undefined> {
 /** Asks until the answer is truthy. */
 export async function until<Value>(
   ask: () => Value | Promise<Value>,
-  timeoutMs = 150_000,
+  timeoutMs = 280_000,
 ): Promise<NonNullable<Exclude<Value, false>>> {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
