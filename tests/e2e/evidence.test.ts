@@ -188,6 +188,7 @@ describe.concurrent('documents', () => {
     expect((await stack.settled(posted)).input).toMatchObject(remarks);
     await stack.client.reply(posted.id, { type: 'approve' });
     const job = await stack.settled(posted);
+    expect(callsOf(job, 'prd')[0].opening).toContain('- Numbers are floats');
     expect(job.verification).toMatchObject({
       status: 'none',
       summary: 'Built but not verified. No voice input.',

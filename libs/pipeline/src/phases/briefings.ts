@@ -2,7 +2,7 @@
 import { clipOutput, clipText, fillTemplate, type CheckResult } from '@crewline/contracts';
 import { environmentNote } from '../baseline/baseline-text.ts';
 import { checkOwner } from '../gate/checks.ts';
-import { builderGaps } from '../gate/remarks.ts';
+import { assumptionsOf, builderGaps } from '../gate/remarks.ts';
 import type { CheckedTask } from '../job/events.ts';
 import { currentPhase, documentOf, isEnded, parentOf, taskLane } from '../job/lookups.ts';
 import type { BuildState, Task } from '../job/state.ts';
@@ -37,6 +37,7 @@ export function phaseBriefing(state: BuildState): string {
   const isPlanner = role === 'plans';
   return paragraphs(
     phaseRequest(state),
+    role === 'lists-requirements' && assumptionsSoFar(state),
     existingCode(state),
     earlierFiles(state),
     isPlanner && environmentNote(state),
@@ -95,6 +96,12 @@ export function taskBriefing(state: BuildState, task: Task, installProblem: Chec
       `The finished project must also pass the user's check:\n${tagged('user_check', state.brief.check)}`,
     ...state.steering.map(steeringNote),
   );
+}
+
+/** They are decisions too, and the specification need not repeat them. */
+function assumptionsSoFar(state: BuildState): Part {
+  const assumptions = assumptionsOf(state).map((text) => `- ${text}`);
+  return assumptions.length > 0 && lines('These assumptions belong to the specification:', ...assumptions);
 }
 
 function earlierFiles({ tasks }: BuildState): Part {
