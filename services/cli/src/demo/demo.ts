@@ -72,6 +72,7 @@ async function demo({ out }: { out?: string }): Promise<number> {
       CREWLINE_CONFIG: devNull,
       CREWLINE_DATA_DIR: dataFolder,
       CREWLINE_PORT: '0',
+      CREWLINE_MUTANT_SECONDS: '5',
     });
     print(`${NOTICE}\n\nIdea: ${IDEA}`);
     await using connection = await connect(settings, { workers: true, signal: interrupt });
