@@ -103,8 +103,8 @@ test('the demo builds a calculator with no model, and says that its replies are 
   const place = userFolder({});
   const { status, stdout } = await runCli(['demo', '--out', 'out'], place);
   expect(status, stdout).toBe(0);
-  expect(stdout).toMatch(/replies are scripted[^]*4 of 4 requirements checked/);
-  expect((await execa('node', ['--test'], { cwd: join(place.cwd, 'out/code') })).stdout).toMatch(/pass 6/);
+  expect(stdout).toMatch(/replies are scripted[^]*The tester caught: .*0÷0[^]*4 of 4 requirements checked/);
+  expect((await execa('node', ['--test'], { cwd: join(place.cwd, 'out/code') })).stdout).toMatch(/pass 20/);
   expect(existsSync(join(place.cwd, '.crewline'))).toBe(false);
 });
 

@@ -52,6 +52,7 @@ describe.concurrent('a generated project', () => {
     expect(job.verification.checks.map(({ source, status }) => `${source} ${status}`)).toEqual([
       'task passed',
       'project passed',
+      'run passed',
     ]);
   });
 
