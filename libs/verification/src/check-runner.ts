@@ -55,6 +55,7 @@ export class CheckRunner implements AsyncDisposable {
   #isOriginal = true;
   /** Whether a command may have changed the checkout's files. */
   #isUsed = false;
+  #keepsGit = false;
 
   private constructor(
     private readonly installer: Installer,
@@ -78,6 +79,7 @@ export class CheckRunner implements AsyncDisposable {
 
   /** Checks out other files, to compare with. */
   async switchTo(treeish: string): Promise<void> {
+    this.#keepsGit = false;
     if (treeish === this.treeish) return;
     this.treeish = treeish;
     this.environment = await this.installer.describe(treeish);
@@ -93,7 +95,7 @@ export class CheckRunner implements AsyncDisposable {
     this.treeish = treeish;
     this.#verdicts.clear();
     this.#isOriginal = false;
-    this.#isUsed = true;
+    this.#keepsGit = true;
   }
 
   /** A command runs once for each checkout. */
@@ -190,7 +192,8 @@ export class CheckRunner implements AsyncDisposable {
   }
 
   async #execute(environment: Environment, command: string, isBroken: boolean): Promise<CommandResult> {
-    if (this.#isUsed) await this.#checkout.restore(this.treeish, this.#made);
+    if (this.#keepsGit) await this.#checkout.restore(this.treeish, this.#made);
+    else if (this.#isUsed) await this.#restore(this.#made);
     this.#isUsed = true;
     return this.installer.run(this.#checkout, environment, withReporting(command), {
       isRecorded: true,
