@@ -14,7 +14,11 @@ export async function weakenedProjectTests(trial: Trial, unseen: string[]): Prom
   const { repository, base, commit, testerFiles } = trial;
   if (!base) return [];
   const earlier = await earlierTests(repository, base, commit);
-  const lost = new Map([...(await lostTests(trial, earlier, unseen)), ...(await lostByParent(trial))]);
+  // To put back what the parent job weakened is no new change.
+  const own = [...(await lostTests(trial, earlier, unseen))].filter(
+    ([test]) => !trial.plan.inheritance?.weakened.includes(test),
+  );
+  const lost = new Map([...own, ...(await lostByParent(trial))]);
 
   const edited = earlier.restored.filter(({ path }) => testerFiles.includes(path));
   const texts = await Promise.all(
