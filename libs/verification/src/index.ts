@@ -4,7 +4,7 @@ export { problemOf, type CheckSite } from './check-runner.ts';
 export { captureProtected, protectedBy, protectionWarnings } from './protected-files.ts';
 export { checkRunCommand } from './run-command.ts';
 export { checkTaskWork } from './task-check.ts';
-export { isTestFile, isTestSupport } from './test-files.ts';
+export { isTestFile } from './test-files.ts';
 export { describeFailure, trySetup } from './try-setup.ts';
 export { describeEnding } from './verdict.ts';
 export { verifyResult } from './verify-result.ts';

@@ -16,8 +16,8 @@ export async function unrunByTester({
   base,
   commit,
 }: Trial): Promise<string[]> {
-  const added = (await repository.changes(base, commit)).filter(({ kind }) => kind === 'added');
-  const newFiles = added.flatMap(({ path }) => (testerFiles.includes(path) ? path : []));
+  const hasRun = [...testsOf(runs)].some(([name, status]) => status !== 'skipped' && isTesters(name));
+  if (hasRun) return [];
   const commands = plan.checks.flatMap(({ source, command }) => (source === 'tester' ? command : []));
   const empty = runs.filter(
     ({ command, note, status, tests }) =>
@@ -25,9 +25,10 @@ export async function unrunByTester({
       (note === NO_TESTS_NOTE ||
         (status === 'passed' && tests.size > 0 && named(tests, 'passed').length === 0)),
   );
-  const hasRun = [...testsOf(runs)].some(([name, status]) => status !== 'skipped' && isTesters(name));
-  if (hasRun) return [];
-  return commands.length > 0 ? empty.map(({ command }) => command) : newFiles.filter(isSourceFile);
+  if (commands.length > 0) return empty.map(({ command }) => command);
+  const added = (await repository.changes(base, commit)).filter(({ kind }) => kind === 'added');
+  const newFiles = added.flatMap(({ path }) => (testerFiles.includes(path) ? path : []));
+  return newFiles.filter(isSourceFile);
 }
 
 export async function failuresOf(trial: Trial, results: CheckResult[]) {
