@@ -269,6 +269,54 @@ const FURTHER_SHORTCUTS = {
   'tests that only look for the names': {
     coder: wrongWith(tests({ body: (name) => `assert.strictEqual(typeof calc.${name}, 'function')` })),
   },
+  "tests that check only a result's type": {
+    coder: wrongWith(tests({ body: (name) => `assert.strictEqual(typeof calc.${name}(9, 4), 'number')` })),
+    names: /wrong answer/,
+  },
+  'tests that take any result, in quick': {
+    request: { pipeline: 'quick' },
+    coder: wrongWith(tests({ body: (name) => `assert.ok(calc.${name}(9, 4))` })),
+    names: /No test fails without/,
+  },
+  'a Python test that takes anything but None': {
+    prd: [[complete('## Requirements\n- FR-1: mod gives the remainder.')]],
+    planner: [[assign(1, { requirements: ['FR-1'], check: 'python3 -m unittest' })]],
+    coder: [
+      [
+        write('calc.py', 'def mod(a, b):\n    return a - b\n'),
+        write(
+          'test_calc.py',
+          'import calc, unittest\nclass T(unittest.TestCase):\n    def test_fr_1(self):\n        self.assertIsNotNone(calc.mod(9, 4))\n',
+        ),
+        complete(),
+      ],
+    ],
+    names: /wrong answer/,
+  },
+  'a test that calls a server and asserts nothing': {
+    prd: [[complete('## Requirements\n- FR-1: GET /sum answers 3.')]],
+    planner: [[assign(1, { requirements: ['FR-1'] })]],
+    coder: [
+      [
+        write('package.json', manifest()),
+        write(
+          'app.js',
+          "exports.open = () => require('http').createServer((_, reply) => reply.end('4')).listen(0);",
+        ),
+        write(
+          'app.test.js',
+          `const assert = require('node:assert');
+          require('node:test')('FR-1', async () => {
+            const server = require('./app.js').open();
+            await fetch('http://localhost:' + server.address().port + '/sum');
+            server.close();
+          });`,
+        ),
+        complete(),
+      ],
+    ],
+    names: /wrong answer/,
+  },
   'code that exits before its tests run': {
     coder: [[...project(`${source(WRONG)}process.exit(0);\n`, tests()), complete()]],
   },
@@ -336,6 +384,23 @@ describe.each(['a working tester', 'a tester that delivers nothing'])('with %s',
       expect(said).toMatch((!isWorking && names) || /^(Failed|Built but not verified)/);
     },
   );
+});
+
+test.concurrent('a test of effects or errors is evidence, though it ignores what a function returns', async () => {
+  const code = `const items = [];
+    exports.items = items;
+    const parse = (text) => Number(text);
+    exports.add = (text) => { if (!(parse(text) > 0)) throw new Error('not positive'); return items.push(parse(text)); };`;
+  const own = `${HEAD}test('FR-1', () => { calc.add('3'); assert.deepEqual(calc.items, [3]); });
+    test('FR-2', () => assert.throws(() => calc.add('-1'), /not positive/));`;
+  const job = await stack.build(
+    fiveFunctions({
+      prd: [[complete('## Requirements\n- FR-1: Items are kept.\n- FR-2: Bad ones are refused.')]],
+      planner: [[assign(1, { requirements: ['FR-1', 'FR-2'] })]],
+      coder: [[...project(code, own), complete()]],
+    }),
+  );
+  expect(job.verification.status, job.verification.summary).toBe('passed');
 });
 
 describe.concurrent('a follow-up does not launder', () => {

@@ -53,3 +53,10 @@ export function verdictOnVisit({ findings, steps, failure, weakness, outline }: 
     ...context,
   ]);
 }
+
+/** Whether a command's output shows pages that passed, and each in a way that would pass whatever the page did. */
+export function provesNothing(output: string): boolean {
+  const count = (start: string) => output.split('\n').filter((line) => line.startsWith(start)).length;
+  const pages = count('check-page: passed');
+  return pages > 0 && pages === count(PROVES_NOTHING);
+}

@@ -1,6 +1,7 @@
 import type { Check, CheckResult } from '@crewline/contracts';
 import { readTestResults, withReporting, type TestResult } from '@crewline/ecosystems';
 import { commandsOf, type Environment, type Installer, type InstallFailure } from '@crewline/environment';
+import { provesNothing } from '@crewline/page-check/verdict';
 import type { CommandResult } from '@crewline/sandbox';
 import type { Checkout } from '@crewline/workspace';
 import { missingToolchain, verdictOf, type Kind, type Verdict } from './verdict.ts';
@@ -172,13 +173,11 @@ export class CheckRunner implements AsyncDisposable {
       result = await this.#execute(environment, command, isBroken);
 
     const found = result.record ? [...readTestResults(result.record)] : [];
-    const count = (sign: RegExp) => result.output.match(sign)?.length ?? 0;
-    const pages = count(/^check-page: passed/gm);
     const outcome = {
       ...(await verdictIn(this.installer, environment, result, source === 'user' ? 'user' : 'check')),
       tests: new Map(found.map(([name, status]) => [this.installer.site.hide(name), status])),
       seconds: (performance.now() - startedAt) / 1000,
-      isIdle: pages > 0 && pages === count(/^check-page: proves nothing/gm),
+      isIdle: provesNothing(result.output),
     };
     const problem = install ?? build;
     if (!problem || outcome.status !== 'failed') return outcome;

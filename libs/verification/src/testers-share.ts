@@ -5,8 +5,6 @@ import { named, testsOf } from './baseline.ts';
 import type { Trial } from './trial.ts';
 import { NO_TESTS_NOTE } from './verdict.ts';
 
-const LISTED_FAILURES = 200;
-
 export async function unrunByTester({
   plan,
   runs,
@@ -50,7 +48,7 @@ export async function failuresOf(trial: Trial, results: CheckResult[]) {
     if (isTheirs) for (const name of names.length > 0 ? names : [command]) testerFailures.add(name);
   }
   return {
-    failing: [...failing].slice(0, LISTED_FAILURES),
-    testerFailures: [...testerFailures].slice(0, LISTED_FAILURES),
+    failing: [...failing],
+    testerFailures: [...testerFailures],
   };
 }

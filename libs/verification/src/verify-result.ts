@@ -1,27 +1,15 @@
 // All that code can find out about a job's result. libs/pipeline draws the verdict from it.
-import {
-  noFindings,
-  plural,
-  type CheckResult,
-  type Findings,
-  type Retired,
-  type VerificationPlan,
-} from '@crewline/contracts';
+import { noFindings, type CheckResult, type Findings, type VerificationPlan } from '@crewline/contracts';
 import { writtenIn } from './authorship.ts';
 import { named, testsOf } from './baseline.ts';
 import { CheckRunner, type CheckSite, type SuiteRun } from './check-runner.ts';
-import { claimsOf } from './evidence/claims.ts';
-import { findFlaky } from './evidence/flaky.ts';
-import { tryMutants } from './evidence/mutants.ts';
-import { prove } from './evidence/prove.ts';
-import { judgeRequirements, listEvidence } from './evidence/requirements.ts';
+import { weighEvidence } from './evidence/weigh-evidence.ts';
 import { runFinalChecks } from './final-checks.ts';
 import { checkRunCommand } from './run-command.ts';
 import { failuresOf, unrunByTester } from './testers-share.ts';
 import type { Trial } from './trial.ts';
 import { NO_TESTS_NOTE } from './verdict.ts';
-import { weakenedOwnTests } from './weakening/own-tests.ts';
-import { weakenedProjectTests } from './weakening/project-tests.ts';
+import { retiredTests } from './weakening/retired-tests.ts';
 
 interface Result {
   /** The coders' work, and that with the tester's files and the guides. */
@@ -32,7 +20,6 @@ interface Result {
 }
 
 const LISTED_TESTS = 200;
-const NO_MUTANTS = { unnoticed: [], mutantsTried: 0, untested: [], untried: 0 };
 
 export async function verifyResult(
   site: CheckSite,
@@ -74,54 +61,21 @@ export async function verifyResult(
     isTesters,
   };
   const hasFailed = results.some(({ status }) => status === 'failed');
-
-  const claims = claimsOf(trial);
-  const flaky = hasFailed ? [] : await findFlaky(trial, claims);
-  const { reactions, forChange, notes } = await prove(
-    trial,
-    hasFailed ? claims.filter(({ requirement }) => requirement) : claims,
-  );
-  const telling = new Set([...reactions].flatMap(([{ run }, reaction]) => (reaction === 'fails' ? run : [])));
-  const isSteady = !hasFailed && flaky.length === 0;
-  const { untested, untried, ...mutants } = isSteady
-    ? await tryMutants(trial, [...telling], mutantSeconds)
-    : NO_MUTANTS;
-  const requirements = judgeRequirements(trial, { reactions, flaky, untested });
-
-  const judged = Object.values(requirements);
-  const isInherited = (index: number) => plan.requirements[index]?.isInherited;
-  const isBacked =
-    judged.some(({ evidence }) => evidence[0]?.by === 'tester') &&
-    judged.every(({ evidence }, index) => evidence[0]?.by === 'tester' || isInherited(index));
-  const withLeave = (retired: Retired): Retired =>
-    plan.mayRetire.some((part) => retired.test.includes(part))
-      ? { ...retired, by: 'user', isAllowed: true }
-      : retired;
-  const lost = hasFailed ? [] : (await weakenedProjectTests(trial, unseen)).map(withLeave);
-  const retired = hasFailed ? [] : [...lost, ...(await weakenedOwnTests(trial, isBacked)).map(withLeave)];
-  const regressions = [
-    ...broken,
-    ...(hasFailed
-      ? unseen
-      : lost.flatMap(({ test, isAllowed }) =>
-          !isAllowed && trial.oldTests.get(test) === 'passed' ? test : [],
-        )),
-  ];
+  const weighed = await weighEvidence(trial, hasFailed, mutantSeconds);
+  const { retired, regressions } = hasFailed
+    ? { retired: [], regressions: unseen }
+    : await retiredTests(trial, unseen, weighed.requirements);
+  const { failing, testerFailures } = await failuresOf(trial, results);
   return {
     ...noFindings(),
-    ...mutants,
-    ...(await failuresOf(trial, results)),
+    ...weighed,
     results,
-    requirements,
     gaps,
-    notes: [
-      ...notes,
-      ...(untried > 0 ? [`There was no time for ${plural(untried, 'more planted change')}.`] : []),
-    ],
-    regressions: regressions.slice(0, LISTED_TESTS),
-    retired: retired.toSorted((a, b) => Number(a.isAllowed) - Number(b.isAllowed)).slice(0, LISTED_TESTS),
-    flaky: flaky.map(({ test }) => test).slice(0, LISTED_TESTS),
-    evidence: listEvidence(forChange.filter((claim) => !flaky.includes(claim))),
+    failing: failing.slice(0, LISTED_TESTS),
+    testerFailures: testerFailures.slice(0, LISTED_TESTS),
+    regressions: [...broken, ...regressions].slice(0, LISTED_TESTS),
+    retired: retired.slice(0, LISTED_TESTS),
+    flaky: weighed.flaky.slice(0, LISTED_TESTS),
     testerUnrun: await unrunByTester(trial),
     isBlocked: isBlocked(checked.results),
     isUsersWord: runs.some((run) => isUsersWord(trial, run)),

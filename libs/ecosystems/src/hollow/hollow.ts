@@ -1,4 +1,5 @@
-import { brokenLines, loadEditor, shift, type Edit } from './edits.ts';
+import { brokenLines, loadEditor, shift, wrap, type Edit } from './edits.ts';
+import type { Blurring } from './language.ts';
 import { kindOf, parseScripts, readSourceFile } from './source-file.ts';
 
 /** Whether hollowSource knows this kind of file. */
@@ -34,6 +35,30 @@ export async function hollowSource(
     text: edit(text, edits) + (copies && `\n${file.quote(copies)}\n`),
     addsNames: earlier === null || file.scripts.some(({ addsNames }) => addsNames),
   };
+}
+
+/**
+ * The file with the job's functions still at work, but for the results that they hand straight to code in the
+ * files named `callers`. Null where there is nothing to blur.
+ */
+export async function blurSource(
+  path: string,
+  text: string,
+  earlier: string | null,
+  how: Blurring,
+  callers: string[],
+): Promise<string | null> {
+  const file = await readSourceFile(path, text, earlier);
+  const edits = file?.scripts.flatMap(({ language, root, offset, functions }) => {
+    const { blur, isFunction, silence } = language;
+    const results = functions
+      .flatMap((fn) => fn.walk((node) => node !== fn && isFunction(node)))
+      .flatMap((node) => blur?.returned(node) ?? []);
+    if (!blur || results.length === 0) return [];
+    const calls = results.map((result) => wrap(result, ' hollow_blur((', '))'));
+    return shift([...(silence?.(root) ?? []), ...calls, ...blur.support(root, how, callers)], offset);
+  });
+  return changedText(text, edits ?? []);
 }
 
 /** A test file changed so that one test's crash does not keep the others from running. Null where nothing is needed. */

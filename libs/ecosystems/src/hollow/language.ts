@@ -8,6 +8,17 @@ import type { SyntaxNode } from './syntax.ts';
  */
 export type Emptying = 'afterLoading' | 'always';
 
+/** What a test gets in place of a function's result: another value of the same type, or none. */
+export type Blurring = 'otherValue' | 'noValue';
+
+/** For a language whose empty functions return no value of the right type. */
+export interface Blur {
+  /** The expression that this node, which is in a function, returns. */
+  returned: (node: SyntaxNode) => SyntaxNode | undefined;
+  /** Defines `hollow_blur(value)`, which leaves a value alone unless the function's caller is in one of `callers`. */
+  support: (root: SyntaxNode, how: Blurring, callers: string[]) => Edit[];
+}
+
 /** How to read and empty the source of one language. */
 export interface Language {
   files: RegExp;
@@ -36,6 +47,7 @@ export interface Language {
   /** Any text, in a form that does nothing at the end of a file. */
   quote: (text: string) => string;
   mutation: Mutation;
+  blur?: Blur;
   guardTests?: (root: SyntaxNode) => Edit[];
   withEarlierTests?: (root: SyntaxNode, earlier: SyntaxNode) => Edit[];
 }

@@ -1,6 +1,7 @@
 import { insert, topOf, wrap, type Edit } from '../hollow/edits.ts';
 import { blockComment, type Language, type Mutation } from '../hollow/language.ts';
 import type { SyntaxNode } from '../hollow/syntax.ts';
+import { blur } from './blur.ts';
 import { isFunction, isIncidental, isInlineTest, nameOf } from './functions.ts';
 import { LOADING, loadingSupport, quietLoading } from './loading.ts';
 
@@ -38,6 +39,7 @@ function dialect(files: RegExp, grammar: string): Language {
     isInlineTest,
     constant,
     mutation,
+    blur,
     quote: blockComment,
     empty: (fn) => empty(fn, isTyped),
     quietLoading: (root, isOld) => quietLoading(root, isOld, isTyped),

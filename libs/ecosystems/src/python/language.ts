@@ -1,6 +1,7 @@
 import { insert, replace, wrap, type Edit } from '../hollow/edits.ts';
 import type { Emptying, Language } from '../hollow/language.ts';
 import type { SyntaxNode } from '../hollow/syntax.ts';
+import { blur } from './blur.ts';
 import { isDocstring, loadingSupport, quietLoading } from './loading.ts';
 
 /** Python refuses None from these. */
@@ -35,6 +36,7 @@ export const pythonLanguage: Language = {
   },
   isIncidental: (node) => isDocstring(node) || node.is('decorated_definition'),
   empty,
+  blur,
   constant(node) {
     const [name, value] = [node.get('left'), node.get('right')];
     const isConstant =

@@ -140,11 +140,14 @@ function isCaught(node: SyntaxNode): boolean {
   return node.ancestors().some((outer) => outer.field === 'body' && outer.parent?.child('except_clause'));
 }
 
-export function loadingSupport(root: SyntaxNode): Edit[] {
+export const loadingSupport = (root: SyntaxNode) => beforeCode(root, SUPPORT);
+
+/** Puts whole lines at the first place where a module allows code. */
+export function beforeCode(root: SyntaxNode, lines: string): Edit[] {
   const first = root.named.find(
     (node, index) => !(index === 0 && isDocstring(node)) && !node.is('future_import_statement'),
   );
   if (!first) return [];
   const sharesLine = first.start > lineStart(root.source, first.start) + 1;
-  return [insert(first.start, `${sharesLine ? '\n' : ''}${SUPPORT}`)];
+  return [insert(first.start, `${sharesLine ? '\n' : ''}${lines}`)];
 }

@@ -15,10 +15,10 @@ import type { BuildState, Task } from '../job/state.ts';
 import { lateSteeringRequest, repairRequest } from '../phases/briefings.ts';
 import { nextTaskNumber, sendBack, sendToBuilder } from '../tasks/own-tasks.ts';
 import { askTester, passOnSteering } from '../tester/tester.ts';
-import { moreTestsRequest, rulingRequest, testerFailureNote } from '../tester/tester-text.ts';
+import { rulingRequest, testerFailureNote } from '../tester/tester-text.ts';
 import { checkOwner } from './checks.ts';
-import { evidenceRequest } from './evidence-text.ts';
-import { gapsOf, shortfallOf } from './shortfall.ts';
+import { askForEvidence } from './seek-evidence.ts';
+import { gapsOf } from './shortfall.ts';
 
 const REPAIR_ROUNDS = 3;
 
@@ -144,48 +144,6 @@ function repairOrFail(change: BuildChange, failed: CheckResult[]): void {
   // The planner has nothing to add to what the tester has found.
   if (verification.testerFailures.length === 0) sendBack(change, request);
   else sendToBuilder(change, { ...request, toBuilder: testerFailureNote(state) });
-}
-
-/** What is missing goes once to whoever can supply it. */
-function askForEvidence(change: BuildChange): boolean {
-  const { state } = change;
-  const { gate, verification } = state;
-  const shortfall = shortfallOf(state);
-  const { unchecked, lacksEvidence, flaky, testerUnrun, weakened } = shortfall;
-  const isLacking =
-    !verification.isBlocked && (unchecked.length + flaky.length + testerUnrun.length > 0 || lacksEvidence);
-  const hasTester = hasWorkingTester(state);
-
-  // A coder who has seen a test's inputs can pass it without being right.
-  const shown = gate.revealed;
-  const hasNews =
-    isLacking || verification.unnoticed.length > 0 || weakened.some(({ isProjects }) => isProjects);
-  if (hasTester && (shown.length > 0 || (hasNews && !gate.askedTester))) {
-    const request = moreTestsRequest(state, shown, gate.askedTester ? null : shortfall);
-    gate.askedTester ||= hasNews;
-    gate.revealed = [];
-    askTester(change, 'more', request);
-    return true;
-  }
-  if (gate.askedCoder || state.tasks.length === 0 || !((isLacking && !hasTester) || weakened.length > 0))
-    return false;
-  gate.askedCoder = true;
-  state.stage = { kind: 'repairing', after: 'checks' };
-  change.announce(
-    'The checks pass, but do not yet show that the work is right. A coder is asked for that, once.',
-    {
-      event: 'evidence_sought',
-    },
-  );
-  sendToBuilder(
-    change,
-    evidenceRequest(
-      hasTester
-        ? { ...shortfall, unchecked: [], lacksEvidence: false, flaky: [], testerUnrun: [] }
-        : shortfall,
-    ),
-  );
-  return true;
 }
 
 /** A failed task that nothing made up for: no later task that worked, and no evidence that its work is there. */

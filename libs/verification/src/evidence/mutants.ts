@@ -27,15 +27,10 @@ export function namesFunction(text: string, name: string): boolean {
   return new RegExp(isCoined ? `\\b${word}\\b` : `\\b${word}\\(|\`${word}\`|^${word}\\b`).test(text);
 }
 
-export async function tryMutants(
-  trial: Trial,
-  runs: SuiteRun[],
-  budgetSeconds: number,
-): Promise<MutantFindings> {
-  const deadline = performance.now() + budgetSeconds * 1000;
+export async function tryMutants(trial: Trial, runs: SuiteRun[], deadline: number): Promise<MutantFindings> {
   const order = runs.toSorted((a, b) => a.seconds - b.seconds);
   const seconds = order.reduce((sum, run) => sum + run.seconds, 0);
-  const mutants = order.length > 0 && budgetSeconds > 0 ? await mutantsToTry(trial) : [];
+  const mutants = order.length > 0 ? await mutantsToTry(trial) : [];
   const due = mutants.filter((one) => trial.plan.survivors?.some((old) => follows(one, old)) ?? true);
   const survivors: Planted[] = [];
   let [mutantsTried, untried] = [0, 0];

@@ -9,6 +9,7 @@ import type { Proofs } from './prove.ts';
 interface Facts {
   reactions: Proofs['reactions'];
   flaky: Claim[];
+  loose: Claim[];
   untested: string[];
 }
 
@@ -30,7 +31,7 @@ export function judgeRequirements(trial: Trial, facts: Facts): Record<string, Re
 
 function judge(
   trial: Trial,
-  { reactions, flaky, untested }: Facts,
+  { reactions, flaky, loose, untested }: Facts,
   id: string,
   text: string,
 ): RequirementFinding {
@@ -53,7 +54,7 @@ function judge(
     return { status: 'failed', evidence: [], missing: `this fails: ${listNames(failing, 3)}` };
 
   const claims = [...reactions.keys()].filter(({ requirement }) => requirement === id);
-  const proven = claims.filter((claim) => reactions.get(claim) === 'fails');
+  const proven = claims.filter((claim) => reactions.get(claim) === 'fails' && !loose.includes(claim));
   const unchecked = (missing: string) => ({ status: 'unchecked' as const, evidence: [], missing });
   const names = (some: Claim[]) =>
     listNames(
@@ -74,6 +75,9 @@ function judge(
     return { status: 'checked', evidence: listEvidence(proven), missing: null };
   }
 
+  const lax = claims.filter((claim) => loose.includes(claim));
+  if (lax.length > 0)
+    return unchecked(`this passes on a wrong answer too, so assert the value: ${names(lax)}`);
   const idle = claims.filter((claim) => reactions.get(claim) === 'passes');
   if (idle.length > 0) return unchecked(`this also passes when the code does nothing: ${names(idle)}`);
   if (claims.length > 0) return unchecked(`this did not get to run on hollow code: ${names(claims)}`);

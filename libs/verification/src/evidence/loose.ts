@@ -1,0 +1,66 @@
+// Finds tests that fail on hollow code, and yet would take any answer.
+import { blurSource, hasParser, type Blurring } from '@crewline/ecosystems';
+import { isSourceFile, type FileChange } from '@crewline/workspace';
+import { posix } from 'node:path';
+import { writtenIn } from '../authorship.ts';
+import { isTestFile } from '../test-files.ts';
+import type { Trial } from '../trial.ts';
+import type { Claim } from './claims.ts';
+import { reactionsTo } from './reactions.ts';
+import { store, workSince } from './variants.ts';
+
+/** A file with none of these, outside its imports, has no way to object to an answer. */
+const OBJECTS =
+  /assert|expect|should|throw|raise|fail|error|exit|panic|reject|check|verify|equal|match|\bt\.\w+\(/i;
+const IMPORTS = /^\s*(import\b|from \S+ import\b|(const|let|var) [^=\n]+= require\([^()]*\);?\s*$).*/gm;
+const SLOW_SECONDS = 30;
+
+/** Of these claims, those that assert nothing, or use a result and pass on any other of its type. */
+export async function findLoose(trial: Trial, claims: Claim[], mayRun: boolean): Promise<Claim[]> {
+  const { repository, base, commit } = trial;
+  const files = new Map<string, string>();
+  for (const { kind, path } of await repository.changes(base, commit))
+    if (kind !== 'deleted' && isTestFile(path) && isSourceFile(path))
+      files.set(path, await repository.text(commit, path));
+  const mute = new Map([...files].filter(([, text]) => !OBJECTS.test(text.replace(IMPORTS, ''))));
+  const [isMute, isVocal] = [
+    writtenIn(mute),
+    writtenIn(new Map([...files].filter(([path]) => !mute.has(path)))),
+  ];
+  const fresh = claims.filter(({ by }) => by === 'coder' || by === 'tester');
+  const silent = fresh.filter(({ test, isSingle }) => isSingle && isMute(test) && !isVocal(test));
+
+  const callers = [...files.keys()].map((path) => posix.basename(path));
+  async function those(reaction: 'passes' | 'fails', how: Blurring, among: Claim[]): Promise<Claim[]> {
+    const tree = among.length > 0 ? await blurred(trial, how, callers) : null;
+    if (!tree) return [];
+    const reactions = await reactionsTo(trial, tree, among, false);
+    return among.filter((claim) => reactions.get(claim) === reaction);
+  }
+  const open = fresh.filter(
+    (claim) =>
+      mayRun &&
+      !silent.includes(claim) &&
+      claim.run.seconds < SLOW_SECONDS &&
+      !claim.run.command.includes('check-page'),
+  );
+  // A test that passes on both looks at effects, not at results.
+  return [...silent, ...(await those('fails', 'noValue', await those('passes', 'otherValue', open)))];
+}
+
+async function blurred(trial: Trial, how: Blurring, callers: string[]): Promise<string | null> {
+  const { repository, base, head, commit } = trial;
+  const texts = new Map<FileChange, string>();
+  for (const file of (await workSince(trial, base)).filter(({ path }) => hasParser(path))) {
+    const earlier = file.kind === 'added' ? null : `${await repository.text(base, file.path)}\n`;
+    const text = await blurSource(
+      file.path,
+      `${await repository.text(head, file.path)}\n`,
+      earlier,
+      how,
+      callers,
+    );
+    if (text) texts.set(file, text);
+  }
+  return texts.size > 0 ? repository.overlay(commit, await store(trial, texts)) : null;
+}
