@@ -47,6 +47,24 @@ export const inputRequestSchema = z.discriminatedUnion('type', [
 ]);
 export type InputRequest = z.infer<typeof inputRequestSchema>;
 
+/** Less is better, in this order. */
+export const scoreSchema = z.object({
+  /** Tests, or else commands, that fail. */
+  failing: z.int(),
+  /** Requirements without evidence, weakened or flaky tests, and gaps that the coder admits. */
+  unproven: z.int(),
+  changedLines: z.int(),
+});
+export type Score = z.infer<typeof scoreSchema>;
+
+const attemptSchema = z.object({
+  number: z.int(),
+  /** One is `stopped` when another could no longer be beaten. */
+  status: z.enum(['running', 'won', 'lost', 'stopped', 'failed']),
+  score: scoreSchema.nullable(),
+  usage: usageSchema,
+});
+
 const taskSchema = z.object({
   number: z.int(),
   title: z.string(),
@@ -57,6 +75,8 @@ const taskSchema = z.object({
   commit: z.string().nullable(),
   reason: z.string().nullable(),
   usage: usageSchema,
+  /** Empty unless several coders had the task. */
+  attempts: z.array(attemptSchema),
 });
 export type JobTask = z.infer<typeof taskSchema>;
 

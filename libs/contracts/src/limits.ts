@@ -22,6 +22,7 @@ export const limits = {
   historyBytes: 128 * MEGABYTE,
   historyPackBytes: 100 * MEGABYTE,
   historySeconds: 30,
+  attempts: 8,
   steersPerJob: 100,
   unreadMessages: 100,
   pageSize: 1_000,

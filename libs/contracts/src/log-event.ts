@@ -9,6 +9,8 @@ type Plain =
   | 'job_posted'
   | 'task_started'
   | 'task_conflicted'
+  | 'attempt_judged'
+  | 'attempt_chosen'
   | 'files_restored'
   | 'files_left_out'
   | 'findings_returned'

@@ -50,6 +50,8 @@ export const jobRequestSchema = z.strictObject({
   protect: z.array(boundedText(500)).max(limits.protectedGlobs).default([]),
   /** Old tests whose names hold one of these may be changed or removed. */
   retire: z.array(boundedText(500)).max(limits.protectedGlobs).default([]),
+  /** How many coders get each task at once. A follow-up keeps its parent's. */
+  attempts: z.int().min(1).max(limits.attempts).optional(),
   parent: z.string().optional(),
   /** Null stands for the parent's, or else for `default`. */
   pipeline: z.string().nullable().default(null),

@@ -32,6 +32,7 @@ export const stepCatalogue = {
   hooks: { queue: 'tool-executor', mayRepeat: true, isLong: true },
   'prepare-task': { queue: 'tool-executor', mayRepeat: true, isLong: true },
   check: { queue: 'tool-executor', mayRepeat: true, isLong: true },
+  judge: { queue: 'tool-executor', mayRepeat: true, isLong: true },
   merge: { queue: 'tool-executor', mayRepeat: true, isLong: false },
   'prepare-tester': { queue: 'tool-executor', mayRepeat: true, isLong: true },
   'collect-tests': { queue: 'tool-executor', mayRepeat: true, isLong: false },
@@ -140,8 +141,14 @@ function runWork({ id: lane, stage, wait, calls }: Run): Work[] {
     : [];
 }
 
-function taskWork({ baseline }: BuildState, { stage, number }: Task): Work[] {
-  const kind = TASK_STEPS[stage];
-  const mustWait = kind === 'check' && baseline && baseline.stage !== 'taken';
-  return kind && !mustWait ? [{ kind, lane: taskLane(number) }] : [];
+function taskWork({ baseline, tester }: BuildState, task: Task): Work[] {
+  const isCompeting = task.stage === 'competing';
+  // The tester's tests help to judge an attempt.
+  const mayJudge = isCompeting && (tester?.stage ?? 'resting') === 'resting';
+  const open = isCompeting ? task.attempts.filter(({ score }) => !score) : [task];
+  return open.flatMap(({ stage, attempt }) => {
+    const kind = mayJudge && stage === 'checked' ? 'judge' : TASK_STEPS[stage];
+    const mustWait = kind === 'check' && baseline && baseline.stage !== 'taken';
+    return kind && !mustWait ? { kind, lane: taskLane({ number: task.number, attempt }) } : [];
+  });
 }

@@ -3,6 +3,7 @@ import {
   advanceStep,
   dueSteps,
   endStep,
+  isCompeting,
   wantedSteps,
   type JobState,
   type ProgressEvent,
@@ -35,8 +36,8 @@ export interface Delivery {
   /** How often this step has thrown or lost its worker, and the last error. */
   crashes: number;
   lastError: string | undefined;
-  /** Returns a signal that fires once the job's `cancels` differs from this. */
-  watch: (cancels: number) => AbortSignal;
+  /** Returns a signal that fires once the job's `cancels` differs from this, or a step with rivals is not wanted any more. */
+  watch: (cancels: number, hasRivals: boolean) => AbortSignal;
 }
 
 const MAX_CRASHES = 8;
@@ -53,8 +54,9 @@ export async function deliverStep(
   const loaded = await store.load(jobId);
   if (!loaded) return;
   let job: StoredJob = loaded;
-  const signal = delivery.watch(job.state.cancels);
   const stepIn = (state: JobState) => wantedSteps(state).find(({ id }) => id === stepId);
+  const step = stepIn(job.state);
+  const signal = delivery.watch(job.state.cancels, !!step && isCompeting(job.state, step.lane));
 
   async function advance(event: ProgressEvent): Promise<boolean> {
     const updated = await store.update(job, (state, now) => advanceStep(state, stepId, event, now));
@@ -68,16 +70,16 @@ export async function deliverStep(
     return fresh && stepIn(fresh.state) ? fresh.state : null;
   }
 
-  async function work(step: Step): Promise<StepOutcome> {
+  async function work(wanted: Step): Promise<StepOutcome> {
     if (delivery.crashes >= MAX_CRASHES) {
       const cause = delivery.lastError ?? 'its worker died each time';
-      const message = `The ${step.kind} step failed ${MAX_CRASHES} times: ${cause}`;
+      const message = `The ${wanted.kind} step failed ${MAX_CRASHES} times: ${cause}`;
       return { event: { type: 'crashed', message } };
     }
     if (job.state.queueRank !== null) await advance({ type: 'taken_up' });
     if (!dueSteps(job.state).some(({ id }) => id === stepId)) return { event: { type: 'yielded' } };
     try {
-      return await handle({ state: job.state, step, signal, advance, reload });
+      return await handle({ state: job.state, step: wanted, signal, advance, reload });
     } catch (error) {
       if (signal.aborted) return { event: { type: 'yielded' } };
       throw error;
@@ -85,7 +87,6 @@ export async function deliverStep(
   }
 
   // 2. If the step is not committed yet, do its work and commit it.
-  const step = stepIn(job.state);
   if (step) {
     const outcome = await work(step);
     job = (await store.update(job, (state, now) => endStep(state, stepId, outcome, now)))?.job ?? job;

@@ -31,7 +31,7 @@ interface ActiveStep {
   jobId: string;
   cancels: number;
   controller: AbortController;
-  /** A lock on it has run out, so two workers may be at it. */
+  /** A lock on it has run out, so two workers may be at it; or other attempts compete for its task. */
   isContested: boolean;
 }
 
@@ -86,8 +86,8 @@ export async function hostWorker({
   async function deliver(step: Job<StepPointer>, stepId: string, crashes: number): Promise<void> {
     const { jobId } = step.data;
     const controller = new AbortController();
-    const watch = (cancels: number) => {
-      active.set(stepId, { jobId, cancels, controller, isContested: step.stalledCounter > 0 });
+    const watch = (cancels: number, hasRivals: boolean) => {
+      active.set(stepId, { jobId, cancels, controller, isContested: hasRivals || step.stalledCounter > 0 });
       if (isHurried) controller.abort();
       return controller.signal;
     };

@@ -55,7 +55,7 @@ export const project = (code: string, testCode: string | null, scripts = {}): Sc
 
 export const acceptance = (testCode: string): ScriptedCall[] => [
   write('acceptance.test.js', testCode),
-  ...IDS.map((id) => addCheck(id, 'node --test acceptance.test.js')),
+  ...NAMES.map((name) => addCheck(`${idOf(name)} ${name}`, 'node --test acceptance.test.js')),
 ];
 
 /** It tries inputs of its own, and another each time that it is asked. */

@@ -87,6 +87,14 @@ export class Repository {
     );
   }
 
+  /** A binary file has no lines. */
+  async lineCounts(from: string | null, to: string | null) {
+    const args = ['diff-tree', '-r', '-z', '--numstat', '--no-renames', from ?? EMPTY_TREE, to ?? EMPTY_TREE];
+    return [...(await this.#ask(args)).matchAll(/(\S+)\t(\S+)\t([^\0]+)\0/g)].map(
+      ([, added, removed, path = '']) => ({ path, added: Number(added) || 0, removed: Number(removed) || 0 }),
+    );
+  }
+
   /** Empty if there is no such file. */
   async text(commit: string | null, path: string): Promise<string> {
     return commit ? this.#ask(['cat-file', 'blob', `${commit}:${path}`], { reject: false }) : '';
@@ -160,6 +168,12 @@ export class Repository {
     const env = { GIT_AUTHOR_DATE: time, GIT_COMMITTER_DATE: time };
     const input = `${message.replaceAll('\0', '')}\n`;
     return this.git(['commit-tree', tree, ...(parent ? ['-p', parent] : [])], { env, input });
+  }
+
+  /** A commit that puts these files into its parent, or the parent if that changes nothing. */
+  async commitFiles(parent: string, files: Omit<TreeFile, 'size'>[], message: string): Promise<string> {
+    const tree = await this.overlay(parent, files);
+    return tree === (await this.treeOf(parent)) ? parent : this.commitTree(tree, parent, message);
   }
 
   /** The caller holds the lock of the branch's lane, so a lock file of git's can only be a dead process's. */

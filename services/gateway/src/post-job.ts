@@ -97,7 +97,20 @@ async function briefFor(
   const setup = mergeSetups({ setup: install, build, test, start, services, timeoutSeconds, env: variables });
   const credentials =
     Object.keys(secret).length > 0 ? await gateway.files.uploads.saveFiles(caller.name, secret) : null;
-  const brief = { idea, approval, check, protect, retire, pipeline, sources, setup, credentials, webhook };
+  const attempts = request.attempts ?? parent?.brief.attempts ?? 1;
+  const brief = {
+    idea,
+    approval,
+    check,
+    protect,
+    retire,
+    attempts,
+    pipeline,
+    sources,
+    setup,
+    credentials,
+    webhook,
+  };
   return parent ? followUp(brief, parent) : brief;
 }
 

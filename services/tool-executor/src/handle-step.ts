@@ -16,6 +16,7 @@ import { checkTask } from './steps/check-task.ts';
 import { deleteJob } from './steps/delete-job.ts';
 import { discoverTools } from './steps/discover-tools.ts';
 import { finalise } from './steps/finalise.ts';
+import { judgeAttempt } from './steps/judge-attempt.ts';
 import { mergeTask } from './steps/merge-task.ts';
 import { prepareJob, prepareTask } from './steps/prepare.ts';
 import { runHooks } from './steps/run-hooks.ts';
@@ -41,6 +42,7 @@ const handlers: { [Each in Kind]: (input: Input) => Promise<StepEvent<Each>> } =
   hooks: ofBuild(runHooks),
   'prepare-task': ofBuild(prepareTask),
   check: ofBuild(checkTask),
+  judge: ofBuild(judgeAttempt),
   merge: ofBuild(mergeTask),
   'prepare-tester': ofBuild(prepareTester),
   'collect-tests': ofBuild(collectTests),

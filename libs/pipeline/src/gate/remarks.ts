@@ -1,7 +1,7 @@
 // What agents say against their own work. A model's word can only lower a verdict.
 import { oneLine } from '@crewline/contracts';
 import { about, type BuildChange } from '../job/change.ts';
-import { taskLane, TESTER_LANE } from '../job/lookups.ts';
+import { isTaskLane, taskLane, TESTER_LANE } from '../job/lookups.ts';
 import type { BuildState, Run } from '../job/state.ts';
 
 interface Remarks {
@@ -53,22 +53,19 @@ export function assumptionsOf({ remarks }: BuildState): string[] {
 }
 
 /** A repair is told of these, so one that changes the code and does not repeat a gap has closed it. */
-export function builderGaps({ tasks, remarks }: BuildState): string[] {
-  return tasks.flatMap(({ number, result }, index) => {
+export function builderGaps({ tasks, remarks }: Pick<BuildState, 'tasks' | 'remarks'>): string[] {
+  return tasks.flatMap((task, index) => {
     const later = tasks
       .slice(index + 1)
       .filter(({ changedCode, stage }) => changedCode && stage === 'succeeded');
-    const gaps = later.some(({ isRepair }) => isRepair) ? [] : (remarks[taskLane(number)]?.gaps ?? []);
+    const gaps = later.some(({ isRepair }) => isRepair) ? [] : (remarks[taskLane(task)]?.gaps ?? []);
     // In a plan, what one task leaves undone is often the next one's work.
-    const sentences = later.length > 0 || gaps.length > 0 ? [] : result.split(/(?<=[.!?])\s+|\n/);
+    const sentences = later.length > 0 || gaps.length > 0 ? [] : task.result.split(/(?<=[.!?])\s+|\n/);
     return [...gaps, ...tidy(sentences.filter((sentence) => ADMISSION.test(sentence)))];
   });
 }
 
 export function statedGaps(state: BuildState): string[] {
-  const lanes = state.tasks.map(({ number }) => taskLane(number));
-  const others = Object.entries(state.remarks).flatMap(([key, { gaps }]) =>
-    lanes.includes(key) ? [] : gaps,
-  );
+  const others = Object.entries(state.remarks).flatMap(([key, { gaps }]) => (isTaskLane(key) ? [] : gaps));
   return [...new Set([...others, ...builderGaps(state)])];
 }

@@ -6,6 +6,7 @@ import { enterPhase, hooksRan } from '../phases/phases.ts';
 import { giveResult } from '../runs/runs.ts';
 import { applyTurn } from '../runs/turns.ts';
 import { wantedSteps, type Step } from '../steps.ts';
+import { attemptJudged } from '../tasks/attempts.ts';
 import { taskChecked, taskConflicted, taskMerged, taskPrepared } from '../tasks/tasks.ts';
 import { testerPrepared, testerStopped, testsCollected } from '../tester/tester.ts';
 import { overspending } from './budget.ts';
@@ -14,7 +15,7 @@ import { endJob } from './ending.ts';
 import type { CallResult, ProgressEvent, Spend, StepEvent, StepResults } from './events.ts';
 import { openInput } from './inputs.ts';
 import { recordLeftOut } from './left-out.ts';
-import { buildOf, isDeleted, JOB_LANE, runOf, taskIn, taskOf, TESTER_LANE } from './lookups.ts';
+import { buildOf, isDeleted, JOB_LANE, runOf, taskLane, taskOf, TESTER_LANE, workIn } from './lookups.ts';
 import { settle } from './settle.ts';
 import type { JobState } from './state.ts';
 import { webhookTried } from './webhooks.ts';
@@ -123,6 +124,7 @@ type BuildEvent = StepResults[
   | 'hooks'
   | 'prepare-task'
   | 'check'
+  | 'judge'
   | 'merge'
   | 'prepare-tester'
   | 'collect-tests'
@@ -148,13 +150,15 @@ function applyBuildEvent(change: BuildChange, lane: string, event: BuildEvent): 
     case 'hooks_ran':
       return hooksRan(change, event.head, event.failure);
     case 'task_prepared':
-      return taskPrepared(change, taskIn(state, lane), event);
+      return taskPrepared(change, lane, event);
     case 'task_checked':
-      return taskChecked(change, taskIn(state, lane), event);
+      return taskChecked(change, lane, event);
+    case 'attempt_judged':
+      return attemptJudged(change, lane, event);
     case 'task_merged':
-      return taskMerged(change, taskIn(state, lane), event);
+      return taskMerged(change, workIn(state, lane).task, event);
     case 'task_conflicted':
-      return taskConflicted(change, taskIn(state, lane), event.base, event.files, event.details);
+      return taskConflicted(change, workIn(state, lane).task, event.base, event.files, event.details);
     case 'tester_prepared':
       if (state.tester) testerPrepared(change, state.tester);
       return;
@@ -180,7 +184,8 @@ function recordSpend(change: Change, { runId, model, usage, durationMs, warning 
   const before = state.spend[agent] ?? { usage: noUsage, modelMs: 0 };
   state.spend[agent] = { usage: addUsage(before.usage, usage), modelMs: before.modelMs + durationMs };
   const owner = task === null ? null : taskOf(buildOf(state), task);
-  if (owner) owner.usage = addUsage(owner.usage, usage);
+  const attempt = owner?.attempts.find((one) => taskLane({ ...owner, ...one }) === runId);
+  for (const payer of [owner, attempt]) if (payer) payer.usage = addUsage(payer.usage, usage);
   if (state.ending) {
     // The log is closed, but the archive must show what was paid.
     if (isDeleted(state)) return;

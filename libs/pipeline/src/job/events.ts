@@ -43,6 +43,7 @@ export interface StepResults {
   hooks: { type: 'hooks_ran'; head: string | null; failure: string | null };
   'prepare-task': { type: 'task_prepared'; base: string | null; installProblem: CheckResult | null };
   check: { type: 'task_checked' } & CheckedTask;
+  judge: { type: 'attempt_judged'; findings: Findings; changedLines: number };
   merge:
     | ({ type: 'task_merged' } & MergedTask)
     | { type: 'task_conflicted'; base: string | null; files: string[]; details: string };

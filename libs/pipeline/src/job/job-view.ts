@@ -1,6 +1,7 @@
 import { summariseVerdict, type Job, type JobStatus, type JobTask } from '@crewline/contracts';
 import { traceRequirements } from '../gate/checks.ts';
 import { assumptionsOf, statedGaps } from '../gate/remarks.ts';
+import { viewAttempts } from '../tasks/attempts.ts';
 import { stillLeftOut } from './left-out.ts';
 import { currentPhase, hasWorkingTester, isEarlyTask, isEnded, parentOf, totalUsage } from './lookups.ts';
 import type { BuildState, JobState, Task } from './state.ts';
@@ -97,5 +98,6 @@ export function viewTask(task: Task): JobTask {
     commit,
     reason: task.problem?.message ?? null,
     usage,
+    attempts: viewAttempts(task),
   };
 }

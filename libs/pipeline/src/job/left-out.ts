@@ -2,13 +2,13 @@ import { describeLeftOut, type LeftOut } from '@crewline/contracts';
 import type { BuildChange } from './change.ts';
 import type { BuildState } from './state.ts';
 
-const MAX_FILES = 200;
+export const MAX_LEFT_OUT = 200;
 
 /** Keeps what the upload, or a task's latest round, has left out, and logs what is new. */
 export function recordLeftOut(change: BuildChange, task: number | null, files: LeftOut[]): void {
   const { state } = change;
   const news = files.filter(({ path }) => !state.leftOut.some((known) => known.path === path));
-  const kept = files.slice(0, MAX_FILES).map((file) => ({ ...file, task }));
+  const kept = files.slice(0, MAX_LEFT_OUT).map((file) => ({ ...file, task }));
   state.leftOut = [...state.leftOut.filter((file) => file.task !== task), ...kept];
   if (news.length === 0) return;
   const content = `Left out of the code: ${describeLeftOut(news).join('; ')}.`;

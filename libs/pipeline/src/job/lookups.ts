@@ -16,6 +16,7 @@ import {
 } from '@crewline/contracts';
 import {
   endedStages,
+  type Attempt,
   type BuildState,
   type EndedStage,
   type JobState,
@@ -30,7 +31,9 @@ export const BASELINE_LANE = 'baseline';
 export const SETUP_LANE = 'setup';
 export const TESTER_LANE = 'tester';
 export const CONVERSATION_LANE = 'chat';
-export const taskLane = (number: number) => `task-${number}`;
+export const taskLane = ({ number, attempt }: Pick<Task, 'number' | 'attempt'>) =>
+  attempt === 1 ? `task-${number}` : `task-${number}-${attempt}`;
+export const isTaskLane = (lane: string) => lane.startsWith('task-');
 export const phaseLane = (index: number) => `phase-${index + 1}`;
 
 function found<Value>(value: Value | undefined, what: string, state: JobState): Value {
@@ -51,11 +54,26 @@ export function taskOf(state: BuildState, number: number): Task {
   return found(task, `task ${number}`, state);
 }
 
+/** A lane's task, and the record of that lane's work: the task itself, unless attempts compete for it. */
+export function workIn(state: BuildState, lane: string): { task: Task; work: Task | Attempt } {
+  const [, number, attempt = 1] = lane.split('-').map(Number);
+  const task = taskOf(state, number ?? NaN);
+  const work = task.stage === 'competing' ? task.attempts[attempt - 1] : task;
+  return { task, work: found(work, `attempt in ${lane}`, state) };
+}
+
+/** A copy of the task as this lane has it. */
 export function taskIn(state: BuildState, lane: string): Task {
-  return found(
-    state.tasks.find(({ number }) => taskLane(number) === lane),
-    `task in ${lane}`,
-    state,
+  const { task, work } = workIn(state, lane);
+  return { ...task, ...work };
+}
+
+/** Another attempt may win at any time, and this lane's step is then of no use. */
+export function isCompeting(state: JobState, lane: string): boolean {
+  if (state.kind !== 'build') return false;
+  return state.tasks.some(
+    ({ stage, number, attempts }) =>
+      stage === 'competing' && attempts.some(({ attempt }) => taskLane({ number, attempt }) === lane),
   );
 }
 

@@ -18,6 +18,7 @@ import {
   pipelineSchema,
   projectSetupSchema,
   roleSchema,
+  scoreSchema,
   shownCallSchema,
   STORED_FORMAT,
   undoSummarySchema,
@@ -69,7 +70,44 @@ const runSchema = z.object({
 
 export const endedStages = ['succeeded', 'failed', 'skipped', 'cancelled'] as const;
 
-const taskSchema = z.object({
+/** One coder's work on a task, in a lane and a folder of its own. */
+const workSchema = z.object({
+  /** From 1. */
+  attempt: count.default(1),
+  /** At most one task of a job is `merging`. While a task is `competing`, its attempts have the stages. */
+  stage: z.enum([
+    'waiting',
+    'competing',
+    'preparing',
+    'coding',
+    'checking',
+    'checked',
+    'merging',
+    ...endedStages,
+  ]),
+  /** The commit on main that its folder started from, and its branch's latest commit. */
+  base: commit,
+  snapshot: commit,
+  /** The coder's last word. */
+  result: text,
+  checkResult: checkResultSchema.nullable(),
+  failedChecks: count,
+  /** The first of its snapshots on which its check failed. */
+  failedSnapshot: commit,
+  /** Its check both failed and passed on one snapshot. */
+  isFlaky: z.boolean(),
+  restored: texts,
+  problem: z.object({ code: z.enum(failureCodes).nullable(), message: text }).nullable(),
+});
+
+const attemptSchema = workSchema.extend({
+  score: scoreSchema.nullable(),
+  leftOut: z.array(leftOutSchema),
+  usage: usageSchema,
+});
+
+/** It holds its only attempt's work itself, or the winner's. */
+const taskSchema = workSchema.extend({
   number: count,
   title: text,
   description: text,
@@ -81,30 +119,17 @@ const taskSchema = z.object({
   role: roleSchema.nullable(),
   /** Null for the task of a phase whose own agent writes files. */
   assignedBy: z.object({ runId: text, replyIndex: count, callId: text }).nullable(),
-  /** At most one task of a job is `merging`. */
-  stage: z.enum(['waiting', 'preparing', 'coding', 'checking', 'checked', 'merging', ...endedStages]),
-  /** The commit on main that its folder started from, its branch's latest commit, and its commit on main. */
-  base: commit,
-  snapshot: commit,
+  attempts: z.array(attemptSchema).default([]),
+  /** Its commit on main. */
   commit,
-  /** The coder's last word. */
-  result: text,
-  checkResult: checkResultSchema.nullable(),
-  failedChecks: count,
   conflictRounds: count,
   conflicts: texts,
   /** It answers a failure, a review or a correction, and was not part of the first plan. */
   isRepair: z.boolean(),
-  /** The first of its snapshots on which its check failed. */
-  failedSnapshot: commit,
-  /** Its check both failed and passed on one snapshot. */
-  isFlaky: z.boolean(),
   files: texts,
   /** Whether any of those is not a test. */
   changedCode: z.boolean(),
   changedTests: texts,
-  restored: texts,
-  problem: z.object({ code: z.enum(failureCodes).nullable(), message: text }).nullable(),
   usage: usageSchema,
 });
 
@@ -126,6 +151,7 @@ const briefSchema = z.object({
   check: text.nullable(),
   protect: texts,
   retire: texts,
+  attempts: count.default(1),
   pipeline: pipelineSchema,
   /** Existing code, each laid over the one before. */
   sources: z.array(
@@ -233,6 +259,8 @@ const buildSchema = commonSchema.extend({
     z.object({
       source: z.enum(['tester', 'coder']),
       task: count.nullable(),
+      /** The run that gave it. */
+      lane: text.optional(),
       requirement: text,
       command: text,
       isReplaced: z.boolean(),
@@ -286,5 +314,7 @@ export type Run = z.infer<typeof runSchema>;
 export type OpenCall = Run['calls'][number];
 export type Remedy = z.infer<typeof remedySchema>;
 export type Task = z.infer<typeof taskSchema>;
+export type Work = z.infer<typeof workSchema>;
+export type Attempt = z.infer<typeof attemptSchema>;
 export type EndedStage = (typeof endedStages)[number];
 export type Tester = z.infer<typeof testerSchema>;

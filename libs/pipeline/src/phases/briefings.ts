@@ -193,7 +193,7 @@ export function taskReport({ remarks }: BuildState, task: Task): string {
     check?.status === 'failed' && failure(check),
     task.files.length > 0 ? `Merged: ${some(task.files)}` : task.stage !== 'skipped' && 'No file was merged.',
     task.result && `The coder says: ${clipText(task.result, 1_500)}`,
-    ...(remarks[taskLane(task.number)]?.gaps ?? []).map((gap) => `Not delivered: ${gap}`),
+    ...(remarks[taskLane(task)]?.gaps ?? []).map((gap) => `Not delivered: ${gap}`),
   );
 }
 

@@ -56,11 +56,12 @@ export function phaseRunEnded(change: BuildChange, run: Run, result: string): vo
 }
 
 /** Work that only fails its check goes on to the gate, which decides. */
-export function ownTaskEnded(change: BuildChange, { number, problem, result }: Task): void {
+export function ownTaskEnded(change: BuildChange, task: Task): void {
   const { state } = change;
+  const { problem, result } = task;
   if (problem?.code && problem.code !== 'checks_failed' && state.stage.kind === 'running')
     endJob(change, 'failed', { code: problem.code, message: problem.message });
-  else phaseRunEnded(change, runOf(state, taskLane(number)), result);
+  else phaseRunEnded(change, runOf(state, taskLane(task)), result);
 }
 
 /** The user has read the phase's document, and wants it changed. */

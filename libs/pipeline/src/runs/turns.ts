@@ -18,12 +18,12 @@ import { about, asBuild, type BuildChange, type Change } from '../job/change.ts'
 import { endJob } from '../job/ending.ts';
 import type { TurnEvent } from '../job/events.ts';
 import { askQuestions } from '../job/inputs.ts';
-import { buildOf, roleOf, SETUP_LANE, taskOf, TESTER_LANE } from '../job/lookups.ts';
+import { roleOf, SETUP_LANE, TESTER_LANE, workIn } from '../job/lookups.ts';
 import type { BuildState, Run } from '../job/state.ts';
 import { describeFinding, objectionToPrd } from '../phases/documents.ts';
 import { phaseRunEnded } from '../phases/phases.ts';
 import { assignTasks, type AssignCall } from '../tasks/assignments.ts';
-import { failTask, takeUncoveredNote } from '../tasks/tasks.ts';
+import { takeUncoveredNote, workFailed } from '../tasks/tasks.ts';
 import { testerRunEnded, testerStopped } from '../tester/tester.ts';
 import { giveResult, instruct, isOpen } from './runs.ts';
 
@@ -70,12 +70,7 @@ export function applyTurn(change: Change, run: Run, event: TurnEvent): void {
       if (run.id === SETUP_LANE) return setupRunEnded(asBuild(change), false);
       if (run.id === TESTER_LANE) return testerStopped(asBuild(change), event.reason.message);
       if (run.task === null) return endJob(change, 'failed', event.reason);
-      return failTask(
-        asBuild(change),
-        taskOf(buildOf(change.state), run.task),
-        event.reason.code,
-        event.reason.message,
-      );
+      return workFailed(asBuild(change), run.id, event.reason);
   }
 }
 
@@ -185,7 +180,7 @@ function endBuildRun(change: BuildChange, run: Run, result: string): void {
   if (run.task === null && run.id !== SETUP_LANE && run.id !== TESTER_LANE)
     return phaseRunEnded(change, run, result);
   change.say(run.agent, 'pipeline', 'result', result, about(run));
-  if (run.task !== null) Object.assign(taskOf(change.state, run.task), { result, stage: 'checking' });
+  if (run.task !== null) Object.assign(workIn(change.state, run.id).work, { result, stage: 'checking' });
   else if (run.id === TESTER_LANE) testerRunEnded(change, result);
   else setupRunEnded(change, true);
 }

@@ -2,7 +2,7 @@
 import { FIRST_EARLY_TASK, noUsage } from '@crewline/contracts';
 import type { BuildChange } from '../job/change.ts';
 import { isEarlyTask, runOf } from '../job/lookups.ts';
-import type { BuildState, Task } from '../job/state.ts';
+import type { BuildState, Task, Work } from '../job/state.ts';
 import { instruct } from '../runs/runs.ts';
 
 type Worker = Pick<Task, 'agent' | 'role'>;
@@ -20,25 +20,31 @@ type Order = Worker &
     | 'isRepair'
   >;
 
+export const unstartedWork = (attempt: number): Work => ({
+  attempt,
+  stage: 'waiting',
+  base: null,
+  snapshot: null,
+  result: '',
+  checkResult: null,
+  failedChecks: 0,
+  failedSnapshot: null,
+  isFlaky: false,
+  restored: [],
+  problem: null,
+});
+
 export function unstartedTask(order: Order): Task {
   return {
     ...order,
-    stage: 'waiting',
-    base: null,
-    snapshot: null,
+    ...unstartedWork(1),
+    attempts: [],
     commit: null,
-    result: '',
-    checkResult: null,
-    failedChecks: 0,
     conflictRounds: 0,
     conflicts: [],
-    failedSnapshot: null,
-    isFlaky: false,
     files: [],
     changedCode: false,
     changedTests: [],
-    restored: [],
-    problem: null,
     usage: noUsage,
   };
 }

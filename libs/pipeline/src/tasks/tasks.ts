@@ -1,12 +1,12 @@
 // A task goes: waiting, preparing, coding, checking, checked, merging. A failed check or a conflict
 // sends it back to coding.
-import { plural, type FailureCode } from '@crewline/contracts';
+import { plural, type FailureCode, type Reason } from '@crewline/contracts';
 import { logCheck } from '../gate/gate.ts';
 import { uncoveredRequirements } from '../gate/requirements.ts';
 import type { BuildChange } from '../job/change.ts';
 import type { CheckedTask, MergedTask, StepResults } from '../job/events.ts';
-import { recordLeftOut } from '../job/left-out.ts';
-import { isEnded, runOf, taskLane, taskOf } from '../job/lookups.ts';
+import { MAX_LEFT_OUT, recordLeftOut } from '../job/left-out.ts';
+import { isEnded, runOf, taskIn, taskLane, taskOf, workIn } from '../job/lookups.ts';
 import type { BuildState, EndedStage, Task } from '../job/state.ts';
 import {
   conflictNote,
@@ -18,6 +18,8 @@ import {
 } from '../phases/briefings.ts';
 import { ownTaskEnded } from '../phases/phases.ts';
 import { addRun, giveResult, instruct } from '../runs/runs.ts';
+import { chooseWinner, startTask } from './attempts.ts';
+import { testEditsOf } from './test-edits.ts';
 
 const CHECK_ROUNDS = 3;
 const CONFLICT_ROUNDS = 5;
@@ -25,6 +27,10 @@ const CONFLICT_ROUNDS = 5;
 /** Starts, skips and merges whatever can be. Tasks are stored after those that they depend on. */
 export function scheduleTasks(change: BuildChange): void {
   const { state } = change;
+  for (const task of state.tasks.filter(({ stage }) => stage === 'competing')) {
+    chooseWinner(change, task);
+    if (task.stage === 'failed') endTask(change, task, 'failed');
+  }
   for (const task of state.tasks.filter(({ stage }) => stage === 'waiting')) {
     const dependencies = task.dependsOn.map((number) => taskOf(state, number));
     const broken = dependencies.find(({ stage }) => isEnded(stage) && stage !== 'succeeded');
@@ -37,7 +43,7 @@ export function scheduleTasks(change: BuildChange): void {
       state.baseline?.isReady !== false &&
       dependencies.every(({ stage }) => stage === 'succeeded')
     ) {
-      task.stage = 'preparing';
+      startTask(state, task);
     }
   }
   const next = state.tasks.find(({ stage }) => stage === 'checked');
@@ -46,41 +52,49 @@ export function scheduleTasks(change: BuildChange): void {
 
 export function taskPrepared(
   change: BuildChange,
-  task: Task,
+  lane: string,
   { base, installProblem }: StepResults['prepare-task'],
 ): void {
-  task.base = base;
-  task.stage = 'coding';
-  change.announce(`Task ${task.number} started: ${task.title}`, { event: 'task_started', task: task.number });
-  const run = addRun(change, taskLane(task.number), task.agent, task.number);
-  instruct(change, run, 'input', taskBriefing(change.state, task, installProblem));
-  change.state.steeringHeard = change.state.steering.length;
+  const { state } = change;
+  const { task, work } = workIn(state, lane);
+  work.base = base;
+  work.stage = 'coding';
+  const which = work === task ? '' : ` (attempt ${work.attempt} of ${task.attempts.length})`;
+  change.announce(`Task ${task.number} started${which}: ${task.title}`, {
+    event: 'task_started',
+    task: task.number,
+  });
+  const run = addRun(change, lane, task.agent, task.number);
+  instruct(change, run, 'input', taskBriefing(state, taskIn(state, lane), installProblem));
+  state.steeringHeard = state.steering.length;
 }
 
-export function taskChecked(change: BuildChange, task: Task, checked: CheckedTask): void {
+export function taskChecked(change: BuildChange, lane: string, checked: CheckedTask): void {
+  const { task, work } = workIn(change.state, lane);
   const { result, restored, unresolved } = checked;
-  const hasGivenUp = task.checkResult?.status === 'failed' && task.snapshot === checked.snapshot;
-  task.isFlaky ||= hasGivenUp && result?.status === 'passed';
-  if (result?.status === 'failed') task.failedSnapshot ??= checked.snapshot;
-  task.snapshot = checked.snapshot;
-  task.checkResult = result;
-  task.restored = [...new Set([...task.restored, ...restored])];
+  const hasGivenUp = work.checkResult?.status === 'failed' && work.snapshot === checked.snapshot;
+  work.isFlaky ||= hasGivenUp && result?.status === 'passed';
+  if (result?.status === 'failed') work.failedSnapshot ??= checked.snapshot;
+  work.snapshot = checked.snapshot;
+  work.checkResult = result;
+  work.restored = [...new Set([...work.restored, ...restored])];
   if (restored.length > 0) {
     change.announce(`Protected files restored: ${restored.join(', ')}`, {
       event: 'files_restored',
       task: task.number,
     });
   }
-  recordLeftOut(change, task.number, checked.leftOut);
+  if ('leftOut' in work) work.leftOut = checked.leftOut.slice(0, MAX_LEFT_OUT);
+  else recordLeftOut(change, task.number, checked.leftOut);
   if (result) logCheck(change, { ...result, task: task.number });
 
   if (unresolved.length > 0) {
     returnConflict(change, task, unresolved, markersNote(unresolved));
-  } else if (result?.status === 'failed' && !hasGivenUp && task.failedChecks++ < CHECK_ROUNDS) {
-    returnToCoder(change, task, failedCheckNote(result, checked));
+  } else if (result?.status === 'failed' && !hasGivenUp && work.failedChecks++ < CHECK_ROUNDS) {
+    returnToCoder(change, lane, failedCheckNote(result, checked));
   } else {
     // Work that fails its check is merged too, so that a repair builds on it. The gate runs that check again.
-    task.stage = 'checked';
+    work.stage = 'checked';
   }
 }
 
@@ -104,7 +118,7 @@ export function taskMerged(change: BuildChange, task: Task, merged: MergedTask) 
   task.files = merged.files;
   task.changedCode = merged.changedCode;
   task.changedTests = merged.changedTests;
-  recordTestEdits(change.state, task);
+  change.state.testEdits.push(...testEditsOf(change.state, task));
   change.state.project.head = merged.commit ?? change.state.project.head;
   if (task.checkResult?.status !== 'failed') endTask(change, task, 'succeeded');
   else
@@ -116,44 +130,31 @@ export function taskMerged(change: BuildChange, task: Task, merged: MergedTask) 
     );
 }
 
-/** The final checks run the tests again as they were: before this task, and when its check first failed. */
-function recordTestEdits({ tasks, project, testEdits }: BuildState, task: Task): void {
-  const { number, commit, snapshot, failedSnapshot, check, isRepair } = task;
-  const earlier = tasks.filter((other) => other !== task && other.commit);
-  if (commit && project.head && earlier.length > 0 && task.changedTests.length > 0) {
-    const commands = earlier.flatMap((other) => other.check ?? []);
-    testEdits.push({
-      task: number,
-      before: project.head,
-      after: commit,
-      commands,
-      mayBeCorrection: isRepair,
-    });
-  }
-  if (check && snapshot && failedSnapshot && failedSnapshot !== snapshot)
-    testEdits.push({
-      task: number,
-      before: failedSnapshot,
-      after: snapshot,
-      commands: [check],
-      mayBeCorrection: true,
-    });
+/** The coder in this lane cannot go on. */
+export function workFailed(change: BuildChange, lane: string, reason: Reason<FailureCode>): void {
+  const { task, work } = workIn(change.state, lane);
+  if (work === task) return failTask(change, task, reason.code, reason.message);
+  Object.assign(work, { stage: 'failed', problem: reason });
+  change.announce(`Attempt ${work.attempt} at task ${task.number} failed. ${reason.message}`, {
+    event: 'attempt_judged',
+    task: task.number,
+  });
 }
 
-export function failTask(change: BuildChange, task: Task, code: FailureCode, message: string): void {
+function failTask(change: BuildChange, task: Task, code: FailureCode, message: string): void {
   task.problem = { code, message };
   endTask(change, task, 'failed');
 }
 
 function returnConflict(change: BuildChange, task: Task, files: string[], note: string): void {
   task.conflicts = files;
-  if (task.conflictRounds++ < CONFLICT_ROUNDS) returnToCoder(change, task, note);
+  if (task.conflictRounds++ < CONFLICT_ROUNDS) returnToCoder(change, taskLane(task), note);
   else failTask(change, task, 'no_progress', `Its conflict in ${files.join(', ')} was not resolved.`);
 }
 
-function returnToCoder(change: BuildChange, task: Task, note: string): void {
-  task.stage = 'coding';
-  instruct(change, runOf(change.state, taskLane(task.number)), 'feedback', note);
+function returnToCoder(change: BuildChange, lane: string, note: string): void {
+  workIn(change.state, lane).work.stage = 'coding';
+  instruct(change, runOf(change.state, lane), 'feedback', note);
 }
 
 function endTask(change: BuildChange, task: Task, stage: EndedStage): void {

@@ -12,7 +12,9 @@ import { testerBriefing } from './tester-text.ts';
 /** It starts with its phase's first task, so that it knows the plan. */
 export function scheduleTester({ state }: BuildChange): void {
   if (state.stage.kind !== 'verifying') passOnSteering(state);
-  const isDue = state.tasks.some(({ role, stage }) => role === 'builds' && stage === 'preparing');
+  const isDue = state.tasks.some(
+    ({ role, stage }) => role === 'builds' && (stage === 'preparing' || stage === 'competing'),
+  );
   if (state.tester || !isDue || !currentPhase(state).tester) return;
   const unused = { snapshot: null, files: [], hasAddedCheck: false, result: '' };
   state.tester = { stage: 'preparing', request: 'tests', base: state.project.head, ...unused };

@@ -1,5 +1,6 @@
-import { TESTER_LANE, type StepEvent } from '@crewline/pipeline';
+import { TESTER_LANE, type BuildState, type StepEvent } from '@crewline/pipeline';
 import { captureProtected, isTestFile, readyFolder } from '@crewline/verification';
+import type { Repository } from '@crewline/workspace';
 import { checkSite, type ProjectInput } from '../project-commands.ts';
 
 const LISTED_FILES = 100;
@@ -42,4 +43,11 @@ export async function collectTests({
     files: paths.filter((path) => isTestFile(path)).slice(0, LISTED_FILES),
     dropped: [...restored, ...paths.filter((path) => !isTestFile(path))].slice(0, LISTED_FILES),
   };
+}
+
+/** A commit beside main that has the tester's files on top of `head`. */
+export async function withTestersFiles({ tester }: BuildState, repository: Repository, head: string) {
+  const tests = tester?.snapshot ? await repository.changes(tester.base, tester.snapshot) : [];
+  const message = "Add the tester's tests";
+  return { commit: await repository.commitFiles(head, tests, message), tests };
 }

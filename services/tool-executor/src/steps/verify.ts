@@ -2,10 +2,10 @@ import { listNames, noFindings } from '@crewline/contracts';
 import { commandsOf } from '@crewline/environment';
 import { verificationPlan, type StepEvent } from '@crewline/pipeline';
 import { protectedBy, verifyResult } from '@crewline/verification';
-import type { FileChange } from '@crewline/workspace';
 import { GUIDES_SUBJECT, outdatedGuides } from '../guides.ts';
 import { checkSite, type ProjectInput } from '../project-commands.ts';
 import type { BuildInput } from '../step-input.ts';
+import { withTestersFiles } from './tester.ts';
 
 /**
  * Runs every check in a clean checkout. The tester's files, fresh lock files and the guides are committed beside main,
@@ -16,23 +16,11 @@ export async function verify(
 ): Promise<StepEvent<'verify'>> {
   const { state, mutantSeconds } = input;
   const { repository } = input.folder;
-  const {
-    tester,
-    project: { base, head },
-  } = state;
+  const { base, head } = state.project;
   const work = head ? await repository.changes(base, head) : [];
   if (!head || work.length === 0) return { type: 'verified', commit: null, findings: noFindings() };
 
-  async function commitOnto(
-    parent: string,
-    files: Omit<FileChange, 'kind'>[],
-    subject: string,
-  ): Promise<string> {
-    const tree = await repository.overlay(parent, files);
-    return tree === (await repository.treeOf(parent)) ? parent : repository.commitTree(tree, parent, subject);
-  }
-  const tests = tester?.snapshot ? await repository.changes(tester.base, tester.snapshot) : [];
-  const tested = await commitOnto(head, tests, "Add the tester's tests");
+  const { commit: tested, tests } = await withTestersFiles(state, repository, head);
 
   const site = await checkSite(input);
   const plan = verificationPlan(state);
@@ -48,7 +36,7 @@ export async function verify(
     ? (await site.installer.freshLocks(tested)).files.filter(({ path }) => !isProtected(path))
     : [];
   const guides = await outdatedGuides(state, repository, tested, environment);
-  const commit = await commitOnto(
+  const commit = await repository.commitFiles(
     tested,
     [...locks, ...guides],
     guides.length > 0 ? GUIDES_SUBJECT : 'Refresh the lock files',
