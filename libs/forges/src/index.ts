@@ -1,0 +1,15 @@
+export { BadPayload, BadSignature, ForgeError } from './errors.ts';
+export { gitUserFor, knownForge, openForge, parseIssueUrl, readWebhook } from './forges.ts';
+export { inertMarkdown, inertText } from './inert-text.ts';
+export {
+  forgeKinds,
+  type CommentedEvent,
+  type Forge,
+  type ForgeAccess,
+  type ForgeEvent,
+  type ForgeKind,
+  type Issue,
+  type PullRequest,
+  type PullRequestDetails,
+  type WantedPullRequest,
+} from './types.ts';
