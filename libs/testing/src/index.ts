@@ -1,4 +1,5 @@
 export * from './free-port.ts';
+export * from './gitea.ts';
 export * from './processes.ts';
 export * from './scripted-model.ts';
 export * from './scripts.ts';

@@ -1,0 +1,107 @@
+import { cacheFolder, findExecutables, spawnWithLifeline } from '@crewline/programs';
+import { execa } from 'execa';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
+import { userInfo } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { freePort } from './free-port.ts';
+import { Started, temporaryFolder, until } from './processes.ts';
+
+const VERSION = '1.25';
+
+export const ADMIN = 'site-admin';
+export const PASSWORD = 'only-for-tests';
+
+/** The folder of Gitea and its git, fetched once. A conda environment cannot be moved, so a link marks it ready. */
+async function fetchGitea(): Promise<string> {
+  const ready = join(cacheFolder(), `gitea-${VERSION}`);
+  if (existsSync(ready)) return join(ready, 'bin');
+  const [conda] = findExecutables(['micromamba', 'mamba', 'conda'], process.env.PATH);
+  if (!conda) throw new Error('These tests need micromamba, mamba or conda, to fetch Gitea.');
+
+  await mkdir(cacheFolder(), { recursive: true });
+  const folder = await mkdtemp(`${ready}-`);
+  const prefix = join(folder, 'environment');
+  const channel = ['--override-channels', '--channel', 'conda-forge'];
+  try {
+    await execa(conda, ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, `gitea=${VERSION}`]);
+    await symlink(prefix, ready);
+  } catch (error) {
+    await rm(folder, { recursive: true, force: true });
+    // Another test may have fetched it meanwhile.
+    if (!existsSync(ready)) throw error;
+  }
+  return join(ready, 'bin');
+}
+
+const settings = (port: number) => `
+RUN_USER = ${userInfo().username}
+; CI runs as root, which Gitea accepts only with this setting.
+I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
+
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = ${port}
+ROOT_URL = http://127.0.0.1:${port}/
+DISABLE_SSH = true
+OFFLINE_MODE = true
+LFS_START_SERVER = true
+
+[database]
+DB_TYPE = sqlite3
+SQLITE_JOURNAL_MODE = WAL
+SQLITE_TIMEOUT = 20000
+
+[security]
+INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2_v1
+
+[repository]
+DEFAULT_BRANCH = main
+
+[webhook]
+ALLOWED_HOST_LIST = loopback
+
+[queue]
+TYPE = channel
+
+[indexer]
+ISSUE_INDEXER_TYPE = db
+
+[cron.update_checker]
+ENABLED = false
+
+[log]
+LEVEL = Warn
+`;
+
+/** Gitea as a child process on loopback, with one administrator. It ends with this process at the latest. */
+export async function launchGitea(): Promise<{ url: string; stop: () => Promise<void> }> {
+  const [bin, port, folder] = [await fetchGitea(), await freePort(), temporaryFolder()];
+  const url = `http://127.0.0.1:${port}`;
+  const path = join(bin, 'gitea');
+  const env = { HOME: folder, USER: userInfo().username, PATH: [bin, process.env.PATH].join(delimiter) };
+  const place = ['--work-path', folder, '--config', join(folder, 'app.ini')];
+  const run = (...args: string[]) => execa(path, [...place, ...args], { env, extendEnv: false });
+
+  await writeFile(join(folder, 'app.ini'), settings(port));
+  await run('migrate');
+  const account = ['--username', ADMIN, '--password', PASSWORD, '--email', `${ADMIN}@example.com`];
+  await run('admin', 'user', 'create', '--admin', ...account);
+
+  const server = new Started(spawnWithLifeline({ path, env }, [...place, 'web']));
+  await until(() => {
+    if (server.child.exitCode !== null) throw new Error(`Gitea ended:\n${server.stdout}${server.stderr}`);
+    return fetch(`${url}/api/healthz`).then(
+      ({ ok }) => ok,
+      () => false,
+    );
+  });
+  return {
+    url,
+    async stop() {
+      await server.stop('SIGKILL');
+      await rm(folder, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}
