@@ -22,3 +22,12 @@ export class BadSignature extends Error {}
 
 /** A webhook with the right signature whose body cannot be read. */
 export class BadPayload extends Error {}
+
+/** For `catch`: a lasting refusal with one of these statuses becomes null. */
+export function nullIfRefused(...statuses: number[]): (error: unknown) => null {
+  return (error) => {
+    if (error instanceof ForgeError && !error.isTemporary && statuses.includes(error.status ?? 0))
+      return null;
+    throw error;
+  };
+}

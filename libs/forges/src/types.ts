@@ -1,4 +1,4 @@
-/** Forgejo is `gitea`. */
+/** Forgejo is `gitea`. Each has a file of its name, listed in `forges.ts`. */
 export const forgeKinds = ['github', 'gitlab', 'gitea'] as const;
 export type ForgeKind = (typeof forgeKinds)[number];
 
@@ -27,6 +27,8 @@ export interface Issue {
   body: string;
   url: string;
   comments: Comment[];
+  /** How many comments were left out because the token may not ask what access their authors have. */
+  uncheckedComments: number;
 }
 
 export interface PullRequest {
@@ -95,7 +97,10 @@ export interface Forge {
   readPullRequest(number: number): Promise<PullRequestDetails>;
   /** Safe to repeat: a hidden marker holds `id`, and our own user's comment with it is not posted again. */
   comment(on: CommentTarget, id: string, body: string): Promise<void>;
-  /** The text of a review with its line comments. Empty if it asks for nothing, as an approval does. */
+  /**
+   * The text of a review with its line comments. Empty if there is nothing to do: the review is an approval,
+   * was withdrawn, or belongs to an earlier event.
+   */
   readReview(event: CommentedEvent): Promise<string>;
   /** The failed CI jobs of a commit, with the end of each log where the API gives it. Empty if none failed. */
   failedChecks(commit: string): Promise<string>;
