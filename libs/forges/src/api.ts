@@ -104,7 +104,7 @@ export class Api {
   }
 
   async logEnd(path: string): Promise<string> {
-    return (await this.#call({ method: 'GET', path, isLog: true })).text;
+    return this.withoutToken((await this.#call({ method: 'GET', path, isLog: true })).text);
   }
 
   withoutToken(text: string): string {

@@ -53,6 +53,7 @@ const reviewsSchema = z.array(
 );
 const lineCommentsSchema = z.array(
   z.object({
+    id: z.number(),
     user: login,
     path: z.string(),
     position: z.number(),
@@ -61,32 +62,49 @@ const lineCommentsSchema = z.array(
   }),
 );
 
+const logins = z.array(login);
+const teamsSchema = z.array(
+  z.object({ id: z.number(), units_map: z.record(z.string(), z.string()).nullish() }),
+);
+
 const titleOf = ({ title, isDraft }: WantedPullRequest) => (isDraft ? `WIP: ${title}` : title);
 const hashOf = (body: string) => createHash('sha256').update(body.trim()).digest('hex').slice(0, 12);
 
+/**
+ * Gitea gives a user's permission only to a repository's administrators, and leaves out what teams grant. A team's
+ * members are known only to each other. Anyone may list the possible assignees: the writers, and teams that read.
+ */
+async function canWrite(api: Api, path: string, user: string): Promise<boolean> {
+  const repo = `/repos/${path}`;
+  const isAmong = (names: string[]) => names.some((name) => name.toLowerCase() === user.toLowerCase());
+  const hasPermission = await hasWritePermission(api, repo, user).catch(nullIfRefused(403));
+  if (hasPermission) return true;
+  if (!isAmong(await api.get(`${repo}/assignees`, logins))) return false;
+  // A repository that a user owns has no teams.
+  const teams = await api.get(`${repo}/teams`, teamsSchema).catch(nullIfRefused(405));
+  if (!teams) return hasPermission ?? true;
+
+  let isCertain = hasPermission === false;
+  for (const team of teams.filter(({ units_map }) => units_map?.['repo.code'] === 'write')) {
+    const members = await api.list(`/teams/${team.id}/members`, logins).catch(nullIfRefused(403, 404));
+    if (members && isAmong(members)) return true;
+    if (!members) isCertain = false;
+  }
+  if (isCertain) return false;
+  throw new ForgeError(
+    `Gitea does not say whether ${user} may write to ${path}. Give the token the scope \`read:organization\`, and make its user an administrator of the repository and a member of each team that writes to it.`,
+    { status: 403 },
+  );
+}
+
 function connect(api: Api, path: string): Client {
   const repo = `/repos/${path}`;
-
-  /**
-   * Only a repository's administrators may ask for another user's permission. Anyone may list the possible
-   * assignees, who are its writers and, in an organisation, also the members of teams that only read.
-   */
-  async function isAssignableWriter(user: string): Promise<boolean> {
-    const assignees = await api.get(`${repo}/assignees`, z.array(login));
-    if (!assignees.some((name) => name.toLowerCase() === user.toLowerCase())) return false;
-    const teams = await api.get(`${repo}/teams`, z.unknown()).catch(nullIfRefused(405));
-    if (teams === null) return true;
-    throw new ForgeError(
-      `Gitea tells only the administrators of ${path} who may write to it. Make the token's user one of them.`,
-      { status: 403 },
-    );
-  }
+  const pullRequest = (number: number) => api.get(`${repo}/pulls/${number}`, pullSchema);
 
   return {
     ...sharedCalls(api, repo),
-    canWrite: async (user) =>
-      (await hasWritePermission(api, repo, user).catch(nullIfRefused(403))) ?? isAssignableWriter(user),
-    pullRequest: (number) => api.get(`${repo}/pulls/${number}`, pullSchema),
+    canWrite: (user) => canWrite(api, path, user),
+    pullRequest,
 
     async pullRequestsOf({ branch, base }) {
       const open = await api.list(`${repo}/pulls`, pullsSchema, { state: 'open' });
@@ -105,15 +123,21 @@ function connect(api: Api, path: string): Client {
 
     async updatePullRequest(stored, wanted) {
       const change = { title: titleOf(wanted), body: wanted.body };
-      if (stored.title === change.title && stored.body === change.body) return;
-      const update = () => api.send('PATCH', `${repo}/pulls/${stored.number}`, change, z.unknown());
-      // Of two edits at the same moment, one is refused.
-      if (!(await update().catch(nullIfRefused(400, 409)))) await update();
+      const isDone = ({ title, body }: typeof stored) => title === change.title && body === change.body;
+      if (isDone(stored)) return;
+      try {
+        await api.send('PATCH', `${repo}/pulls/${stored.number}`, change, z.unknown());
+      } catch (error) {
+        // Of two edits at the same moment, one is refused.
+        if (!(error instanceof ForgeError && error.message.includes('already changed'))) throw error;
+        if (isDone(await pullRequest(stored.number))) return;
+        throw new ForgeError(`${stored.url} was edited at the same moment. Retry.`, { isTemporary: true });
+      }
     },
 
-    async review({ id, user, pullRequest }) {
+    async review({ id, user, pullRequest: number }) {
       const [, , at, hash] = id.split(':');
-      const reviews = `${repo}/pulls/${pullRequest}/reviews`;
+      const reviews = `${repo}/pulls/${number}/reviews`;
       const alike = (await api.list(reviews, reviewsSchema)).filter(
         (review) =>
           review.user === user &&
@@ -124,7 +148,7 @@ function connect(api: Api, path: string): Client {
       if (!review) return [];
       // Other people's replies are listed with the review that they answer.
       const comments = await api.get(`${reviews}/${review.id}/comments`, lineCommentsSchema);
-      const own = comments.filter((comment) => comment.user === user);
+      const own = comments.filter((comment) => comment.user === user).toSorted((a, b) => a.id - b.id);
       return [
         review,
         ...own.map((comment) => ({ ...comment, line: comment.position || comment.original_position })),

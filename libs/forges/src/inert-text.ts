@@ -3,36 +3,32 @@ import { printable } from '@crewline/contracts';
 /** It shows as nothing and allows no line break, but no forge's pattern matches across it. */
 const WORD_JOINER = '\u2060';
 
-/** The places inside whatever a forge would act on. Forges scan the raw text, so code spans are no shelter. */
-const TRIGGERS = new RegExp(
-  [
-    // Mentions and commit references; GitLab's labels, milestones, epics and snippets.
-    /(?<=[@~%&$])(?=[\p{L}\p{N}_"])/u,
-    /(?<=@)(?=[.-])/u,
-    // Issues and pull requests: #1, !1, GH-1, GL-1, an outside tracker's ABC-1, and GitLab's [issue:1].
-    /(?<=[#!])(?=\d)|(?<=\b(?:[Gg][HhLl]|[A-Z][A-Z\d_]{0,30})-)(?=\d)|(?<=\[[a-z_]{1,20})(?=:)/u,
-    // Links, and the addresses of issues with or without a scheme.
-    /(?<=:)(?=\/\/)|(?<=\b[Ww]{3})(?=\.)|(?<=\/(?:issues|pulls?|merge_requests|work_items)\/)(?=\d)/u,
-    // Quick actions, and the commands of bots.
-    /(?<=^[ \t]{0,8})(?=\/\p{L})/u,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'gmu',
-);
-
-/** `[skip ci]`, `[ci-skip]`, `[no ci]`, `[actions skip]`, `***NO_CI***`, and trailers that skip or credit. */
-const COMMIT_DIRECTIVES =
-  /\[(?=\s*(?:skip|no|[\w-]{1,20}[ _-]skip)[^\]\n]{0,30}\])|\bno(?=_ci\b)|\bskip(?=-checks\s*:)|^[a-z-]{1,30}(?=-by\s*:)/gim;
-
-const breakTriggers = (text: string) => text.replace(TRIGGERS, WORD_JOINER);
+/** Each match gets a word joiner after it. Forges scan the raw text, so a code span would be no shelter. */
+const TRIGGERS = [
+  // Mentions, mail addresses and `owner/name@commit`.
+  /@(?=[^\s\u2060])/g,
+  // Issues and pull requests, and an outside tracker's issue after a closing keyword.
+  /[#!](?=\d)|\bG[HL]-(?=\d)/gi,
+  /\b(?:clos|fix|resolv|implement)\w{0,3}:? +(?:issues? +)?\w{1,30}-(?=\d)/gi,
+  // GitLab's labels, milestones, epics, snippets and `[issue:1]`.
+  /[~%](?=[\w"])|[&$](?=\d)|\[[a-z_]{1,20}(?=:)/g,
+  // Links, and an issue's address without its scheme.
+  /:(?=\/\/)|\bwww(?=\.)|\/(?:issues|pulls?|merge_requests|work_items)\/(?=\d)/gi,
+  // An entity could spell any of these, and an emoji's name may load an image.
+  /&(?=#?\w{1,30};)|:(?=[a-z][\w+-]{0,50}:)/g,
+  // GitLab's quick actions, and the commands of bots.
+  /^[ \t]*\/(?=[a-z])/gim,
+  // `[skip ci]`, `[ci-skip]`, `[no ci]`, `[actions skip]`, `***NO_CI***`, and trailers that skip or credit.
+  /\[(?= {0,9}(?:skip|no[ _-]?ci|\w{1,20}[ _-]skip)[^\]\n]{0,30}\])|\bno(?=_ci\b)/gi,
+  /^skip(?=-checks *:)|^[a-z-]{1,30}(?=-by *:)/gim,
+];
 
 /**
  * For titles and commit messages, which are not Markdown. It mentions nobody, references and closes nothing,
  * and skips no CI. Line breaks are kept.
  */
 export function inertText(text: string): string {
-  return breakTriggers(printable(text)).replace(COMMIT_DIRECTIVES, `$&${WORD_JOINER}`);
+  return TRIGGERS.reduce((result, trigger) => result.replace(trigger, `$&${WORD_JOINER}`), printable(text));
 }
 
 /**
@@ -40,8 +36,7 @@ export function inertText(text: string): string {
  * It must not be put in a code span or block, where its escapes would show.
  */
 export function inertMarkdown(text: string): string {
-  return inertText(printable(text).replace(/\s+/g, ' ').trim())
-    .replace(/[\\`*_[\]<>|~$&{}]/g, '\\$&')
-    .replace(/^[#+=:-]/, '\\$&')
-    .replace(/^(\d+)([.)])(?= |$)/, '$1\\$2');
+  const line = inertText(printable(text).replace(/\s+/g, ' ').trim()).replace(/[\\`*_[\]<>|~$&{}]/g, '\\$&');
+  const mayStartBlock = /^(?:[^\p{L}\d]|\d+[.)](?: |$))/u.test(line);
+  return mayStartBlock ? WORD_JOINER + line : line;
 }

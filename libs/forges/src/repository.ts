@@ -16,6 +16,9 @@ import type {
 const MAX_ISSUE_CHARACTERS = 200_000;
 const MAX_REVIEW_CHARACTERS = 60_000;
 
+/** All deleted accounts share this name, so it does not show that two texts have one author. */
+const DELETED_USER = /^(ghost)?$/i;
+
 const summaryOf = ({ number, url, state }: PullRequest): PullRequest => ({ number, url, state });
 
 /** The rules that hold on every forge. */
@@ -43,7 +46,7 @@ export class Repository implements Forge {
       ({ body }) => !hasMarker(body),
     );
 
-    const isTrusted = new Map<string, boolean | null>(author ? [[author, true]] : []);
+    const isTrusted = new Map<string, boolean | null>(DELETED_USER.test(author) ? [] : [[author, true]]);
     for (const { author: user } of all) {
       if (!isTrusted.has(user)) isTrusted.set(user, await this.canWrite(user).catch(nullIfRefused(401, 403)));
     }
