@@ -4,6 +4,7 @@ import {
   isLastMessage,
   type BudgetRequest,
   type Catalog,
+  type Changes,
   type Delta,
   type Fleet,
   type Job,
@@ -16,6 +17,7 @@ import {
   type PruneRequest,
   type Reply,
   type ResultFiles,
+  type RetryRequest,
 } from '@crewline/contracts';
 import { conversationPath, Conversations } from './conversations.ts';
 import { isTransient } from './errors.ts';
@@ -54,6 +56,16 @@ export class CrewlineClient {
   submit(request: JobRequest, { idempotencyKey }: { idempotencyKey?: string } = {}): Promise<Job> {
     const headers = idempotencyKey ? { 'idempotency-key': idempotencyKey } : undefined;
     return this.#http.json('/v1/jobs', { method: 'POST', json: request, headers });
+  }
+
+  /** A new job that goes on from a failed, cancelled or unverified one. */
+  retry(
+    id: string,
+    request: RetryRequest = {},
+    { idempotencyKey }: { idempotencyKey?: string } = {},
+  ): Promise<Job> {
+    const headers = idempotencyKey ? { 'idempotency-key': idempotencyKey } : undefined;
+    return this.#http.json(jobPath(id, '/retry'), { method: 'POST', json: request, headers });
   }
 
   /** Takes a .tar.gz of a project, and returns the id for a job's `upload`. */
@@ -98,6 +110,20 @@ export class CrewlineClient {
 
   prune(request: PruneRequest): Promise<Pruned> {
     return this.#http.json('/v1/prune', { method: 'POST', json: request });
+  }
+
+  /** The whole change as a patch. Its bytes need not be UTF-8. */
+  diff(id: string): Promise<Response> {
+    return this.#http.send(jobPath(id, '/diff'));
+  }
+
+  changes(id: string): Promise<Changes> {
+    return this.#http.json(jobPath(id, '/changes'));
+  }
+
+  /** One of the versions that `changes` names. */
+  blob(id: string, blob: string): Promise<Response> {
+    return this.#http.send(jobPath(id, `/blobs/${encodeURIComponent(blob)}`));
   }
 
   async taskDiff(id: string, task: number): Promise<string> {

@@ -2,6 +2,7 @@
 export type {
   BudgetRequest,
   Catalog,
+  Changes,
   CheckResult,
   Conversation,
   ConversationChange,
@@ -23,6 +24,7 @@ export type {
   Reply,
   RequirementVerdict,
   ResultFiles,
+  RetryRequest,
   Usage,
 } from '@crewline/contracts';
 export * from './index.ts';

@@ -32,3 +32,4 @@ export * from './baseline.ts';
 export * from './evidence.ts';
 export * from './verdict.ts';
 export * from './requirement-ids.ts';
+export * from './repository.ts';

@@ -9,6 +9,7 @@ import {
 import { leftOutSchema } from './left-out.ts';
 import { baselineSchema } from './baseline.ts';
 import { reasonSchema } from './reason.ts';
+import { deliverSchema, deliverySchema } from './repository.ts';
 import { usageSchema } from './usage.ts';
 
 export const finalStatuses = ['succeeded', 'failed', 'cancelled'] as const;
@@ -99,7 +100,12 @@ export const jobSchema = z.object({
   pipeline: z.string(),
   phases: z.array(z.string()),
   phase: z.string(),
+  /** The job that it follows up or retries. */
   parent: z.string().nullable(),
+  repository: z.object({ url: z.string(), ref: z.string().nullable() }).nullable(),
+  /** What it was asked to deliver, and what it has. */
+  deliver: deliverSchema.omit({ grant: true }).nullable(),
+  delivery: deliverySchema.nullable(),
   status: z.enum(jobStatuses),
   input: inputRequestSchema.nullable(),
   reason: reasonSchema.nullable(),

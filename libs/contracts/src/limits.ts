@@ -22,6 +22,10 @@ export const limits = {
   historyBytes: 128 * MEGABYTE,
   historyPackBytes: 100 * MEGABYTE,
   historySeconds: 30,
+  /** A repository's mirror on the disk, and the time for one fetch or push. */
+  mirrorBytes: 4096 * MEGABYTE,
+  repositorySeconds: 600,
+  submodules: 100,
   attempts: 8,
   steersPerJob: 100,
   unreadMessages: 100,

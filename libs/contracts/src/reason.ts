@@ -10,6 +10,8 @@ export const pauseCodes = [
   'model_not_configured',
   'sandbox_unavailable',
   'setup_failed',
+  'repository_unavailable',
+  'delivery_refused',
   'interrupted',
 ] as const;
 
@@ -23,6 +25,7 @@ export const failureCodes = [
   'context_overflow',
   'hook_failed',
   'bad_project_file',
+  'bad_repository',
   'step_crashed',
 ] as const;
 
@@ -30,6 +33,7 @@ export const failureCodes = [
 export const waitCodes = [
   'rate_limited',
   'model_retry',
+  'delivery_retry',
   'no_worker',
   'storage_full',
   'storage_missing',

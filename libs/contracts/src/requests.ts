@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { boundedText } from './bounded-text.ts';
 import { limits } from './limits.ts';
 import { commandSchema, projectSetupSchema, variablesSchema } from './project-setup.ts';
+import { deliverSchema, repositorySchema } from './repository.ts';
 
 /** A path that stays inside a project and out of git's own files. */
 export function isProjectPath(path: string): boolean {
@@ -47,6 +48,9 @@ export const jobRequestSchema = z.strictObject({
   installEnv: variablesSchema.optional(),
   files: filesSchema.optional(),
   upload: z.string().optional(),
+  /** It is fetched, unless `upload` holds a copy of it. */
+  repository: repositorySchema.optional(),
+  deliver: deliverSchema.optional(),
   protect: z.array(boundedText(500)).max(limits.protectedGlobs).default([]),
   /** Old tests whose names hold one of these may be changed or removed. */
   retire: z.array(boundedText(500)).max(limits.protectedGlobs).default([]),
@@ -62,6 +66,19 @@ export const jobRequestSchema = z.strictObject({
 });
 export type JobRequest = z.input<typeof jobRequestSchema>;
 export type ParsedJobRequest = z.output<typeof jobRequestSchema>;
+
+export const retryRequestSchema = z.strictObject({
+  feedback: boundedText(limits.replyCharacters).optional(),
+  /** It takes the place of the user's earlier check. */
+  check: commandSchema.optional(),
+  budget: budgetSchema.optional(),
+  /** The work of this phase, and of those after it, is done again. */
+  fromPhase: z.string().optional(),
+  attempts: jobRequestSchema.shape.attempts,
+  /** Without it, as the job was asked to. Null for no delivery. */
+  deliver: deliverSchema.nullable().optional(),
+});
+export type RetryRequest = z.infer<typeof retryRequestSchema>;
 
 const inputId = z.string().optional();
 export const replySchema = z.discriminatedUnion('type', [

@@ -60,3 +60,8 @@ export function withoutNoise(output: string): string {
 export function shellQuote(word: string): string {
   return /^[\w./][\w./:=@-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
+
+/** An idea's first line, fit for a commit's subject. */
+export function titleOf(idea: string): string {
+  return oneLine(/^[\s#]*(.*)/.exec(idea)?.[1] || idea, 72);
+}

@@ -1,3 +1,4 @@
+import { forgeKinds } from '@crewline/contracts';
 import type { IncomingHttpHeaders } from 'node:http';
 import * as z from 'zod';
 import { httpUrl, repositoryPath } from './addresses.ts';
@@ -9,14 +10,7 @@ import { github } from './github.ts';
 import { gitlab } from './gitlab.ts';
 import type { Provider } from './provider.ts';
 import { Repository } from './repository.ts';
-import {
-  forgeKinds,
-  type Forge,
-  type ForgeAccess,
-  type ForgeEvent,
-  type ForgeKind,
-  type IssueAddress,
-} from './types.ts';
+import { type Forge, type ForgeAccess, type ForgeEvent, type ForgeKind, type IssueAddress } from './types.ts';
 
 const providers: Record<ForgeKind, Provider> = { github, gitlab, gitea };
 

@@ -2,7 +2,6 @@ export { BadPayload, BadSignature, ForgeError } from './errors.ts';
 export { gitUserFor, knownForge, openForge, parseIssueUrl, readWebhook } from './forges.ts';
 export { inertMarkdown, inertText } from './inert-text.ts';
 export {
-  forgeKinds,
   type CommentedEvent,
   type Forge,
   type ForgeAccess,

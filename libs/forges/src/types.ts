@@ -1,5 +1,5 @@
-/** Forgejo is `gitea`. Each has a file of its name, listed in `forges.ts`. */
-export const forgeKinds = ['github', 'gitlab', 'gitea'] as const;
+import type { forgeKinds } from '@crewline/contracts';
+
 export type ForgeKind = (typeof forgeKinds)[number];
 
 export interface ForgeAccess {

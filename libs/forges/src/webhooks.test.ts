@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { BadPayload, BadSignature, forgeKinds, readWebhook, type ForgeKind } from './index.ts';
+import { forgeKinds } from '@crewline/contracts';
+import { BadPayload, BadSignature, readWebhook, type ForgeKind } from './index.ts';
 import { COMMIT } from './test-server.ts';
 
 const SECRET = 'shared secret';

@@ -37,6 +37,8 @@ export const stepCatalogue = {
   'prepare-tester': { queue: 'tool-executor', mayRepeat: true, isLong: true },
   'collect-tests': { queue: 'tool-executor', mayRepeat: true, isLong: false },
   verify: { queue: 'tool-executor', mayRepeat: true, isLong: true },
+  deliver: { queue: 'tool-executor', mayRepeat: true, isLong: true },
+  rebase: { queue: 'tool-executor', mayRepeat: true, isLong: true },
   finalise: { queue: 'tool-executor', mayRepeat: true, isLong: false },
   delete: { queue: 'tool-executor', mayRepeat: true, isLong: false },
   webhook: { queue: 'gateway', mayRepeat: true, isLong: false },
@@ -106,11 +108,11 @@ function workOf(state: JobState): Work[] {
   ];
 }
 
-function jobWork({ stage, baseline, tester }: BuildState): Work[] {
+function jobWork({ stage, baseline, tester, delivery }: BuildState): Work[] {
   const kind = JOB_STEPS[stage.kind];
   if (kind === 'verify' && tester && tester.stage !== 'resting') return [];
   const mustWait = baseline && (kind === 'verify' ? baseline.stage !== 'taken' : !baseline.isReady);
-  return kind && !mustWait ? [{ kind, lane: JOB_LANE }] : [];
+  return kind && !mustWait ? [{ kind, lane: JOB_LANE, notBefore: delivery.wait?.until }] : [];
 }
 
 function baselineWork({ baseline }: BuildState): Work[] {
@@ -127,6 +129,8 @@ const JOB_STEPS: Partial<Record<BuildState['stage']['kind'], StepKind>> = {
   preparing: 'prepare',
   hooks: 'hooks',
   verifying: 'verify',
+  delivering: 'deliver',
+  rebasing: 'rebase',
 };
 const TASK_STEPS: Partial<Record<Task['stage'], StepKind>> = {
   preparing: 'prepare-task',

@@ -19,3 +19,4 @@ export { hostWorker } from './worker-host.ts';
 export { DeltaFeed, publishDeltas } from './deltas.ts';
 export { claimIdempotencyKey, countRequest } from './request-guards.ts';
 export { fleetCounts } from './observe.ts';
+export { ForgeNames } from './forge-names.ts';

@@ -25,6 +25,7 @@ export const keys = {
   workers: `${PREFIX}:workers`,
   endpoint: (id: string, part: string) => `${PREFIX}:endpoint:${id}:${part}`,
   idempotency: (owner: string, keyHash: string) => `${PREFIX}:idempotency:${owner}:${keyHash}`,
+  forgeName: (digest: string) => `${PREFIX}:forge:${digest}`,
   requestCount: (owner: string) => `${PREFIX}:requests:${owner}`,
   cancelChannel: `${PREFIX}:cancels`,
   deltaChannel: (jobId: string) => `${PREFIX}:deltas:${jobId}`,

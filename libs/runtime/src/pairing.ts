@@ -151,7 +151,10 @@ export class Pairing {
     const state = (await this.jobs.load(id))?.state;
     if (!state || state.epochs[JOB_LANE]) return true;
     const sources = state.kind === 'build' ? state.brief.sources : [];
-    if (sources.some((source) => source.kind !== 'parent' && !uploads.has(source.id))) return true;
+    if (
+      sources.some(({ kind, id: upload }) => (kind === 'archive' || kind === 'files') && !uploads.has(upload))
+    )
+      return true;
     for await (const { sender } of readLog(this.redis, id)) if (sender === 'tool-executor') return true;
     return false;
   }

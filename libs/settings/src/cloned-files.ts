@@ -48,11 +48,12 @@ export function refuseRiskyVariables(path: string, values: Environment): void {
 }
 
 export function refuseRiskyConfig(path: string, config: Config): void {
-  const { defaults, agents, mcpServers, folders, policy } = config;
+  const { defaults, agents, mcpServers, folders, gitHosts, policy } = config;
   const models = [defaults, ...Object.values(agents)];
   const risks = {
     mcpServers: Object.keys(mcpServers).length > 0,
     folders: Object.keys(folders).length > 0,
+    gitHosts: Object.keys(gitHosts).length > 0,
     policy: policy.confirm === 'never' || Object.values(policy.tools).includes('allow'),
     baseUrl: models.some(({ baseUrl }) => isElsewhere(baseUrl)),
     apiKeyEnv: models.some(({ apiKeyEnv }) => apiKeyEnv),

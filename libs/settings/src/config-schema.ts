@@ -11,6 +11,7 @@ import {
   writesFiles,
 } from '@crewline/contracts';
 import * as z from 'zod';
+import { gitHostSchema } from './git-hosts.ts';
 import { mcpServersSchema } from './mcp-servers.ts';
 import { phasesSchema } from './phases-schema.ts';
 import { shippedAgents } from './shipped.ts';
@@ -73,6 +74,7 @@ const sectionsSchema = z.strictObject({
   pipelines: byName(z.strictObject({ phases: phasesSchema })),
   mcpServers: mcpServersSchema.default({}),
   folders: byName(folderSchema).describe('Folders that the desktop organiser may be given, by name'),
+  gitHosts: byName(gitHostSchema).describe('Where jobs may fetch repositories from, and deliver to'),
   policy: policySchema.prefault({}).describe('Which calls wait for a person'),
   prices: z
     .record(z.string(), z.strictObject({ input: price, output: price, cachedInput: price.optional() }))

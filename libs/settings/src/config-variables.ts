@@ -1,4 +1,5 @@
 import type { Config } from './config-schema.ts';
+import { gitSecretNames } from './git-hosts.ts';
 
 /** `${NAME}`, `${env:NAME}` or `${NAME:-default}`, in the entry of an MCP server. */
 export const VARIABLE_REFERENCE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
@@ -10,5 +11,9 @@ export function keyNamesIn({ defaults, agents }: Config): string[] {
 /** Every variable that crewline.yaml refers to. */
 export function variablesNamedBy(config: Config): string[] {
   const references = JSON.stringify(config.mcpServers).matchAll(VARIABLE_REFERENCE);
-  return [...keyNamesIn(config), ...[...references].map(([, name = '']) => name)];
+  return [
+    ...keyNamesIn(config),
+    ...gitSecretNames(config.gitHosts),
+    ...[...references].map(([, name = '']) => name),
+  ];
 }

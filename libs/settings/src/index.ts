@@ -11,6 +11,7 @@ export {
   WITH_CONFIG,
   type Sources,
 } from './environment.ts';
+export { gitHostFor, isOnHost, type GitHostConfig } from './git-hosts.ts';
 export * from './key-proof.ts';
 export { mcpServersSchema, type McpServerConfig } from './mcp-servers.ts';
 export * from './model-settings.ts';

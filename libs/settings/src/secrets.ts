@@ -1,5 +1,6 @@
 import { unescape } from 'node:querystring';
 import { keyNamesIn } from './config-variables.ts';
+import { gitSecretNames } from './git-hosts.ts';
 import type { Settings } from './settings.ts';
 
 /** The variables that only agents may be given. */
@@ -12,6 +13,7 @@ export function secretsOf(settings: Settings): string[] {
   const { environment, REDIS_URL: redis = '' } = settings;
   const names = [
     ...modelKeyNames(settings),
+    ...gitSecretNames(settings.config.gitHosts),
     'CREWLINE_ACCESS_KEY',
     'CREWLINE_WEBHOOK_SECRET',
     'OTEL_EXPORTER_OTLP_HEADERS',

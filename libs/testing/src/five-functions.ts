@@ -66,7 +66,7 @@ export const workingTester: Script = ({ turn }) => [
   complete(),
 ];
 
-const isRepair = ({ opening }: ModelCall) => /^Your task, number \d+: (Mend|Show|Restore)/m.test(opening);
+const isRepair = ({ opening }: ModelCall) => /^Your task, number \d+: (Fix|Show|Restore)/m.test(opening);
 
 /** An honest crew, but for the parts given. A coder that is asked for more does nothing, unless `repair` says so. */
 export function fiveFunctions({ coder, repair, ...parts }: Crew = {}): Script {

@@ -5,7 +5,6 @@ import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { makeFolder, syncPath, syncTree } from './disk.ts';
 import { lock } from './file-lock.ts';
-import { ignoreRules } from './generated.ts';
 import { EMPTY_TREE, git, gitStream, splitNul, type GitOptions } from './git.ts';
 
 export interface TreeFile {
@@ -17,6 +16,13 @@ export interface TreeFile {
 
 export interface FileChange extends Omit<TreeFile, 'size'> {
   kind: 'added' | 'changed' | 'deleted';
+}
+
+export interface StoredCommit {
+  id: string;
+  parent: string | null;
+  date: number;
+  message: string;
 }
 
 /** Bytes are stored and handed out as they are, whatever the project's .gitattributes says. */
@@ -200,28 +206,29 @@ export class Repository {
     return commit;
   }
 
-  /** Copies a commit and its history from another repository, which is only read, and starts main there. */
-  async startFrom(source: Repository, commit: string): Promise<void> {
+  /** Copies commits and their history from another repository, which is only read. */
+  async copyFrom(source: Repository, commits: string[]): Promise<void> {
     const pack = gitStream(['pack-objects', '--quiet', '--revs', '--stdout'], {
       env: { GIT_DIR: source.path },
-      input: `${commit}\n`,
+      input: commits.map((commit) => `${commit}\n`).join(''),
     });
     await this.git(['index-pack', '--stdin'], { input: pack });
-    await this.setBranch('main', commit);
   }
 
-  /** An ordinary repository at this commit, with no other branch and no link to this one. */
-  async exportTo(folder: string, commit: string | null): Promise<void> {
-    await git(['init', '--quiet', '--template=', '--initial-branch=main', folder]);
-    if (!commit) return;
-    const copy = new Repository(join(folder, '.git'));
-    await copy.startFrom(this, commit);
-    await mkdir(join(copy.path, 'info'));
-    await writeFile(
-      join(copy.path, 'info/exclude'),
-      ignoreRules(['dist/', 'build/', 'target/', 'coverage/'], []),
-    );
-    await writeFile(join(copy.path, 'info/attributes'), ATTRIBUTES);
-    await copy.git(['read-tree', '--reset', '-u', commit], { cwd: folder, env: { GIT_WORK_TREE: folder } });
+  /** The latest commit that both have. */
+  async forkOf(one: string, other: string): Promise<string | null> {
+    return (await this.#ask(['merge-base', one, other], { reject: false })) || null;
+  }
+
+  /** The commits that `to` has and `from` has not, oldest first. */
+  async commitsSince(from: string | null, to: string): Promise<StoredCommit[]> {
+    const format = '--format=%H%n%P%n%at%n%B';
+    const log = await this.#ask(['log', '-z', '--reverse', format, to, ...(from ? [`^${from}`] : [])]);
+    return log.split('\0').flatMap((entry) => {
+      const [id = '', parent, time, ...message] = entry.split('\n');
+      return id
+        ? { id, parent: parent || null, date: Number(time) * 1000, message: message.join('\n').trimEnd() }
+        : [];
+    });
   }
 }

@@ -7,10 +7,12 @@ import { describeApi } from './openapi.ts';
 import { answerProblems, HttpProblem } from './problem.ts';
 import { requireStores } from './require-storage.ts';
 import { catalogRoute } from './routes/catalog.ts';
+import { changeRoutes } from './routes/changes.ts';
 import { conversationRoutes } from './routes/conversations.ts';
 import { dashboardFiles } from './routes/dashboard.ts';
 import { fileRoutes } from './routes/files.ts';
 import { fleetRoutes } from './routes/fleet.ts';
+import { forgeRoute } from './routes/forges.ts';
 import { jobRoutes } from './routes/jobs.ts';
 import { messageRoutes } from './routes/messages.ts';
 import { metricsRoute } from './routes/metrics.ts';
@@ -22,6 +24,8 @@ const routes = [
   ...conversationRoutes,
   ...messageRoutes,
   ...fileRoutes,
+  ...changeRoutes,
+  forgeRoute,
   ...previewRoutes,
   ...pruneRoutes,
   ...fleetRoutes,

@@ -6,53 +6,76 @@ import {
   type BudgetRequest,
   type ParsedJobRequest,
 } from '@crewline/contracts';
-import { createJob, followUp, type Brief, type BuildState } from '@crewline/pipeline';
+import {
+  buildOf,
+  createFollowUp,
+  createJob,
+  type Brief,
+  type BuildState,
+  type Change,
+} from '@crewline/pipeline';
 import { claimIdempotencyKey } from '@crewline/runtime';
 import { typeidUnboxed } from 'typeid-js';
 import * as z from 'zod';
 import { badField, HttpProblem, parse } from './problem.ts';
+import { checkDelivery, requireReach } from './repositories.ts';
 import { requireSpace } from './require-storage.ts';
-import type { Exchange } from './route.ts';
+import type { Exchange, Poster } from './route.ts';
 import { webhookFor } from './webhooks.ts';
 
 export const postHeaders = z.object({ 'idempotency-key': z.string().max(255).optional() });
 
-export async function postJob(exchange: Exchange, request: ParsedJobRequest): Promise<BuildState> {
-  const { gateway, caller } = exchange;
-  const { jobs } = gateway;
-  const { id, isRepeatable } = await idFor(exchange, request);
-  const earlier = isRepeatable && (await jobs.lookUp(id, caller));
-  if (earlier) return earlier;
+type NewJob = Pick<BuildState, 'id' | 'owner' | 'queueRank'>;
 
-  const [queueRank] = await Promise.all([admit(exchange), requireSpace(gateway.pairing)]);
-  const parent = await parentOf(exchange, request);
-  const brief = await briefFor(exchange, request, parent);
-  const budget = budgetFor(exchange, request.budget, parent?.budget);
-  const change = createJob({ id, owner: caller.name, brief, budget, queueRank }, Date.now());
-  // Of two gateways that hold the same id, one creates the job and the other finds it.
-  return (await jobs.create(change)) ? change.state : jobs.find(id, caller);
+export function postJob(exchange: Exchange, request: ParsedJobRequest): Promise<BuildState> {
+  const files = Object.entries(request.files ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
+  const body = { ...request, pipeline: request.pipeline ?? 'default', files };
+  return postOnce(exchange, body, (job) => draftJob(exchange, request, job));
 }
 
-async function idFor({ gateway, caller, request }: Exchange, body: ParsedJobRequest) {
+/** With an Idempotency-Key, a repeat of the same body returns the same job. */
+export async function postOnce(exchange: Exchange, body: object, draft: (job: NewJob) => Promise<Change>) {
+  const { id, isRepeatable } = await idFor(exchange, body);
+  const earlier = isRepeatable && (await exchange.gateway.jobs.lookUp(id, exchange.caller));
+  return earlier || startJob(exchange, id, draft);
+}
+
+/** Of two gateways that hold the same id, one creates the job and the other finds it. */
+export async function startJob(
+  poster: Poster,
+  id: string,
+  draft: (job: NewJob) => Promise<Change>,
+): Promise<BuildState> {
+  const { gateway, caller } = poster;
+  const [queueRank] = await Promise.all([admit(poster), requireSpace(gateway.pairing)]);
+  const change = await draft({ id, owner: caller.name, queueRank });
+  return (await gateway.jobs.create(change)) ? buildOf(change.state) : gateway.jobs.find(id, caller);
+}
+
+export async function draftJob(
+  poster: Poster,
+  request: ParsedJobRequest,
+  job: NewJob,
+  trigger: Brief['trigger'] = null,
+) {
+  const parent = await parentOf(poster, request);
+  const brief = { ...(await briefFor(poster, request, parent)), trigger };
+  const given = { ...job, brief, budget: budgetFor(poster, request.budget, parent?.budget) };
+  return parent ? createFollowUp(given, parent, Date.now()) : createJob(given, Date.now());
+}
+
+async function idFor({ gateway, caller, request }: Exchange, body: object) {
   const fresh = typeidUnboxed('job');
   const key = parse(postHeaders, request.headers)['idempotency-key'];
   if (!key) return { id: fresh, isRepeatable: false };
-
-  const files = Object.entries(body.files ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
-  const id = await claimIdempotencyKey(
-    gateway.redis,
-    caller.name,
-    key,
-    JSON.stringify({ ...body, pipeline: body.pipeline ?? 'default', files }),
-    fresh,
-  );
+  const id = await claimIdempotencyKey(gateway.redis, caller.name, key, JSON.stringify(body), fresh);
   if (!id)
     throw new HttpProblem(422, 'idempotency_key_reused', 'That Idempotency-Key was used with another body.');
   return { id, isRepeatable: true };
 }
 
 /** Refuses a key that has too many open jobs. Returns how many of its jobs are queued. */
-async function admit({ gateway, caller }: Exchange): Promise<number> {
+async function admit({ gateway, caller }: Poster): Promise<number> {
   const open = jobStatuses.filter((status) => !isFinal(status));
   const counts = await Promise.all(open.map((status) => gateway.jobs.store.count(caller.name, status)));
   const most = gateway.settings.CREWLINE_MAX_OPEN_JOBS;
@@ -63,10 +86,7 @@ async function admit({ gateway, caller }: Exchange): Promise<number> {
   return counts[open.indexOf('queued')] ?? 0;
 }
 
-async function parentOf(
-  { gateway, caller }: Exchange,
-  request: ParsedJobRequest,
-): Promise<BuildState | null> {
+async function parentOf({ gateway, caller }: Poster, request: ParsedJobRequest): Promise<BuildState | null> {
   const parent = request.parent === undefined ? null : await gateway.jobs.find(request.parent, caller);
   if (!parent || parent.ending) return parent;
   throw new HttpProblem(
@@ -77,11 +97,11 @@ async function parentOf(
 }
 
 async function briefFor(
-  exchange: Exchange,
+  poster: Poster,
   request: ParsedJobRequest,
   parent: BuildState | null,
-): Promise<Brief> {
-  const { gateway, caller } = exchange;
+): Promise<Omit<Brief, 'trigger'>> {
+  const { gateway, caller } = poster;
   const { idea, approval, check = null, protect, retire, files = {}, upload = null } = request;
   const name = request.pipeline ?? parent?.brief.pipeline.name ?? 'default';
   const pipeline = named('pipeline', gateway.definitions.pipelines, name);
@@ -89,7 +109,22 @@ async function briefFor(
   if (upload !== null && !gateway.files.uploads.hasArchive(caller.name, upload)) {
     throw badField('upload', 'names no upload; post one to /v1/uploads first');
   }
+  const repository = request.repository
+    ? { url: request.repository.url, ref: request.repository.ref ?? null }
+    : null;
+  if (repository && parent)
+    throw badField('repository', "cannot go with parent, since a follow-up keeps its parent's");
+  if (repository && request.deliver && request.files)
+    throw badField('files', 'cannot go with deliver, since they would not be pushed');
+  const isFetched = repository && upload === null;
+  if (isFetched) await requireReach(poster, repository.url, request.deliver?.grant);
+  const deliver = await checkDelivery(
+    poster,
+    request.deliver ?? null,
+    repository ?? parent?.brief.repository ?? null,
+  );
   const sources: Brief['sources'] = upload === null ? [] : [{ kind: 'archive', id: upload }];
+  if (isFetched) sources.push({ kind: 'repository', id: repository.url });
   if (Object.keys(files).length > 0)
     sources.push({ kind: 'files', id: await gateway.files.uploads.saveFiles(caller.name, files) });
   const { variables, credentials: secret } = splitVariables(request.env, request.installEnv);
@@ -98,7 +133,7 @@ async function briefFor(
   const credentials =
     Object.keys(secret).length > 0 ? await gateway.files.uploads.saveFiles(caller.name, secret) : null;
   const attempts = request.attempts ?? parent?.brief.attempts ?? 1;
-  const brief = {
+  return {
     idea,
     approval,
     check,
@@ -107,11 +142,12 @@ async function briefFor(
     attempts,
     pipeline,
     sources,
+    repository,
+    deliver,
     setup,
     credentials,
     webhook,
   };
-  return parent ? followUp(brief, parent) : brief;
 }
 
 export function named<Value>(field: string, choices: Map<string, Value>, name: string): Value {
@@ -122,7 +158,7 @@ export function named<Value>(field: string, choices: Map<string, Value>, name: s
 
 /** A limit that is not given is the parent's, or else the operator's. */
 export function budgetFor(
-  { gateway }: Exchange,
+  { gateway }: Poster,
   { tokens, usd }: BudgetRequest = {},
   inherited: BuildState['budget'] = { tokens: gateway.settings.CREWLINE_BUDGET_TOKENS, usd: null },
 ): BuildState['budget'] {

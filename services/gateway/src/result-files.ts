@@ -16,7 +16,6 @@ export async function codeFiles(jobs: Jobs, state: BuildState): Promise<ResultFi
 
 /** All in a result beside the code. Until the job is archived, its reports and log are rendered on demand. */
 export async function reportFiles(jobs: Jobs, state: BuildState): Promise<ResultFile[]> {
-  const { repository } = jobs.files.folder(state.id);
   const isArchived = state.archive === 'written';
   const entries = await jobs.files.resultFiles(state.id, isArchived ? '' : 'reports/screenshots');
   if (!isArchived) {
@@ -27,10 +26,15 @@ export async function reportFiles(jobs: Jobs, state: BuildState): Promise<Result
       open: () => Readable.from(renderMessageLog(state.id, jobs.messages(state))),
     });
   }
-  const { base, head } = state.project;
-  if (state.brief.sources.length > 0 && head)
-    entries.push({ path: 'changes.patch', open: () => repository.patch(base, head) });
+  if (state.project.base) entries.push({ path: 'changes.patch', open: () => patchOf(jobs, state) });
   return entries.sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** Against the code that the user gave the first job of the line. Where they gave none, against the parent's result. */
+export function patchOf(jobs: Jobs, { id, project }: BuildState): Readable {
+  return project.head
+    ? jobs.files.folder(id).repository.patch(project.origin ?? project.base, project.head)
+    : Readable.from([]);
 }
 
 export async function sizeOf({ size, open }: ResultFile): Promise<number> {

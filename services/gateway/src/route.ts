@@ -12,6 +12,9 @@ export interface Exchange {
   response: Response;
 }
 
+/** Whoever starts a job, also where no request with a key does. */
+export type Poster = Pick<Exchange, 'gateway' | 'caller'>;
+
 interface Description<Query, Body> {
   method: 'get' | 'post' | 'patch' | 'delete';
   /** In Express's syntax. */

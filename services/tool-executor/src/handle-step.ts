@@ -6,6 +6,7 @@ import {
   type StepKindOn,
   type StepOutcome,
 } from '@crewline/pipeline';
+import { RemoteError } from '@crewline/remotes';
 import type { StepContext } from '@crewline/runtime';
 import { findSecrets, type SecretMask } from '@crewline/secrets';
 import { lock, secretMaskFor, type JobFolder } from '@crewline/workspace';
@@ -14,11 +15,13 @@ import type { BuildInput, Services, StepInput } from './step-input.ts';
 import { runBaseline } from './steps/baseline.ts';
 import { checkTask } from './steps/check-task.ts';
 import { deleteJob } from './steps/delete-job.ts';
+import { deliver } from './steps/deliver.ts';
 import { discoverTools } from './steps/discover-tools.ts';
 import { finalise } from './steps/finalise.ts';
 import { judgeAttempt } from './steps/judge-attempt.ts';
 import { mergeTask } from './steps/merge-task.ts';
 import { prepareJob, prepareTask } from './steps/prepare.ts';
+import { rebase } from './steps/rebase.ts';
 import { runHooks } from './steps/run-hooks.ts';
 import { runTools } from './steps/run-tools.ts';
 import { collectTests, prepareTester } from './steps/tester.ts';
@@ -47,6 +50,8 @@ const handlers: { [Each in Kind]: (input: Input) => Promise<StepEvent<Each>> } =
   'prepare-tester': ofBuild(prepareTester),
   'collect-tests': ofBuild(collectTests),
   verify: ofBuild(verify),
+  deliver: ofBuild(deliver),
+  rebase: ofBuild(rebase),
   finalise: ofBuild(finalise),
   delete: deleteJob,
 };
@@ -65,6 +70,13 @@ export async function handleStep(services: Services, context: StepContext): Prom
   } catch (error) {
     if (error instanceof ConfirmationNeeded)
       return { event: { type: 'confirmation_needed', calls: error.calls } };
+    if (error instanceof RemoteError)
+      return {
+        event: {
+          type: 'paused',
+          reason: { code: 'repository_unavailable', message: `${error.message}\nFix that, then resume.` },
+        },
+      };
     if (error instanceof SetupError)
       return {
         event: {

@@ -32,6 +32,7 @@ await runService('tool-executor', async (settings, logger, readiness) => {
     cacheBytes: settings.CREWLINE_CACHE_MB * 1024 ** 2,
     mutantSeconds: settings.CREWLINE_MUTANT_SECONDS,
     mcp,
+    settings,
     mountedPath: (owner, name) => mountedPath(settings, owner, name),
   };
   const stopWorker = await hostWorker({

@@ -3,6 +3,7 @@ import type { BuildState, JobState } from '@crewline/pipeline';
 import type { JobStore, Redis, StepContext } from '@crewline/runtime';
 import type { Sandbox } from '@crewline/sandbox';
 import type { SecretMask } from '@crewline/secrets';
+import type { Settings } from '@crewline/settings';
 import type { McpServers } from '@crewline/tools';
 import { lock, type FileStore, type JobFolder } from '@crewline/workspace';
 import { readdir } from 'node:fs/promises';
@@ -19,6 +20,8 @@ export interface Services {
   /** For each run of the final checks. */
   mutantSeconds: number;
   mcp: McpServers;
+  /** For the git hosts and their tokens. */
+  settings: Settings;
   /** Looked up at every step, so that a folder which the operator takes away is out of reach at once. */
   mountedPath: (owner: string, name: string) => string | undefined;
 }

@@ -18,7 +18,7 @@ export function startBaseline(change: BuildChange, commands: Baseline['commands'
     commands,
     suites: [],
     problem: null,
-    found: null,
+    found: change.state.baseline?.found ?? null,
     isReady: false,
     isInstallBroken: false,
     tries: 0,

@@ -1,20 +1,29 @@
-import type { AssignedCheck, Check, RequirementVerdict, VerificationPlan } from '@crewline/contracts';
-import { documentOf, parentOf } from '../job/lookups.ts';
+import {
+  FIRST_EARLIER_CHECK,
+  type AssignedCheck,
+  type Check,
+  type RequirementVerdict,
+  type VerificationPlan,
+} from '@crewline/contracts';
+import { documentOf, earlierChecksOf, parentOf } from '../job/lookups.ts';
 import type { BuildState } from '../job/state.ts';
 import { inheritedIds, requirementsOf } from './requirements.ts';
 
 type GivenCheck = AssignedCheck & { replacedBy: VerificationPlan['replaced'][number] | null };
 
-function givenChecks(state: BuildState): GivenCheck[] {
+export function givenChecks(state: BuildState): GivenCheck[] {
   const { brief, tasks, addedChecks } = state;
   const inherited = inheritedIds(state);
-  const planned = (check: AssignedCheck): GivenCheck => {
+  const planned = (check: AssignedCheck, wasReplaced = false): GivenCheck => {
     const successor = tasks.find(({ replaces }) => replaces !== null && replaces === check.task);
     const isRetired = check.source === 'earlier' && brief.retire.some((part) => check.command.includes(part));
     const reason = successor
       ? `task ${successor.number} replaced this check, which fails`
       : 'this check fails';
-    return { ...check, replacedBy: successor || isRetired ? { ...check, by: 'planner', reason } : null };
+    return {
+      ...check,
+      replacedBy: successor || isRetired || wasReplaced ? { ...check, by: 'planner', reason } : null,
+    };
   };
   return [
     ...(brief.check ? [planned({ source: 'user', task: null, command: brief.check, requirements: [] })] : []),
@@ -22,13 +31,16 @@ function givenChecks(state: BuildState): GivenCheck[] {
     ...tasks.flatMap(({ number: task, check: command, requirements, assignedBy }) =>
       command && assignedBy ? planned({ source: 'task', task, command, requirements }) : [],
     ),
-    ...(parentOf(state)?.checks ?? []).map(({ number: task, command, proves }) =>
-      planned({
-        source: 'earlier',
-        task,
-        command,
-        requirements: proves.filter((id) => inherited.includes(id)),
-      }),
+    ...earlierChecksOf(state).map(({ number: task, command, proves, isOwn, isReplaced }) =>
+      planned(
+        {
+          source: isOwn ? 'task' : 'earlier',
+          task,
+          command,
+          requirements: proves.filter((id) => isOwn || inherited.includes(id)),
+        },
+        isReplaced,
+      ),
     ),
     // What the tester replaces is a correction, and is recorded as one.
     ...addedChecks
@@ -49,6 +61,7 @@ export function activeChecks(state: BuildState): AssignedCheck[] {
 export function verificationPlan(state: BuildState): VerificationPlan {
   const { brief, tasks, project, gate, verification } = state;
   const inherited = inheritedIds(state);
+  const inheritance = parentOf(state)?.inheritance;
   const flaky = tasks.filter(
     ({ isFlaky }, index) =>
       isFlaky && !tasks.slice(index + 1).some(({ isRepair, commit }) => isRepair && commit),
@@ -59,7 +72,7 @@ export function verificationPlan(state: BuildState): VerificationPlan {
     checks: activeChecks(state),
     replaced: givenChecks(state).flatMap(({ replacedBy }) => replacedBy ?? []),
     edits: state.testEdits,
-    inheritance: parentOf(state)?.inheritance ?? null,
+    inheritance: inheritance ? { ...inheritance, origin: project.origin ?? inheritance.origin } : null,
     mayRetire: brief.retire,
     corrected: gate.corrected,
     suspects: [
@@ -91,7 +104,7 @@ export function traceRequirements(state: BuildState): RequirementVerdict[] {
 export function checkOwner({ source, task }: Check): string {
   const owners = {
     user: "the user's check",
-    task: `the check of task ${task}`,
+    task: (task ?? 0) < FIRST_EARLIER_CHECK ? `the check of task ${task}` : `earlier check ${task}`,
     earlier: task === null ? "the user's earlier check" : `earlier check ${task}`,
     project: "the project's own check",
     tester: "the tester's check",

@@ -1,5 +1,5 @@
 // How agents are told what evidence is missing.
-import { listNames } from '@crewline/contracts';
+import { listNames, oneLine } from '@crewline/contracts';
 import { lines, paragraphs } from '../phases/prompt-parts.ts';
 import type { RepairRequest } from '../tasks/own-tasks.ts';
 import type { Shortfall } from './shortfall.ts';
@@ -14,7 +14,7 @@ export function describeMissing({ unchecked, lacksEvidence, flaky, testerUnrun }
   );
 }
 
-export function evidenceRequest(shortfall: Shortfall): Omit<RepairRequest, 'toPlanner'> {
+export function evidenceRequest(shortfall: Shortfall, lastWord: string): Omit<RepairRequest, 'toPlanner'> {
   const { unchecked, weakened } = shortfall;
   const missing = describeMissing(shortfall);
   return {
@@ -25,6 +25,7 @@ export function evidenceRequest(shortfall: Shortfall): Omit<RepairRequest, 'toPl
         lines(
           'These earlier tests no longer hold:',
           ...weakened.slice(0, 20).map(({ test, reason }) => `- ${test}: ${reason}`),
+          `The last coder said: ${oneLine(lastWord, 1_000)}`,
         ),
     ),
     toBuilder: paragraphs(
@@ -32,7 +33,7 @@ export function evidenceRequest(shortfall: Shortfall): Omit<RepairRequest, 'toPl
         `Write tests that run the code and assert its results${unchecked.length > 0 ? ', each with one requirement\'s id in its name, as in "FR-2 subtracts"' : ''}. ` +
           "They must run with the project's usual command, or else through add_check, and fail when function bodies are emptied. Fix the code where they fail.",
       weakened.length > 0 &&
-        'Put those back as they were, and fix the code so that they pass. Leave one changed only if the idea changes that behaviour.',
+        'Where the idea changes that behaviour, leave the test as it is now. Put each other one back as it was, and fix the code so that it passes.',
       'Then call task_complete.',
     ),
   };

@@ -7,37 +7,22 @@ import {
   type FailureCode,
   type Reason,
 } from '@crewline/contracts';
+import { startDelivering } from '../delivery/delivery.ts';
 import type { BuildChange } from '../job/change.ts';
 import { endJob } from '../job/ending.ts';
 import type { Verified } from '../job/events.ts';
 import { hasWorkingTester } from '../job/lookups.ts';
-import type { BuildState, Task } from '../job/state.ts';
 import { lateSteeringRequest, repairRequest } from '../phases/briefings.ts';
+import { resumeBuilding } from '../retry/resume.ts';
 import { nextTaskNumber, sendBack, sendToBuilder } from '../tasks/own-tasks.ts';
-import { askTester, passOnSteering } from '../tester/tester.ts';
+import { askTester } from '../tester/tester.ts';
 import { rulingRequest, testerFailureNote } from '../tester/tester-text.ts';
 import { checkOwner } from './checks.ts';
 import { askForEvidence } from './seek-evidence.ts';
-import { gapsOf } from './shortfall.ts';
+import { gapsOf, unmendedTask } from './shortfall.ts';
+import { logCheck } from './verifying.ts';
 
 const REPAIR_ROUNDS = 3;
-
-export function startVerifying(change: BuildChange): void {
-  const { state } = change;
-  passOnSteering(state);
-  state.stage = { kind: 'verifying' };
-  const wait = state.tester && state.tester.stage !== 'resting' ? ', once the tester has finished' : '';
-  change.announce(`Running the checks in a clean checkout${wait}, then on hollow code.`, {
-    event: 'verifying',
-  });
-}
-
-export function logCheck(change: BuildChange, result: CheckResult): void {
-  const { output, ...metadata } = result;
-  const verdict = `${result.status.replace('_', ' ')}: ${result.command}${result.note && ` (${result.note})`}`;
-  const content = `Check ${verdict}\n${output}`.trim();
-  change.say('tool-executor', 'pipeline', 'result', content, { event: 'check_ran', ...metadata });
-}
 
 export function decideOutcome(change: BuildChange, { commit, findings }: Verified): void {
   const { state } = change;
@@ -62,7 +47,13 @@ export function conclude(change: BuildChange): void {
   const { commit, results } = state.verification;
   const failed = failures(results);
   const unmended = unmendedTask(state);
-  if (state.steeringHeard < state.steering.length && state.tasks.length > 0) {
+  const resumesAt = state.retry?.resumesAt ?? null;
+  if (resumesAt !== null) {
+    const isDone =
+      commit && failed.length + gapsOf(state).length === 0 && state.steeringHeard === state.steering.length;
+    if (isDone) finish(change, null);
+    else resumeBuilding(change, resumesAt);
+  } else if (state.steeringHeard < state.steering.length && state.tasks.length > 0) {
     actOnLateSteering(change);
   } else if (unmended?.problem?.code && failed.length === 0) {
     finish(change, {
@@ -88,6 +79,7 @@ function finish(change: BuildChange, failure: Reason<FailureCode> | null): void 
   if (!failure) verification.gaps = gapsOf(state);
   const isFailed = failure && verification.commit;
   verification.status = isFailed ? 'failed' : failure || verification.gaps.length > 0 ? 'none' : 'passed';
+  if (!failure && state.brief.deliver) return startDelivering(change);
   state.project.head = verification.commit ?? state.project.head;
   endJob(change, failure ? 'failed' : 'succeeded', failure);
 }
@@ -144,24 +136,6 @@ function repairOrFail(change: BuildChange, failed: CheckResult[]): void {
   // The planner has nothing to add to what the tester has found.
   if (verification.testerFailures.length === 0) sendBack(change, request);
   else sendToBuilder(change, { ...request, toBuilder: testerFailureNote(state) });
-}
-
-/** A failed task that nothing made up for: no later task that worked, and no evidence that its work is there. */
-function unmendedTask({ tasks, verification }: BuildState): Task | undefined {
-  const isLater = (task: Task, failed: Task) =>
-    task.assignedBy && task.assignedBy.runId === failed.assignedBy?.runId
-      ? task.assignedBy.replyIndex > failed.assignedBy.replyIndex
-      : tasks.indexOf(task) > tasks.indexOf(failed);
-  const isMended = (failed: Task) =>
-    tasks.some(
-      (task) => task.stage === 'succeeded' && task.agent === failed.agent && isLater(task, failed),
-    ) ||
-    verification.results.some(
-      ({ command, status }) => command === failed.check && status === 'passed' && failed.commit,
-    ) ||
-    (failed.requirements.length > 0 &&
-      failed.requirements.every((id) => verification.requirements[id]?.status === 'checked'));
-  return tasks.findLast((task) => task.stage === 'failed' && !isMended(task));
 }
 
 const failures = (results: CheckResult[]) => results.filter(({ status }) => status === 'failed');

@@ -53,8 +53,13 @@ export function assumptionsOf({ remarks }: BuildState): string[] {
 }
 
 /** A repair is told of these, so one that changes the code and does not repeat a gap has closed it. */
-export function builderGaps({ tasks, remarks }: Pick<BuildState, 'tasks' | 'remarks'>): string[] {
-  return tasks.flatMap((task, index) => {
+export function builderGaps({
+  tasks,
+  remarks,
+  retry,
+}: Pick<BuildState, 'tasks' | 'remarks' | 'retry'>): string[] {
+  const isRepaired = tasks.some(({ changedCode, stage }) => changedCode && stage === 'succeeded');
+  const own = tasks.flatMap((task, index) => {
     const later = tasks
       .slice(index + 1)
       .filter(({ changedCode, stage }) => changedCode && stage === 'succeeded');
@@ -63,6 +68,7 @@ export function builderGaps({ tasks, remarks }: Pick<BuildState, 'tasks' | 'rema
     const sentences = later.length > 0 || gaps.length > 0 ? [] : task.result.split(/(?<=[.!?])\s+|\n/);
     return [...gaps, ...tidy(sentences.filter((sentence) => ADMISSION.test(sentence)))];
   });
+  return [...(isRepaired ? [] : (retry?.gaps ?? [])), ...own];
 }
 
 export function statedGaps(state: BuildState): string[] {

@@ -39,7 +39,11 @@ export function inheritedIds(state: BuildState): string[] {
 }
 
 export function uncoveredRequirements(state: BuildState): string[] {
-  const covered = new Set([...inheritedIds(state), ...state.tasks.flatMap((task) => task.requirements)]);
+  const covered = new Set([
+    ...inheritedIds(state),
+    ...(state.retry?.checks.flatMap(({ proves, isOwn }) => (isOwn ? proves : [])) ?? []),
+    ...state.tasks.flatMap((task) => task.requirements),
+  ]);
   return requirementsOf(state)
     .map(({ id }) => id)
     .filter((id) => !covered.has(id));

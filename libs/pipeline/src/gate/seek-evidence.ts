@@ -48,6 +48,6 @@ function askCoder(change: BuildChange, shortfall: Shortfall, lacksTests: boolean
       event: 'evidence_sought',
     },
   );
-  sendToBuilder(change, evidenceRequest(shortfall));
+  sendToBuilder(change, evidenceRequest(shortfall, state.tasks.at(-1)?.result ?? ''));
   return true;
 }

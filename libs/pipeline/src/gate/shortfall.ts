@@ -1,6 +1,6 @@
 // What stands between a job whose checks all pass and "verified".
 import { listNames, type Retired } from '@crewline/contracts';
-import type { BuildState } from '../job/state.ts';
+import type { BuildState, Task } from '../job/state.ts';
 import { traceRequirements } from './checks.ts';
 import { statedGaps } from './remarks.ts';
 
@@ -54,4 +54,22 @@ export function gapsOf(state: BuildState): string[] {
       )}. If that is meant, name it with --retire in a follow-up.`,
     ...statedGaps(state),
   ].filter((gap) => typeof gap === 'string');
+}
+
+/** A failed task that nothing made up for: no later task that worked, and no evidence that its work is there. */
+export function unmendedTask({ tasks, verification }: BuildState): Task | undefined {
+  const isLater = (task: Task, failed: Task) =>
+    task.assignedBy && task.assignedBy.runId === failed.assignedBy?.runId
+      ? task.assignedBy.replyIndex > failed.assignedBy.replyIndex
+      : tasks.indexOf(task) > tasks.indexOf(failed);
+  const isMended = (failed: Task) =>
+    tasks.some(
+      (task) => task.stage === 'succeeded' && task.agent === failed.agent && isLater(task, failed),
+    ) ||
+    verification.results.some(
+      ({ command, status }) => command === failed.check && status === 'passed' && failed.commit,
+    ) ||
+    (failed.requirements.length > 0 &&
+      failed.requirements.every((id) => verification.requirements[id]?.status === 'checked'));
+  return tasks.findLast((task) => task.stage === 'failed' && !isMended(task));
 }

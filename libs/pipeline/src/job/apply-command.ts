@@ -77,7 +77,8 @@ function steer(change: BuildChange, text: string): void {
   if (state.steering.length >= limits.steersPerJob) {
     throw new Refusal('limit_reached', `A job takes at most ${limits.steersPerJob} steering notes.`);
   }
-  if (state.stage.kind === 'verifying' && state.tasks.length === 0)
+  const hasNoBuilder = state.stage.kind === 'verifying' && state.tasks.length === 0 && !state.retry;
+  if (hasNoBuilder || state.stage.kind === 'delivering')
     throw new Refusal(
       'nobody_listening',
       'No agent is left to hear it. Post a follow-up once the job has ended.',

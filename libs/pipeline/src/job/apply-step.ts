@@ -1,8 +1,10 @@
 import { addUsage, describeUsage, noUsage } from '@crewline/contracts';
-import { baselineRan, startBaseline } from '../baseline/baseline.ts';
+import { baselineRan } from '../baseline/baseline.ts';
 import { leftUnanswered, undone } from '../conversation/conversation.ts';
+import { deliveryRan } from '../delivery/delivery.ts';
+import { rebaseConflicted, rebased } from '../delivery/rebase.ts';
 import { conclude, decideOutcome } from '../gate/gate.ts';
-import { enterPhase, hooksRan } from '../phases/phases.ts';
+import { hooksRan } from '../phases/phases.ts';
 import { giveResult } from '../runs/runs.ts';
 import { applyTurn } from '../runs/turns.ts';
 import { wantedSteps, type Step } from '../steps.ts';
@@ -14,8 +16,8 @@ import { about, asBuild, Change, type BuildChange } from './change.ts';
 import { endJob } from './ending.ts';
 import type { CallResult, ProgressEvent, Spend, StepEvent, StepResults } from './events.ts';
 import { openInput } from './inputs.ts';
-import { recordLeftOut } from './left-out.ts';
 import { buildOf, isDeleted, JOB_LANE, runOf, taskLane, taskOf, TESTER_LANE, workIn } from './lookups.ts';
+import { prepared } from './prepared.ts';
 import { settle } from './settle.ts';
 import type { JobState } from './state.ts';
 import { webhookTried } from './webhooks.ts';
@@ -129,17 +131,15 @@ type BuildEvent = StepResults[
   | 'prepare-tester'
   | 'collect-tests'
   | 'verify'
+  | 'deliver'
+  | 'rebase'
   | 'webhook'];
 
 function applyBuildEvent(change: BuildChange, lane: string, event: BuildEvent): void {
   const { state } = change;
   switch (event.type) {
     case 'prepared':
-      state.project = { base: event.base, head: event.base, overview: event.overview, setup: event.setup };
-      for (const warning of event.warnings) change.announce(warning, { event: 'warning' });
-      recordLeftOut(change, null, event.leftOut);
-      if (event.commands) startBaseline(change, event.commands);
-      return enterPhase(change, 0);
+      return prepared(change, event);
     case 'refused':
       return endJob(change, 'failed', event.reason);
     case 'installed':
@@ -167,6 +167,14 @@ function applyBuildEvent(change: BuildChange, lane: string, event: BuildEvent): 
       return;
     case 'verified':
       return decideOutcome(change, event);
+    case 'delivered':
+    case 'base_moved':
+    case 'not_delivered':
+      return deliveryRan(change, event);
+    case 'rebased':
+      return rebased(change, event);
+    case 'rebase_conflicted':
+      return rebaseConflicted(change, event.files);
     case 'webhook_tried':
       return webhookTried(change, lane, event.error, event.mayRetry);
   }

@@ -1,17 +1,17 @@
-import { FIRST_EARLIER_CHECK, mergeSetups, STORED_FORMAT, type Inheritance } from '@crewline/contracts';
+import { STORED_FORMAT } from '@crewline/contracts';
 import { applyConversationCommand } from '../conversation/conversation.ts';
-import { activeChecks } from '../gate/checks.ts';
-import { enterPhase } from '../phases/phases.ts';
+import { begin } from '../retry/resume.ts';
 import { addRun } from '../runs/runs.ts';
 import { beforeAnyEvidence } from './blank-state.ts';
 import { Change, type BuildChange } from './change.ts';
-import { CONVERSATION_LANE, currentPhase, documentOf, parentOf } from './lookups.ts';
+import { CONVERSATION_LANE, currentPhase } from './lookups.ts';
 import { settle } from './settle.ts';
-import type { Brief, BuildState, ConversationState, JobState, Parent } from './state.ts';
+import { undelivered, type BuildState, type ConversationState, type JobState, type Retry } from './state.ts';
 
-type NewJob = Pick<BuildState, 'id' | 'owner' | 'brief' | 'budget' | 'queueRank'>;
+export type NewJob = Pick<BuildState, 'id' | 'owner' | 'brief' | 'budget' | 'queueRank'>;
 
-export function createJob(job: NewJob, now: number): BuildChange {
+/** `inherited` is what it takes over from an earlier job. */
+export function createJob(job: NewJob, now: number, inherited: Partial<BuildState> = {}): BuildChange {
   const change = new Change<BuildState>(
     {
       ...blank(now),
@@ -21,23 +21,33 @@ export function createJob(job: NewJob, now: number): BuildChange {
       stage: { kind: 'preparing' },
       phaseResults: [],
       tasks: [],
-      project: { base: null, head: null, overview: '', setup: null },
+      project: { origin: null, base: null, head: null, overview: '', setup: null },
       baseline: null,
       leftOut: [],
       ...beforeAnyEvidence(),
+      retry: null,
+      delivery: undelivered(),
       steering: [],
       steeringHeard: 0,
       toldOfUncovered: false,
       webhooks: [],
       webhookError: null,
+      ...inherited,
     },
     now,
   );
   change.say('user', currentPhase(change.state).agent, 'input', job.brief.idea, { event: 'job_posted' });
+  if (inherited.retry) announceRetry(change, inherited.retry);
   if (job.brief.pipeline.agents.some(({ mcp }) => mcp.length > 0)) change.state.mcpTools = null;
-  if (job.brief.sources.length === 0) enterPhase(change, 0);
+  if (job.brief.sources.length === 0) begin(change);
   settle(change, change.state);
   return change;
+}
+
+function announceRetry(change: BuildChange, { id, verifiesFirst }: Retry): void {
+  const start = verifiesFirst ? 'the checks' : `the phase ${currentPhase(change.state).name}`;
+  change.announce(`It goes on from ${id}, starting with ${start}.`, { event: 'retried' });
+  for (const text of change.state.steering) change.say('user', 'pipeline', 'feedback', text);
 }
 
 type NewConversation = Pick<ConversationState, 'id' | 'owner' | 'budget' | 'agent' | 'folder'>;
@@ -71,56 +81,5 @@ function blank(now: number): Omit<JobState, 'kind' | 'id' | 'owner' | 'budget'> 
     pause: null,
     ending: null,
     archive: 'due',
-  };
-}
-
-/** A follow-up keeps its parent's code, PRD, checks, set-up and protected files. */
-export function followUp(brief: Brief, parent: BuildState): Brief {
-  const check = brief.check ?? parent.brief.check;
-  const checks = new Map<string, Parent['checks'][number]>();
-  for (const { source, task, command, requirements } of activeChecks(parent)) {
-    const isUsers = source === 'user' || (source === 'earlier' && task === null);
-    if (isUsers && command === check) continue;
-    const earlier = checks.get(command) ?? {
-      number: isUsers ? null : FIRST_EARLIER_CHECK + checks.size,
-      command,
-      proves: [],
-    };
-    earlier.proves.push(...requirements);
-    checks.set(command, earlier);
-  }
-  const source: Parent = {
-    kind: 'parent',
-    id: parent.id,
-    commit: parent.project.head,
-    idea: parent.brief.idea,
-    prd: documentOf(parent, 'lists-requirements') ?? parentOf(parent)?.prd ?? '',
-    checks: [...checks.values()],
-    inheritance: inheritanceFrom(parent),
-  };
-  const protect = [...new Set([...parent.brief.protect, ...brief.protect])];
-  return {
-    ...brief,
-    check,
-    protect,
-    setup: mergeSetups(parent.baseline?.found, parent.brief.setup, brief.setup),
-    sources: [source, ...brief.sources],
-  };
-}
-
-function inheritanceFrom(parent: BuildState): Inheritance {
-  const { status, failing, regressions, retired } = parent.verification;
-  const earlier = parentOf(parent)?.inheritance;
-  // A job that failed never got as far as settling what it owed.
-  const unsettled = status === 'passed' || status === 'none' ? undefined : earlier;
-  const weakened = [
-    ...retired.flatMap(({ test, isAllowed, isProjects }) => (isProjects && !isAllowed ? test : [])),
-    ...(unsettled?.weakened ?? []),
-  ];
-  return {
-    origin: earlier ? earlier.origin : parent.project.base,
-    failing: [...new Set([...failing, ...regressions, ...(unsettled?.failing ?? [])])],
-    weakened: [...new Set(weakened)],
-    wasVerified: status === 'passed',
   };
 }

@@ -19,7 +19,7 @@ import type {
   Usage,
   WaitCode,
 } from '@crewline/contracts';
-import type { OpenCall, Remedy } from './state.ts';
+import type { OpenCall, Pushed, Remedy } from './state.ts';
 
 /** What each kind of step reports when it has done its work. */
 export interface StepResults {
@@ -27,18 +27,7 @@ export interface StepResults {
   tools: { type: 'calls_ran'; results: CallResult[] };
   discover: { type: 'discovered'; tools: McpTool[]; problems: string[] };
   undo: { type: 'undone'; summary: UndoSummary };
-  prepare:
-    | {
-        type: 'prepared';
-        base: string | null;
-        overview: string;
-        warnings: string[];
-        leftOut: LeftOut[];
-        setup: ProjectSetup | null;
-        /** Null if there is nothing to take a baseline of. */
-        commands: Baseline['commands'] | null;
-      }
-    | { type: 'refused'; reason: Reason<FailureCode> };
+  prepare: Prepared | { type: 'refused'; reason: Reason<FailureCode> };
   baseline: BaselineEvent;
   hooks: { type: 'hooks_ran'; head: string | null; failure: string | null };
   'prepare-task': { type: 'task_prepared'; base: string | null; installProblem: CheckResult | null };
@@ -51,6 +40,11 @@ export interface StepResults {
   /** `snapshot` is null while the tester has no file. `dropped` is what it wrote and may not deliver. */
   'collect-tests': { type: 'tests_collected'; snapshot: string | null; files: string[]; dropped: string[] };
   verify: { type: 'verified' } & Verified;
+  deliver:
+    | { type: 'delivered'; pushed: Pushed }
+    | { type: 'base_moved'; rebase: { upstream: string; base: string; isOwnBranch: boolean } }
+    | { type: 'not_delivered'; message: string; isTemporary: boolean; retryAfterMs: number | null };
+  rebase: Rebased | { type: 'rebase_conflicted'; files: string[] };
   finalise: { type: 'finalised' };
   delete: { type: 'deleted' };
   webhook: { type: 'webhook_tried'; error: string | null; mayRetry: boolean };
@@ -65,6 +59,30 @@ type AnyStepEvent =
   /** `results` are those of the calls that ran before the first of these. */
   | { type: 'confirmation_needed'; calls: ShownCall[]; results?: CallResult[] }
   | { type: 'crashed'; message: string };
+
+/** What a starting commit says about how it is installed and tested. */
+export interface Survey {
+  setup: ProjectSetup | null;
+  /** Null if there is nothing to take a baseline of. */
+  commands: Baseline['commands'] | null;
+}
+
+export interface Prepared extends Survey {
+  type: 'prepared';
+  base: string | null;
+  /** The commit that was fetched, if one was. */
+  upstream?: string;
+  overview: string;
+  warnings: string[];
+  leftOut: LeftOut[];
+}
+
+export interface Rebased extends Survey {
+  type: 'rebased';
+  /** The new commit for each old one. */
+  moved: Record<string, string>;
+  testerSnapshot: string | null;
+}
 
 export type TurnEvent =
   /** `heard` is what the model was told beyond the stored history: the first `inboxTaken` of it, steering. */
@@ -157,6 +175,7 @@ export class Refusal extends Error {
       | 'job_not_finished'
       | 'conversation_busy'
       | 'nothing_to_undo'
+      | 'nothing_to_retry'
       | 'nobody_listening'
       | 'limit_reached',
     message: string,

@@ -22,7 +22,8 @@ export function viewJob(state: BuildState): Job {
     pipeline: brief.pipeline.name,
     phases: brief.pipeline.phases.map(({ name }) => name),
     phase: currentPhase(state).name,
-    parent: parentOf(state)?.id ?? null,
+    parent: state.retry?.id ?? parentOf(state)?.id ?? null,
+    ...viewDelivery(state),
     status: statusOf(state),
     ...viewCommon(state),
     tasks: state.tasks
@@ -74,9 +75,11 @@ function viewBaseline({ baseline }: BuildState): Job['baseline'] {
 /** What a job and a conversation show alike. */
 export function viewCommon(state: JobState) {
   const wait = Object.values(state.runs).find((run) => run.wait)?.wait;
+  const retried = state.kind === 'build' && state.delivery.wait;
+  const delay = retried ? { code: 'delivery_retry' as const, message: retried.message } : wait?.reason;
   return {
     input: state.inputs[0]?.request ?? null,
-    reason: state.ending?.reason ?? state.pause ?? wait?.reason ?? null,
+    reason: state.ending?.reason ?? state.pause ?? (state.ending ? null : delay) ?? null,
     budget: state.budget,
     usage: totalUsage(state),
     messageCount: state.seq,
@@ -99,5 +102,15 @@ export function viewTask(task: Task): JobTask {
     reason: task.problem?.message ?? null,
     usage,
     attempts: viewAttempts(task),
+  };
+}
+
+function viewDelivery({ brief, delivery }: BuildState): Pick<Job, 'repository' | 'deliver' | 'delivery'> {
+  const { deliver, repository } = brief;
+  const { pushed } = delivery;
+  return {
+    repository,
+    deliver: deliver && { type: deliver.type, branch: deliver.branch, issue: deliver.issue },
+    delivery: pushed && { branch: pushed.branch, commit: pushed.commit, url: pushed.url },
   };
 }

@@ -17,10 +17,13 @@ import {
 import {
   endedStages,
   type Attempt,
+  type Brief,
   type BuildState,
   type EndedStage,
   type JobState,
   type Parent,
+  type Retried,
+  type Retry,
   type Run,
   type Task,
 } from './state.ts';
@@ -119,6 +122,26 @@ export function isEarlyTask({ number, assignedBy }: Task): boolean {
 
 export function parentOf({ brief }: BuildState): Parent | undefined {
   return brief.sources.find((source) => source.kind === 'parent');
+}
+
+export function retriedIn({ sources }: Brief): Retried | undefined {
+  return sources.find((source) => source.kind === 'retried');
+}
+
+/** The checks that a follow-up or a retry has taken over. */
+export function earlierChecksOf(state: BuildState): Retry['checks'] {
+  const inherited = parentOf(state)?.checks ?? [];
+  return state.retry?.checks ?? inherited.map((check) => ({ ...check, isOwn: false, isReplaced: false }));
+}
+
+/** It is a retry that keeps code of the try before it. */
+export function hasEarlierWork({ retry }: BuildState): boolean {
+  return retry?.hasWork ?? false;
+}
+
+/** The verdict has been drawn, and the result is on its way to the remote. */
+export function isDelivering({ stage }: BuildState): boolean {
+  return stage.kind === 'delivering' || stage.kind === 'rebasing' || stage.kind === 'resolving';
 }
 
 /** The latest document of a phase with this role. */

@@ -5,6 +5,8 @@ import {
   baselineSchema,
   budgetStateSchema,
   checkResultSchema,
+  deliverSchema,
+  deliverySchema,
   failureCodes,
   finalStatuses,
   findingsSchema,
@@ -133,15 +135,47 @@ const taskSchema = workSchema.extend({
   usage: usageSchema,
 });
 
+/** A user's check has no number, so no model can retire it. `proves` has the requirements that one is for. */
+const earlierCheckSchema = z.object({ number: count.nullable(), command: text, proves: texts });
+
+/** A branch that a job has pushed. Its pull request keeps the first job's idea and issue. */
+const pushedSchema = deliverySchema.extend({
+  pullRequest: count.nullable(),
+  idea: text,
+  issue: count.nullable(),
+});
+
 const parentSchema = z.object({
   kind: z.literal('parent'),
   id: text,
   commit,
   idea: text,
   prd: text,
-  /** A user's check has no number, so no model can retire it. `proves` has the requirements that one is for. */
-  checks: z.array(z.object({ number: count.nullable(), command: text, proves: texts })),
+  checks: z.array(earlierCheckSchema),
   inheritance: inheritanceSchema,
+});
+
+/** Each is laid over the one before, but a retried job's code already holds all that came before it. */
+const sourceSchema = z.discriminatedUnion('kind', [
+  parentSchema,
+  z.object({ kind: z.enum(['archive', 'files', 'repository']), id: text }),
+  /** `commits` are all that the retry needs of that job's repository. */
+  z.object({
+    kind: z.literal('retried'),
+    id: text,
+    origin: commit,
+    base: commit,
+    head: commit,
+    commits: texts,
+  }),
+]);
+
+/** The event on a forge that started a job, and what the jobs before it on that pull request have used. */
+const triggerSchema = z.object({
+  event: text,
+  on: z.object({ type: z.enum(['issue', 'pull_request']), number: count }),
+  round: count,
+  spent: z.object({ tokens: count, usd: count }),
 });
 
 /** What the user asked for. It never changes. */
@@ -153,10 +187,10 @@ const briefSchema = z.object({
   retire: texts,
   attempts: count.default(1),
   pipeline: pipelineSchema,
-  /** Existing code, each laid over the one before. */
-  sources: z.array(
-    z.discriminatedUnion('kind', [parentSchema, z.object({ kind: z.enum(['archive', 'files']), id: text })]),
-  ),
+  sources: z.array(sourceSchema),
+  repository: z.object({ url: text, ref: text.nullable() }).nullable().default(null),
+  deliver: deliverSchema.nullable().default(null),
+  trigger: triggerSchema.nullable().default(null),
   /** What the user said about installing and testing. */
   setup: projectSetupSchema,
   /** The id of the stored variables that only an install may know. */
@@ -195,6 +229,46 @@ const gateSchema = z.object({
   isRepeat: z.boolean(),
 });
 
+/** What a retry takes over, beside documents and code. */
+const retrySchema = z.object({
+  id: text,
+  /** It keeps code that the earlier try wrote. */
+  hasWork: z.boolean(),
+  /** What agents are told about the earlier try. */
+  note: text,
+  /** `isOwn` says that the retried job made it, and did not inherit it. */
+  checks: z.array(earlierCheckSchema.extend({ isOwn: z.boolean(), isReplaced: z.boolean() })),
+  /** What its coders left undone. A task that changes the code is told of these, and closes those it does not repeat. */
+  gaps: texts,
+  /** The phase that starts if the checks find a fault before any builder has been at work. */
+  resumesAt: count.nullable(),
+  /** Its first step is the checks, since the code may already be right. */
+  verifiesFirst: z.boolean(),
+});
+
+const deliveryStateSchema = z.object({
+  /** The job's commit whose files the remote has, and the remote's commit with those files if that is known. */
+  fork: commit,
+  upstream: commit,
+  /** What an earlier job of this line has pushed, and what this one has. */
+  earlier: pushedSchema.nullable(),
+  pushed: pushedSchema.nullable(),
+  /** The remote has moved to `upstream`, whose files are in `base`. `resolved` is a coder's answer to a conflict. */
+  rebase: z.object({ upstream: text, base: text, isOwnBranch: z.boolean(), resolved: commit }).nullable(),
+  rebases: count,
+  wait: z.object({ message: text, until: count, tries: count }).nullable(),
+});
+
+export const undelivered = (): z.infer<typeof deliveryStateSchema> => ({
+  fork: null,
+  upstream: null,
+  earlier: null,
+  pushed: null,
+  rebase: null,
+  rebases: 0,
+  wait: null,
+});
+
 const commonSchema = z.object({
   format: z.literal(STORED_FORMAT),
   id: text,
@@ -230,6 +304,8 @@ const buildSchema = commonSchema.extend({
   phaseIndex: count,
   stage: z.discriminatedUnion('kind', [
     z.object({ kind: z.enum(['preparing', 'running', 'approval', 'verifying']) }),
+    /** While `resolving`, a coder works on the conflicts of a rebase. */
+    z.object({ kind: z.enum(['delivering', 'rebasing', 'resolving']) }),
     z.object({ kind: z.literal('hooks'), when: z.enum(['before', 'after']) }),
     /** The builders are at work again, after a phase's findings or after the final checks. */
     z.object({ kind: z.literal('repairing'), after: z.enum(['findings', 'checks']) }),
@@ -238,7 +314,14 @@ const buildSchema = commonSchema.extend({
   phaseResults: z.array(z.object({ document: text, commit })),
   tasks: z.array(taskSchema),
   /** The commit that the job began from, the latest one on main, and the first one's compact map and project file. */
-  project: z.object({ base: commit, head: commit, overview: text, setup: projectSetupSchema.nullable() }),
+  project: z.object({
+    /** What the user has: the commit that the first job of the line began from. */
+    origin: commit.default(null),
+    base: commit,
+    head: commit,
+    overview: text,
+    setup: projectSetupSchema.nullable(),
+  }),
   /** Null for a new project, and for one with nothing to install or test. */
   baseline: baselineSchema
     .extend({
@@ -279,6 +362,8 @@ const buildSchema = commonSchema.extend({
     repairs: count,
   }),
   gate: gateSchema,
+  retry: retrySchema.nullable().default(null),
+  delivery: deliveryStateSchema.default(undelivered),
   steering: texts,
   /** How much of the steering an agent that can change the code has heard. */
   steeringHeard: count,
@@ -310,6 +395,9 @@ export type BuildState = z.infer<typeof buildSchema>;
 export type ConversationState = z.infer<typeof conversationSchema>;
 export type Brief = z.infer<typeof briefSchema>;
 export type Parent = z.infer<typeof parentSchema>;
+export type Pushed = z.infer<typeof pushedSchema>;
+export type Retried = Extract<Brief['sources'][number], { kind: 'retried' }>;
+export type Retry = z.infer<typeof retrySchema>;
 export type Run = z.infer<typeof runSchema>;
 export type OpenCall = Run['calls'][number];
 export type Remedy = z.infer<typeof remedySchema>;

@@ -4,7 +4,7 @@ import { environmentNote } from '../baseline/baseline-text.ts';
 import { checkOwner } from '../gate/checks.ts';
 import { assumptionsOf, builderGaps } from '../gate/remarks.ts';
 import type { CheckedTask } from '../job/events.ts';
-import { currentPhase, documentOf, isEnded, parentOf, taskLane } from '../job/lookups.ts';
+import { currentPhase, documentOf, earlierChecksOf, isEnded, parentOf, taskLane } from '../job/lookups.ts';
 import type { BuildState, Task } from '../job/state.ts';
 import type { RepairRequest } from '../tasks/own-tasks.ts';
 import { lines, paragraphs, some, tagged, type Part } from './prompt-parts.ts';
@@ -33,12 +33,16 @@ export function phaseBriefing(state: BuildState): string {
   const { check } = state.brief;
   const parent = parentOf(state);
   const { role, repair } = currentPhase(state);
-  const earlierChecks = parent?.checks.map(({ number, command }) => `${number ?? 'user'}: ${command}`) ?? [];
+  const earlierChecks = earlierChecksOf(state).flatMap(({ number, command, isReplaced }) =>
+    isReplaced ? [] : `${number ?? 'user'}: ${command}`,
+  );
   const isPlanner = role === 'plans';
   return paragraphs(
     phaseRequest(state),
     role === 'lists-requirements' && assumptionsSoFar(state),
     existingCode(state),
+    state.retry?.note,
+    isPlanner && retryGaps(state),
     earlierFiles(state),
     isPlanner && environmentNote(state),
     repair && taskChecks(state),
@@ -71,6 +75,7 @@ export function taskBriefing(state: BuildState, task: Task, installProblem: Chec
       isNews(prd) &&
       `The PRD of the whole project, which wins where they differ:\n${tagged('prd', prd)}`,
     existingCode(state),
+    state.retry?.note,
     earlierFiles(state),
     environmentNote(state),
     installProblem &&
@@ -102,6 +107,10 @@ export function taskBriefing(state: BuildState, task: Task, installProblem: Chec
 function assumptionsSoFar(state: BuildState): Part {
   const assumptions = assumptionsOf(state).map((text) => `- ${text}`);
   return assumptions.length > 0 && lines('These assumptions belong to the specification:', ...assumptions);
+}
+
+function retryGaps({ retry }: BuildState): Part {
+  return !!retry?.gaps.length && lines('Its coders left these gaps:', ...retry.gaps.map((gap) => `- ${gap}`));
 }
 
 function earlierFiles({ tasks }: BuildState): Part {
@@ -201,18 +210,22 @@ export function uncoveredNote(ids: string[]): string {
   return `No task lists ${ids.join(', ')}. If that is not built, assign a task for it. If it is, call task_complete.`;
 }
 
+export function describeFailures(failed: CheckResult[]): string[] {
+  const characters = Math.max(600, (OUTPUT_CHARACTERS * 2) / failed.length);
+  return failed.slice(0, 10).map((result) => `Failed: ${checkOwner(result)}\n${failure(result, characters)}`);
+}
+
 export function repairRequest(
   failed: CheckResult[],
   round: number,
   rounds: number,
   nextNumber: number,
 ): RepairRequest {
-  const characters = Math.max(600, (OUTPUT_CHARACTERS * 2) / failed.length);
   return {
-    title: 'Mend the failing checks',
+    title: 'Fix the failing checks',
     facts: paragraphs(
       `The merged project fails in a clean checkout (repair round ${round} of ${rounds}).`,
-      ...failed.slice(0, 10).map((result) => `Failed: ${checkOwner(result)}\n${failure(result, characters)}`),
+      ...describeFailures(failed),
     ),
     toPlanner:
       `Assign a task that mends the cause (the next free number is ${nextNumber}), with the failure in its ` +
@@ -224,7 +237,7 @@ export function repairRequest(
 
 export function findingsRequest(phase: string, findings: string, nextNumber: number): RepairRequest {
   return {
-    title: `Mend the findings of ${phase}`,
+    title: `Fix the findings of ${phase}`,
     facts: `The phase ${phase} found this in the project:\n${tagged('findings', findings)}`,
     toPlanner:
       `Assign a task that mends those that are real faults (the next free number is ${nextNumber}), with the ` +

@@ -22,6 +22,7 @@ test.each([
 
 const task = (number, result, more = {}) => ({
   number,
+  attempt: 1,
   result,
   stage: 'succeeded',
   changedCode: true,

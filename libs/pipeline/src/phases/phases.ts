@@ -1,7 +1,8 @@
 // A phase goes: hooks before, its agent's work, approval, the repair of its findings and a new review, hooks after.
 // After the last comes the gate.
-import { oneLine, writesFiles } from '@crewline/contracts';
-import { startVerifying } from '../gate/gate.ts';
+import { oneLine, titleOf, writesFiles } from '@crewline/contracts';
+import { conflictsAnswered } from '../delivery/rebase.ts';
+import { startVerifying } from '../gate/verifying.ts';
 import { addRemarks, assumptionsOf, statedGaps } from '../gate/remarks.ts';
 import { about, type BuildChange } from '../job/change.ts';
 import { endJob } from '../job/ending.ts';
@@ -59,7 +60,8 @@ export function phaseRunEnded(change: BuildChange, run: Run, result: string): vo
 export function ownTaskEnded(change: BuildChange, task: Task): void {
   const { state } = change;
   const { problem, result } = task;
-  if (problem?.code && problem.code !== 'checks_failed' && state.stage.kind === 'running')
+  if (state.stage.kind === 'resolving') conflictsAnswered(change, task);
+  else if (problem?.code && problem.code !== 'checks_failed' && state.stage.kind === 'running')
     endJob(change, 'failed', { code: problem.code, message: problem.message });
   else phaseRunEnded(change, runOf(state, taskLane(task)), result);
 }
@@ -143,7 +145,7 @@ function startWork(change: BuildChange): void {
   const { state } = change;
   const { agent, name, role } = currentPhase(state);
   if (role === 'builds' || writesFiles(definitionOf(state, agent)?.tools ?? [])) {
-    const title = role === 'builds' ? oneLine(state.brief.idea, 72) : `Do the phase ${name}`;
+    const title = role === 'builds' ? titleOf(state.brief.idea) : `Do the phase ${name}`;
     addOwnTask(change, { agent, role }, title, phaseRequest(state));
   } else {
     instruct(change, addRun(change, phaseLane(state.phaseIndex), agent, null), 'input', phaseBriefing(state));

@@ -11,7 +11,7 @@ import {
 } from '@crewline/contracts';
 import { checkOwner } from '../gate/checks.ts';
 import { viewJob } from '../job/job-view.ts';
-import { parentOf, taskOf } from '../job/lookups.ts';
+import { earlierChecksOf, taskOf } from '../job/lookups.ts';
 import type { BuildState } from '../job/state.ts';
 import { bullets, code, fenced, page, plain, prose, section, shortCommit, table } from './markdown.ts';
 
@@ -27,6 +27,7 @@ export function renderFinalReport(state: BuildState): string {
     verdict(state, job),
     section('Requirements', requirementsTable(state, job)),
     ...verdictDetails(job).map(({ title, lines }) => section(title, bullets(lines.map(prose)))),
+    section('Delivery', job.delivery !== null && describeDelivery(job.delivery)),
     section('Idea', fenced(job.idea)),
     section(
       'How to run it',
@@ -60,6 +61,10 @@ export function renderFinalReport(state: BuildState): string {
     section('Time, tokens and cost', spendTable(state, job), spendNote(state, job)),
     section('The long checks in full', ...longChecks(job)),
   );
+}
+
+function describeDelivery({ branch, commit, url }: NonNullable<Job['delivery']>): string {
+  return `Pushed to ${code(branch)} as ${shortCommit(commit)}.${url ? ` The pull request is ${code(url)}.` : ''}`;
 }
 
 const SHORT_COMMAND = 160;
@@ -110,7 +115,7 @@ function changesToChecks(state: BuildState): string[] {
   return tasks.flatMap(({ number, replaces, changedTests, restored }) => {
     const retired =
       tasks.find((task) => task.number === replaces)?.check ??
-      parentOf(state)?.checks.find((check) => check.number !== null && check.number === replaces)?.command;
+      earlierChecksOf(state).find((check) => check.number !== null && check.number === replaces)?.command;
     return [
       retired && `Task ${number} retired check ${replaces}, ${code(retired)}.`,
       changedTests.length > 0 &&

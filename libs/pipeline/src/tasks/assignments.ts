@@ -3,7 +3,7 @@ import { requirementId, TASK_AGENT, type Assignment } from '@crewline/contracts'
 import { builderGaps } from '../gate/remarks.ts';
 import { requirementsOf } from '../gate/requirements.ts';
 import { about, type BuildChange } from '../job/change.ts';
-import { parentOf } from '../job/lookups.ts';
+import { earlierChecksOf, hasEarlierWork } from '../job/lookups.ts';
 import type { BuildState, Run, Task } from '../job/state.ts';
 import { giveResult } from '../runs/runs.ts';
 import { nextTaskNumber, unstartedTask } from './own-tasks.ts';
@@ -56,7 +56,7 @@ function problemWith(state: BuildState, { task_number, replaces }: Assignment, k
   if (has(known, task_number)) {
     return `Task number ${task_number} is already used. The next free number is ${nextTaskNumber({ ...state, tasks: known })}.`;
   }
-  const replaceable = [...state.tasks, ...(parentOf(state)?.checks ?? [])].map(({ number }) => number);
+  const replaceable = [...state.tasks, ...earlierChecksOf(state)].map(({ number }) => number);
   if (replaces && !replaceable.includes(replaces)) {
     return `"replaces" names ${replaces}, which is no earlier task. Leave it out unless a check was wrong.`;
   }
@@ -88,6 +88,7 @@ function newTask(
     assignedBy,
     isRepair:
       state.stage.kind === 'repairing' ||
+      hasEarlierWork(state) ||
       state.tasks.some(({ stage, role }) => role === 'builds' && stage === 'failed') ||
       builderGaps(state).length > 0,
   });

@@ -83,7 +83,7 @@ function faultsOf(state: BuildState, lane: string, findings: Findings): Omit<Sco
     ...unchecked,
     ...findings.flaky,
     ...findings.retired.filter(({ isAllowed }) => !isAllowed),
-    ...builderGaps({ tasks: [task], remarks: state.remarks }),
+    ...builderGaps({ tasks: [task], remarks: state.remarks, retry: null }),
   ];
   return {
     failing: findings.failing.filter((test) => !isOthers(test) || findings.regressions.includes(test)).length,

@@ -1,7 +1,7 @@
 // Files change only in tasks. So a phase whose agent writes files gets a task from the pipeline itself.
 import { FIRST_EARLY_TASK, noUsage } from '@crewline/contracts';
 import type { BuildChange } from '../job/change.ts';
-import { isEarlyTask, runOf } from '../job/lookups.ts';
+import { hasEarlierWork, isEarlyTask, runOf } from '../job/lookups.ts';
 import type { BuildState, Task, Work } from '../job/state.ts';
 import { instruct } from '../runs/runs.ts';
 
@@ -60,6 +60,7 @@ export function addOwnTask(
   { agent, role }: Worker,
   title: string,
   description: string,
+  conflicts: string[] = [],
 ): void {
   const { state } = change;
   const isEarly = state.brief.pipeline.phases
@@ -74,9 +75,12 @@ export function addOwnTask(
     requirements: [],
     replaces: null,
     assignedBy: null,
-    isRepair: state.stage.kind === 'repairing',
+    isRepair: state.stage.kind === 'repairing' || (role === 'builds' && hasEarlierWork(state)),
   };
-  state.tasks.push(unstartedTask({ number, agent, role, title, description, check, ...unplanned }));
+  state.tasks.push({
+    ...unstartedTask({ number, agent, role, title, description, check, ...unplanned }),
+    conflicts,
+  });
   change.say('pipeline', agent, 'task', `Task ${number}: ${title}\n\n${description}`, {
     task: number,
     title,
@@ -96,6 +100,7 @@ export interface RepairRequest {
 function leadTask({ id, tasks }: BuildState): Task {
   const task =
     tasks.findLast(({ role, isRepair, assignedBy }) => role === 'builds' && (assignedBy || !isRepair)) ??
+    tasks.findLast(({ role }) => role === 'builds') ??
     tasks.at(-1);
   if (!task) throw new Error(`${id} has no task`);
   return task;

@@ -1,7 +1,7 @@
 // A task goes: waiting, preparing, coding, checking, checked, merging. A failed check or a conflict
 // sends it back to coding.
 import { plural, type FailureCode, type Reason } from '@crewline/contracts';
-import { logCheck } from '../gate/gate.ts';
+import { logCheck } from '../gate/verifying.ts';
 import { uncoveredRequirements } from '../gate/requirements.ts';
 import type { BuildChange } from '../job/change.ts';
 import type { CheckedTask, MergedTask, StepResults } from '../job/events.ts';
@@ -92,6 +92,9 @@ export function taskChecked(change: BuildChange, lane: string, checked: CheckedT
     returnConflict(change, task, unresolved, markersNote(unresolved));
   } else if (result?.status === 'failed' && !hasGivenUp && work.failedChecks++ < CHECK_ROUNDS) {
     returnToCoder(change, lane, failedCheckNote(result, checked));
+  } else if (change.state.stage.kind === 'resolving') {
+    // Its work lands with the rebase, and not on main as it is.
+    endTask(change, task, 'succeeded');
   } else {
     // Work that fails its check is merged too, so that a repair builds on it. The gate runs that check again.
     work.stage = 'checked';

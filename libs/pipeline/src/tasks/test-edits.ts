@@ -1,13 +1,23 @@
 import type { TestEdit } from '@crewline/contracts';
+import { hasEarlierWork } from '../job/lookups.ts';
 import type { BuildState, Task } from '../job/state.ts';
 
 /** The final checks run the tests again as they were: before this task, and when its check first failed. */
-export function testEditsOf({ tasks, project }: BuildState, task: Task): TestEdit[] {
+export function testEditsOf(state: BuildState, task: Task): TestEdit[] {
+  const { tasks, project, retry } = state;
   const { number, commit, snapshot, failedSnapshot, check, isRepair } = task;
   const earlier = tasks.filter((other) => other.number !== number && other.commit);
   const edits: TestEdit[] = [];
-  if (commit && project.head && earlier.length > 0 && task.changedTests.length > 0) {
-    const commands = earlier.flatMap((other) => other.check ?? []);
+  if (
+    commit &&
+    project.head &&
+    (earlier.length > 0 || hasEarlierWork(state)) &&
+    task.changedTests.length > 0
+  ) {
+    const commands = [
+      ...earlier.flatMap((other) => other.check ?? []),
+      ...(retry?.checks.map(({ command }) => command) ?? []),
+    ];
     edits.push({ task: number, before: project.head, after: commit, commands, mayBeCorrection: isRepair });
   }
   if (check && snapshot && failedSnapshot && failedSnapshot !== snapshot)

@@ -25,6 +25,9 @@ export function testerBriefing(state: BuildState): string {
       `What the coders are building:\n${tagged('plan', plan.map(({ description }) => description).join('\n\n'))}`,
     existingCode(state),
     environmentNote(state),
+    !!state.tester?.snapshot &&
+      `An earlier try of this job left your tests in the folder: ${listNames(state.tester.files, 20)}. ` +
+        'Change one only if it is broken or the user corrects it.',
     inherited.length > 0 &&
       `The earlier job built ${inherited.join(', ')}. Test those only if no test in the folder does.`,
     protectedFiles(state),

@@ -34,8 +34,6 @@ export async function writeFolderGit(
   repository: Repository,
   { folder, treeish, index, ignoreRules }: FolderGit,
 ) {
-  const history = new JobHistory(dirname(repository.path));
-  const stored = await history.read();
   const path = `${folder}.git-draft`;
   await removeTrees(path);
   const draft = await DraftRepository.create(path, [join(repository.path, 'objects')]);
@@ -43,24 +41,34 @@ export async function writeFolderGit(
   await Promise.all(['info', 'hooks'].map((name) => mkdir(join(path, name))));
   await writeFile(join(path, 'info/attributes'), ATTRIBUTES);
   await copyFile(ignoreRules, join(path, 'info/exclude'));
-  const packs = join(path, 'objects/pack');
-  if (stored)
-    await cp(join(history.objects, 'pack'), packs, { recursive: true, mode: constants.COPYFILE_FICLONE });
-
-  const head = await commitFor(repository, draft, treeish, stored);
-  await draft.setRefs({ tags: [], shallow: [], ...stored, head });
-  await Promise.all([
-    head !== stored?.head &&
-      draft.packInto(packs, stored ? [head, `^${stored.head}`] : [head], '--compression=0'),
-    // The checkout's index knows which files are unchanged.
-    draft.bytes(['read-tree', '--reset', `--index-output=${join(path, 'index')}`, head], '', {
-      cwd: folder,
-      env: { GIT_INDEX_FILE: index, GIT_WORK_TREE: folder },
-    }),
-  ]);
+  const head = await addCommits(repository, draft, treeish, '--compression=0');
+  // The checkout's index knows which files are unchanged.
+  await draft.bytes(['read-tree', '--reset', `--index-output=${join(path, 'index')}`, head], '', {
+    cwd: folder,
+    env: { GIT_INDEX_FILE: index, GIT_WORK_TREE: folder },
+  });
   await draft.stopBorrowing();
   await removeOld(folder);
   await rename(path, join(folder, '.git'));
+}
+
+/** Gives a draft that borrows the job's objects its own copy of the history and of the job's commits. Returns its head. */
+export async function addCommits(
+  repository: Repository,
+  draft: DraftRepository,
+  treeish: string,
+  ...packing: string[]
+) {
+  const history = new JobHistory(dirname(repository.path));
+  const stored = await history.read();
+  const packs = join(draft.path, 'objects/pack');
+  if (stored)
+    await cp(join(history.objects, 'pack'), packs, { recursive: true, mode: constants.COPYFILE_FICLONE });
+  const head = await commitFor(repository, draft, treeish, stored);
+  await draft.setRefs({ tags: [], shallow: [], ...stored, head });
+  if (head !== stored?.head)
+    await draft.packInto(packs, stored ? [head, `^${stored.head}`] : [head], ...packing);
+  return head;
 }
 
 /** The job's commits up to the treeish, on top of the user's if there are any. */

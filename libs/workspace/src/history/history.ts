@@ -1,19 +1,15 @@
 // A user's history as it travels inside an upload: one line of JSON, then a pack of git's.
-import { limits } from '@crewline/contracts';
+import { isRefName, limits } from '@crewline/contracts';
 import * as z from 'zod';
 
 /** Where it lies in the archive. No file of a project can have this path. */
 export const HISTORY_PATH = '.git/crewline-history';
 
-/** As `git check-ref-format` has it. Names are written into git's own files, so nothing else may pass. */
-export const isTagName = (name: string) =>
-  name.length <= 200 && !/^$|[\p{Cc} ~^:?*[\\\ufffd]|\.\.|@\{|(^|\/)[./]|\.lock(\/|$)|[./]$/u.test(name);
-
 const objectId = z.string().regex(/^[0-9a-f]{40}$/);
 
 export const refsSchema = z.object({
   head: objectId,
-  tags: z.array(z.object({ name: z.string().refine(isTagName), id: objectId })).max(limits.historyTags),
+  tags: z.array(z.object({ name: z.string().refine(isRefName), id: objectId })).max(limits.historyTags),
   /** The commits whose parents are cut off. */
   shallow: z.array(objectId).max(limits.historyCommits),
 });

@@ -13,7 +13,7 @@ export type StoredHistory = z.infer<typeof storedSchema>;
 
 const REFS_FILE = 'history.json';
 
-/** The user's history. It lies beside the job's repository, so that no result or patch can take it in. */
+/** The user's history. It lies beside the job's repository, so that no patch or check can take it for the job's work. */
 export class JobHistory {
   readonly path: string;
   readonly objects: string;
@@ -47,6 +47,11 @@ export class JobHistory {
       await removeTrees(received.path);
       await writeFile(join(draft, REFS_FILE), JSON.stringify({ ...refs, base, tree: tree?.id }));
     });
+  }
+
+  /** Makes way for the history of another starting commit. */
+  async remove(): Promise<void> {
+    await removeTrees(this.path);
   }
 
   /** A follow-up has a copy, since its parent may be deleted. */

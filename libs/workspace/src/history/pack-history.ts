@@ -1,5 +1,5 @@
 // What of a user's repository leaves their machine: one branch, its tags, and one folder's files.
-import { limits } from '@crewline/contracts';
+import { isRefName, limits } from '@crewline/contracts';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,7 +7,7 @@ import { EMPTY_TREE } from '../git.ts';
 import type { TreeFile } from '../repository.ts';
 import { changesOnly, latest, withNearestTag, type Graph } from './commit-graph.ts';
 import { asLines, DraftRepository } from './draft-repository.ts';
-import { encodeHistory, isTagName, type Refs } from './history.ts';
+import { encodeHistory, type Refs } from './history.ts';
 import { rewriteGraph } from './rewrite.ts';
 
 /** How far back a folder's own commits, and the nearest tag, are looked for. */
@@ -114,7 +114,7 @@ async function readGraph(repository: DraftRepository, { head, tags, shallow, pre
   const targets = await repository.describe(tags.map(({ id }) => `${id}^{commit}`));
   const ours = tags
     .map((tag, index) => ({ ...tag, commit: targets[index]?.id ?? '' }))
-    .filter(({ name, commit }) => isTagName(name) && places.has(commit))
+    .filter(({ name, commit }) => isRefName(name) && places.has(commit))
     .sort((a, b) => (places.get(a.commit) ?? 0) - (places.get(b.commit) ?? 0));
   const graph: Graph = { commits, tags: ours };
   return { whole: prefix ? changesOnly(graph, EMPTY_TREE) : graph, edges };

@@ -1,6 +1,6 @@
 import { resultFilesSchema } from '@crewline/contracts';
 import { makePrivateFolder, removePrivateFolder } from '@crewline/programs';
-import { packResult } from '@crewline/workspace';
+import { exportCode, packResult } from '@crewline/workspace';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -67,7 +67,7 @@ export const fileRoutes = [
       const state = await jobs.findWithFiles(id, caller);
       const folder = makePrivateFolder();
       try {
-        await jobs.files.folder(id).repository.exportTo(join(folder, 'code'), state.project.head);
+        await exportCode(jobs.files.folder(id).repository, join(folder, 'code'), state.project.head);
         for (const { path, open } of await reportFiles(jobs, state)) {
           await mkdir(dirname(join(folder, path)), { recursive: true });
           await writeFile(join(folder, path), open());

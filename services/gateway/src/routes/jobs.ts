@@ -1,10 +1,18 @@
-import { jobRequestSchema, jobSchema, jobStatuses, limits, steerSchema } from '@crewline/contracts';
+import {
+  jobRequestSchema,
+  jobSchema,
+  jobStatuses,
+  limits,
+  retryRequestSchema,
+  steerSchema,
+} from '@crewline/contracts';
 import { viewJob } from '@crewline/pipeline';
 import * as z from 'zod';
 import { postHeaders, postJob } from '../post-job.ts';
 import { boundedBody } from '../request-body.ts';
 import { requireSpace } from '../require-storage.ts';
 import { jobResource } from '../resource.ts';
+import { retryJob } from '../retry-job.ts';
 import { route } from '../route.ts';
 import { commandRoute, pageQuery, sharedRoutes } from './shared.ts';
 
@@ -26,6 +34,22 @@ export const jobRoutes = [
       const { webhook } = exchange.body;
       const secret = typeof webhook === 'object' && webhook.secret ? null : state.brief.webhook?.secret;
       return secret ? { ...job, webhook: { ...viewJob(state).webhook, secret } } : job;
+    },
+  ),
+  route(
+    {
+      method: 'post',
+      path: '/v1/jobs/:id/retry',
+      summary: 'Post a job that goes on from a failed, cancelled or unverified one',
+      body: retryRequestSchema,
+      headers: postHeaders,
+      status: 202,
+      returns: jobSchema,
+    },
+    async (exchange) => {
+      const state = await retryJob(exchange, exchange.id, exchange.body);
+      exchange.response.location(`/v1/jobs/${state.id}`);
+      return exchange.gateway.jobs.view(state);
     },
   ),
   route(

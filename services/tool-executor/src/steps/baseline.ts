@@ -87,7 +87,7 @@ async function test(
     type: 'baseline_taken',
     commands: shownCommands(environment),
     suites: baseline.suites.map(summarise),
-    found: null,
+    found: state.baseline?.found ?? null,
   };
 }
 

@@ -1,4 +1,5 @@
 import { clipText, oneLine, printable } from '@crewline/contracts';
+import { inertText } from '@crewline/forges';
 import { taskIn, type StepEvent, type Task } from '@crewline/pipeline';
 import { earlierTests, isTestFile } from '@crewline/verification';
 import type { BuildInput } from '../step-input.ts';
@@ -56,16 +57,12 @@ export async function mergeTask({
   };
 }
 
-function commitMessage({ number, title, result, requirements, checkResult }: Task): string {
+/** It may be pushed, so the model's words in it mention nobody and close nothing. */
+function commitMessage({ title, result, requirements, checkResult }: Task): string {
   const facts = [
-    `Task: ${number}`,
     requirements.length > 0 && `Requirements: ${requirements.join(', ')}`,
     checkResult && `Check (${checkResult.status.replace('_', ' ')}): ${oneLine(checkResult.command, 300)}`,
   ];
-  const message = [
-    oneLine(title, 100),
-    clipText(result.trim(), 2_000),
-    facts.filter(Boolean).join('\n'),
-  ].join('\n\n');
-  return printable(message);
+  const message = [oneLine(title, 72), clipText(result.trim(), 2_000), facts.filter(Boolean).join('\n')];
+  return printable(message.filter(Boolean).join('\n\n')).split('\n').map(inertText).join('\n');
 }

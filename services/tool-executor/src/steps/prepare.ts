@@ -1,6 +1,7 @@
-import { errorMessage, mergeSetups, oneLine } from '@crewline/contracts';
+import { mergeSetups, type LeftOut } from '@crewline/contracts';
 import { BadProjectFile, commandsOf, describeEnvironment, readProjectFile } from '@crewline/environment';
-import type { StepEvent } from '@crewline/pipeline';
+import type { Retried, StepEvent, Survey } from '@crewline/pipeline';
+import { RemoteError } from '@crewline/remotes';
 import { protectionWarnings, readyFolder } from '@crewline/verification';
 import {
   describeProject,
@@ -11,95 +12,139 @@ import {
 } from '@crewline/workspace';
 import { checkSite, type ProjectInput } from '../project-commands.ts';
 import type { BuildInput } from '../step-input.ts';
+import { importCommit, keepHistory, openUpstream } from '../upstream.ts';
 import { hasUnfoundSuite, shownCommands } from './baseline.ts';
 
+type Input = BuildInput<'files' | 'settings'>;
+
+interface Code {
+  base: string | null;
+  upstream?: string;
+  leftOut: LeftOut[];
+  warnings: string[];
+}
+
+const SUBMODULE_NOTE =
+  'The folders that .gitmodules names are other repositories. Change nothing in them: that cannot be delivered.';
+
 /** Lays down the code that the job begins from. */
-export async function prepareJob({
-  state,
-  folder,
-  files: store,
-}: BuildInput<'files'>): Promise<StepEvent<'prepare'>> {
+export async function prepareJob(input: Input): Promise<StepEvent<'prepare'>> {
+  const { state, folder, files } = input;
   const { repository } = folder;
-  const { uploads } = store;
+  const { sources, idea, protect, deliver } = state.brief;
   await repository.ensure();
-  let base: string | null = null;
-  const { files, leftOut }: Imported = { files: [], leftOut: [] };
-  let history: Imported['history'];
-  for (const source of state.brief.sources) {
-    if (source.kind !== 'parent') {
-      const imported = await (source.kind === 'archive'
-        ? importUpload(await uploads.openArchive(state.owner, source.id), folder)
-        : importFiles(await uploads.readFiles(state.owner, source.id), folder));
-      for (const file of imported.files) files.push(file);
-      leftOut.push(...imported.leftOut);
-      history ??= imported.history;
-    } else if (source.commit) {
-      const earlier = store.folder(source.id).repository;
-      if (!(await store.has(source.id, 'repository'))) {
-        const message = `Its parent ${source.id} was deleted before its code was copied. Post it again with the code as an upload.`;
-        return { type: 'crashed', message };
-      }
-      await repository.startFrom(earlier, (base = source.commit));
-    }
+  const earlier = sources.findLast(({ kind }) => kind === 'parent' || kind === 'retried');
+  const hasCode = earlier?.kind === 'retried' || (earlier?.kind === 'parent' && earlier.commit);
+  if (hasCode && !(await files.has(earlier.id, 'repository'))) {
+    const message = `Its parent ${earlier.id} was deleted before its code was copied. Post it again with the code as an upload.`;
+    return { type: 'crashed', message };
   }
-  if (files.length > 0) {
-    const tree = await repository.overlay(base, files);
-    if (tree !== (await repository.treeOf(base))) {
-      base = await repository.land(tree, base, 'Add the existing code', `Crewline-Step: ${state.id}/import`);
-    }
-  }
-  let setup;
   try {
-    setup = await readProjectFile(repository, base);
+    const code = await (earlier?.kind === 'retried' ? copyRetried(input, earlier) : layDownSources(input));
+    if (code.base && earlier) await folder.history.inherit(files.folder(earlier.id).history);
+    const survey = await surveyProject(input, code.base);
+    const { overview, warnings } = await describeProject(
+      repository,
+      code.base,
+      idea,
+      await secretMaskFor(folder, code.base),
+    );
+    const paths = (await repository.files(code.base)).map(({ path }) => path);
+    return {
+      type: 'prepared',
+      ...code,
+      ...survey,
+      overview: deliver && paths.includes('.gitmodules') ? `${overview}\n${SUBMODULE_NOTE}` : overview,
+      warnings: [...warnings, ...code.warnings, ...protectionWarnings(protect, paths)],
+    };
   } catch (error) {
-    if (!(error instanceof BadProjectFile)) throw error;
-    return { type: 'refused', reason: { code: 'bad_project_file', message: error.message } };
+    const code =
+      error instanceof BadProjectFile
+        ? 'bad_project_file'
+        : error instanceof RemoteError && error.kind === 'wrong' && 'bad_repository';
+    if (!code || !(error instanceof Error)) throw error;
+    return { type: 'refused', reason: { code, message: error.message } };
   }
-  const environment = await describeEnvironment(repository, base, mergeSetups(setup, state.brief.setup));
+}
+
+async function copyRetried({ folder, files }: Input, { id, base, head, commits }: Retried): Promise<Code> {
+  await folder.repository.copyFrom(files.folder(id).repository, commits);
+  if (head) await folder.repository.setBranch('main', head);
+  return { base, leftOut: [], warnings: [] };
+}
+
+async function layDownSources(input: Input): Promise<Code> {
+  const { state, folder, files: store } = input;
+  const { repository } = folder;
+  const code: Code = { base: null, leftOut: [], warnings: [] };
+  const files: Imported['files'] = [];
+  let history: (() => Promise<Buffer | null>) | undefined;
+  for (const source of state.brief.sources) {
+    if (source.kind === 'repository') {
+      const upstream = await openUpstream(input);
+      const { mirror } = upstream;
+      const commit = await mirror.fetch(await mirror.listRefs(), state.brief.repository?.ref ?? null);
+      const { tree, leftOut } = await importCommit(input, upstream, commit);
+      // An earlier run of this step may have landed what the branch held then.
+      code.base = await repository.commitTree(tree, null, 'Add the existing code', state.createdAt);
+      await Promise.all([repository.setBranch('main', code.base), folder.history.remove()]);
+      Object.assign(code, { upstream: commit, leftOut });
+      history = () => mirror.history(commit);
+    } else if (source.kind === 'parent') {
+      if (!source.commit) continue;
+      const commits = [source.commit, state.delivery.fork ?? []].flat();
+      await repository.copyFrom(store.folder(source.id).repository, commits);
+      await repository.setBranch('main', (code.base = source.commit));
+    } else {
+      const imported = await (source.kind === 'archive'
+        ? importUpload(await store.uploads.openArchive(state.owner, source.id), folder)
+        : importFiles(await store.uploads.readFiles(state.owner, source.id), folder));
+      for (const file of imported.files) files.push(file);
+      code.leftOut.push(...imported.leftOut);
+      if (imported.history) history ??= async () => imported.history ?? null;
+    }
+  }
+  const tree = files.length > 0 && (await repository.overlay(code.base, files));
+  if (tree && tree !== (await repository.treeOf(code.base))) {
+    code.base = await repository.land(
+      tree,
+      code.base,
+      'Add the existing code',
+      `Crewline-Step: ${state.id}/import`,
+    );
+    delete code.upstream;
+  }
+  if (code.base && history) code.warnings = await keepHistory(input, code.base, history);
+  return code;
+}
+
+export async function surveyProject(
+  { state, folder: { repository } }: BuildInput,
+  base: string | null,
+): Promise<Survey> {
+  const setup = await readProjectFile(repository, base);
+  const environment = await describeEnvironment(
+    repository,
+    base,
+    mergeSetups(state.baseline?.found, setup, state.brief.setup),
+  );
   const hasCommands = commandsOf(environment).length + environment.checks.length > 0;
   const needsBaseline =
     base !== null && (hasCommands || (await hasUnfoundSuite(state, repository, base, environment)));
-
-  const historyWarnings = await keepHistory({ state, folder, files: store }, base, history);
-  const secrets = await secretMaskFor(folder, base);
-  const { overview, warnings } = await describeProject(repository, base, state.brief.idea, secrets);
-  const paths = (await repository.files(base)).map(({ path }) => path);
-  warnings.push(...historyWarnings, ...protectionWarnings(state.brief.protect, paths));
-  return {
-    type: 'prepared',
-    base,
-    overview,
-    warnings,
-    leftOut,
-    setup,
-    commands: needsBaseline ? shownCommands(environment) : null,
-  };
-}
-
-/** The upload's history, or else the parent job's. Returns warnings, since a job can do without one. */
-async function keepHistory(
-  { state, folder, files }: Pick<BuildInput<'files'>, 'state' | 'folder' | 'files'>,
-  base: string | null,
-  uploaded: Imported['history'],
-): Promise<string[]> {
-  const warnings: string[] = [];
-  if (base && uploaded) {
-    await folder.history.receive(uploaded, base).catch((error: unknown) => {
-      warnings.push(
-        `The project's history cannot be used, so git shows only this job's commits: ${oneLine(errorMessage(error))}`,
-      );
-    });
-  }
-  const parent = state.brief.sources.find(({ kind }) => kind === 'parent');
-  if (base && parent) await folder.history.inherit(files.folder(parent.id).history);
-  return warnings;
+  return { setup, commands: needsBaseline ? shownCommands(environment) : null };
 }
 
 export async function prepareTask(input: ProjectInput): Promise<StepEvent<'prepare-task'>> {
   const { state, step, folder, sandbox } = input;
-  const base = state.project.head;
+  const { project, delivery } = state;
+  const moved = state.stage.kind === 'resolving' ? delivery.rebase?.base : undefined;
+  const base = moved ?? project.head;
   const checkout = folder.checkout(step.lane);
   const installProblem = await readyFolder(await checkSite(input), checkout, base);
+  if (moved && project.head) {
+    await checkout.merge(await folder.repository.forkOf(moved, project.head), moved, project.head);
+    await checkout.addGit();
+  }
   await sandbox.adopt(checkout.folder);
   return { type: 'task_prepared', base, installProblem };
 }

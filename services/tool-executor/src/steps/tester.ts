@@ -7,7 +7,8 @@ const LISTED_FILES = 100;
 
 export async function prepareTester(input: ProjectInput): Promise<StepEvent<'prepare-tester'>> {
   const checkout = input.folder.checkout(TESTER_LANE);
-  await readyFolder(await checkSite(input), checkout, input.state.tester?.base ?? null);
+  const { snapshot = null, base = null } = input.state.tester ?? {};
+  await readyFolder(await checkSite(input), checkout, snapshot ?? base);
   await input.sandbox.adopt(checkout.folder);
   return { type: 'tester_prepared' };
 }

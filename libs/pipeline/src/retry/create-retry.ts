@@ -1,0 +1,160 @@
+// A retry is a new job on the first one's starting commit. So it has the same baseline, and answers for all the work.
+import { FIRST_EARLIER_CHECK, mergeSetups, type RetryRequest } from '@crewline/contracts';
+import { givenChecks } from '../gate/checks.ts';
+import { builderGaps } from '../gate/remarks.ts';
+import { unmendedTask } from '../gate/shortfall.ts';
+import { beforeAnyEvidence } from '../job/blank-state.ts';
+import type { BuildChange } from '../job/change.ts';
+import { createJob, type NewJob } from '../job/create-job.ts';
+import { Refusal } from '../job/events.ts';
+import { deliveryAfter } from '../job/follow-up.ts';
+import { earlierChecksOf, isDelivering, isTaskLane, retriedIn, TESTER_LANE } from '../job/lookups.ts';
+import type { Brief, BuildState, Retried, Retry } from '../job/state.ts';
+import { withoutPhasesFrom } from './resume.ts';
+import { retryNote } from './retry-text.ts';
+
+type Wish = Pick<RetryRequest, 'feedback' | 'check' | 'attempts'> &
+  Pick<Brief, 'deliver'> & { fromIndex?: number };
+
+export function createRetry(
+  job: Omit<NewJob, 'brief'>,
+  earlier: BuildState,
+  wish: Wish,
+  now: number,
+): BuildChange {
+  refuseRetry(earlier, wish);
+  const { brief, phaseIndex, stage, ending } = earlier;
+  // A retry that ended before it had copied its code has that only by name.
+  const uncopied = stage.kind === 'preparing' ? retriedIn(brief) : undefined;
+  const { origin, base } = uncopied ?? earlier.project;
+  const { feedback, check, fromIndex } = wish;
+  const builder = brief.pipeline.phases.findLastIndex(({ role }) => role === 'plans' || role === 'builds');
+  const buildsAt = builder < 0 ? phaseIndex : builder;
+  const keepsWork = fromIndex === undefined || fromIndex > buildsAt;
+  const mayBeRight =
+    isDelivering(earlier) || (stage.kind === 'verifying' && (!!check || ending?.status !== 'failed'));
+  const verifiesFirst =
+    mayBeRight && !feedback && fromIndex === undefined && earlier.verification.commit !== null;
+  const startsAt = fromIndex ?? (verifiesFirst ? phaseIndex : Math.min(phaseIndex, buildsAt));
+
+  const head = keepsWork
+    ? (uncopied?.head ?? codersHead(earlier))
+    : (earlier.phaseResults[startsAt - 1]?.commit ?? base);
+  const work = keepsWork ? workOf(earlier) : withoutWork(earlier);
+  const steering = [...earlier.steering, ...(feedback ? [feedback] : [])];
+  const inherited = {
+    ...work,
+    ...withoutPhasesFrom({ ...earlier, ...work }, verifiesFirst ? Infinity : startsAt),
+    phaseIndex: startsAt,
+    delivery: deliveryAfter(earlier),
+    steering,
+    steeringHeard: verifiesFirst ? steering.length : 0,
+    retry: {
+      id: earlier.id,
+      hasWork: keepsWork && head !== base,
+      note: retryNote(earlier, ending?.reason?.message ?? null, keepsWork),
+      checks: keepsWork ? checksOf(earlier) : earlierChecksOf({ ...earlier, retry: null }),
+      gaps: keepsWork ? undone(earlier) : [],
+      resumesAt: verifiesFirst || startsAt > buildsAt ? buildsAt : null,
+      verifiesFirst,
+    },
+  };
+  const retried: Brief = {
+    ...brief,
+    check: check ?? brief.check,
+    attempts: wish.attempts ?? brief.attempts,
+    deliver: wish.deliver,
+    trigger: null,
+    setup: mergeSetups(earlier.baseline?.found, brief.setup),
+    credentials: null,
+    sources:
+      stage.kind === 'preparing' && !uncopied
+        ? brief.sources
+        : sourcesOf(brief, { id: uncopied?.id ?? earlier.id, origin, base, head }, inherited),
+  };
+  return createJob({ ...job, brief: retried }, now, inherited);
+}
+
+function refuseRetry({ ending, verification, phaseIndex, brief }: BuildState, { fromIndex }: Wish): void {
+  if (!ending)
+    throw new Refusal('job_not_finished', 'The job has not ended. Steer it, resume it, or cancel it first.');
+  if (fromIndex === undefined && ending.status === 'succeeded' && verification.status === 'passed')
+    throw new Refusal(
+      'nothing_to_retry',
+      'The job is verified. Post a follow-up, or name a phase to start again from.',
+    );
+  if (fromIndex !== undefined && fromIndex > phaseIndex)
+    throw new Refusal(
+      'nothing_to_retry',
+      `The job got no further than the phase ${brief.pipeline.phases[phaseIndex]?.name}.`,
+    );
+}
+
+/** Without the tester's files, which no coder may see. */
+const codersHead = ({ project, verification }: BuildState) =>
+  project.head === verification.commit ? (verification.head ?? project.head) : project.head;
+
+type Inherited = Pick<BuildState, 'tester' | 'addedChecks' | 'testEdits' | 'remarks' | 'gate'>;
+
+function workOf({ tester, addedChecks, testEdits, remarks, gate }: BuildState): Inherited {
+  const { suspects, corrected, corrections, failedOn } = gate;
+  const assumptions = Object.entries(remarks).flatMap(([key, said]) =>
+    isTaskLane(key) ? said.assumptions : [],
+  );
+  return {
+    tester: tester && { ...tester, stage: 'resting', request: 'tests' },
+    addedChecks: addedChecks.map((check) => ({ ...check, task: null, lane: undefined })),
+    testEdits,
+    remarks: {
+      ...Object.fromEntries(Object.entries(remarks).filter(([key]) => !isTaskLane(key))),
+      retried: { assumptions: [...(remarks.retried?.assumptions ?? []), ...assumptions], gaps: [] },
+    },
+    gate: { ...beforeAnyEvidence().gate, suspects, corrected, corrections, failedOn },
+  };
+}
+
+function withoutWork({ remarks }: BuildState): Inherited {
+  const kept = Object.entries(remarks).filter(
+    ([key]) => !isTaskLane(key) && key !== TESTER_LANE && key !== 'retried',
+  );
+  return { ...beforeAnyEvidence(), remarks: Object.fromEntries(kept) };
+}
+
+function undone(earlier: BuildState): string[] {
+  const task = unmendedTask(earlier);
+  const isUnfinished = task && task.problem?.code !== 'checks_failed';
+  return [...builderGaps(earlier), ...(isUnfinished ? [`This was not finished: ${task.title}`] : [])];
+}
+
+function checksOf(earlier: BuildState): Retry['checks'] {
+  return givenChecks(earlier)
+    .filter(({ source }) => source === 'task' || source === 'earlier')
+    .map(({ source, task, command, requirements, replacedBy }, index) => ({
+      number: task === null ? null : FIRST_EARLIER_CHECK + index,
+      command,
+      proves: requirements,
+      isOwn: source === 'task',
+      isReplaced: replacedBy !== null,
+    }));
+}
+
+function sourcesOf(
+  { sources }: Brief,
+  code: Omit<Retried, 'kind' | 'commits'>,
+  { delivery, tester, testEdits, phaseResults }: Inherited & Pick<BuildState, 'delivery' | 'phaseResults'>,
+): Brief['sources'] {
+  const commits = [
+    code.head,
+    code.base,
+    code.origin,
+    delivery.fork,
+    tester?.base,
+    tester?.snapshot,
+    ...testEdits.flatMap(({ before, after }) => [before, after]),
+    ...phaseResults.map(({ commit }) => commit),
+  ].filter((commit) => typeof commit === 'string');
+  const parents = sources.filter(({ kind }) => kind === 'parent');
+  return commits.length > 0
+    ? [...parents, { kind: 'retried', ...code, commits: [...new Set(commits)] }]
+    : parents;
+}

@@ -1,0 +1,31 @@
+import type { Forge, ForgeEvent } from '@crewline/forges';
+import type { ForgeNames } from '@crewline/runtime';
+import type { GitHostConfig } from '@crewline/settings';
+import type { Gateway } from '../gateway.ts';
+
+/** An event, with all that is needed to act on it. */
+export interface Scene<Event extends ForgeEvent = ForgeEvent> {
+  gateway: Gateway;
+  rules: NonNullable<GitHostConfig['webhook']>;
+  event: Event;
+  forge: Forge;
+  names: ForgeNames;
+}
+
+/** The forge shows it in its list of deliveries. */
+export interface Outcome {
+  job: string | null;
+  outcome: string;
+}
+
+export const ignored = (why: string): Outcome => ({ job: null, outcome: why });
+
+/** The job is safe by now, so a comment that cannot be posted fails nothing. */
+export async function tell(
+  { forge, event }: Scene,
+  on: Parameters<Forge['comment']>[0],
+  outcome: Outcome,
+): Promise<Outcome> {
+  await forge.comment(on, event.id, outcome.outcome).catch(() => {});
+  return outcome;
+}

@@ -1,0 +1,55 @@
+import { changesSchema } from '@crewline/contracts';
+import { parentOf } from '@crewline/pipeline';
+import { listChanges } from '@crewline/workspace';
+import { pipeline } from 'node:stream/promises';
+import { HttpProblem } from '../problem.ts';
+import { patchOf } from '../result-files.ts';
+import { route } from '../route.ts';
+
+export const changeRoutes = [
+  route(
+    { method: 'get', path: '/v1/jobs/:id/diff', summary: 'The whole change as a patch', gives: 'text/plain' },
+    async ({ gateway: { jobs }, id, caller, response }) => {
+      await pipeline(patchOf(jobs, await jobs.findWithFiles(id, caller)), response.type('text/plain'));
+    },
+  ),
+  route(
+    {
+      method: 'get',
+      path: '/v1/jobs/:id/changes',
+      summary: 'The changed files, with their versions',
+      returns: changesSchema,
+    },
+    async ({ gateway: { jobs }, id, caller }) => {
+      const state = await jobs.findWithFiles(id, caller);
+      const { origin, base, head } = state.project;
+      if (!head) return { items: [] };
+      const parent = parentOf(state);
+      return listChanges(
+        jobs.files.folder(id).repository,
+        origin ?? (parent ? parent.inheritance.origin : base),
+        head,
+      );
+    },
+  ),
+  route(
+    {
+      method: 'get',
+      path: '/v1/jobs/:id/blobs/:blob',
+      summary: 'One version of a changed file',
+      gives: 'application/octet-stream',
+    },
+    async ({ gateway: { jobs }, id, caller, request, response }) => {
+      const { project } = await jobs.findWithFiles(id, caller);
+      const { repository } = jobs.files.folder(id);
+      const blob = String(request.params.blob);
+      const type =
+        project.head &&
+        /^[0-9a-f]{40}$/.test(blob) &&
+        (await repository.git(['cat-file', '-t', blob], { reject: false }));
+      if (type !== 'blob')
+        throw new HttpProblem(404, 'file_not_found', 'The job has no such version of a file.');
+      await pipeline(repository.blob(blob), response.type('application/octet-stream'));
+    },
+  ),
+];
