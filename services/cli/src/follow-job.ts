@@ -4,7 +4,7 @@ import { attend } from './attend.ts';
 import { exitStatus } from './exit-status.ts';
 import { defaultOut, howToApply, saveResult } from './save-result.ts';
 import type { Connection } from './stack/connect.ts';
-import { nextMove, notDelivered, verdict } from './terminal/job-text.ts';
+import { describeChanges, nextMove, deliveryLines, verdict } from './terminal/job-text.ts';
 import { print, toJson } from './terminal/output.ts';
 import { Progress } from './terminal/progress.ts';
 
@@ -29,21 +29,23 @@ export async function followJob(
 ): Promise<number> {
   const stream = options.json ? process.stderr : process.stdout;
   const job = await watch(connection, jobId, options, stream);
-  const lines = ['', verdict(job), ...notDelivered(job), `Spent: ${describeUsage(job.usage)}`];
+  const lines = ['', verdict(job), ...deliveryLines(job), `Spent: ${describeUsage(job.usage)}`];
   if (isFinal(job.status)) {
     const out = options.out ?? defaultOut(job.id);
     await saveResult(connection.client, job.id, out);
+    lines.push(...describeChanges(await connection.client.changes(job.id)));
     lines.push(`Result: ${out}`, `Report: ${join(out, 'reports/final_report.md')}`);
-    if (job.status === 'succeeded') lines.push(...(await howToApply(out, options.folder)));
+    if (job.status === 'succeeded') lines.push(...(await howToApply(job.id, out, options.folder)));
     const steps = [`cd ${shellQuote(join(out, 'code'))}`, ...job.howToRun];
     if (job.status === 'succeeded' && steps.length > 1)
       lines.push(`Run it: ${printable(steps.join(' && '))}`);
-  } else if (!options.isThrowaway) {
+  }
+  if (!options.isThrowaway) {
     const flags = [
       ...(options.out ? ['--out', options.out] : ['--follow']),
       ...(connection.local ? ['--local'] : []),
     ];
-    lines.push(nextMove(job, flags) ?? '');
+    lines.push(...[nextMove(job, flags) ?? []].flat());
   }
   stream.write(`${lines.join('\n')}\n`);
   if (options.json) print(toJson(job, 2));

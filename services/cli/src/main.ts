@@ -1,8 +1,11 @@
 import { GatewayError, GatewayUnreachable } from '@crewline/client';
 import { SetupError, VERSION } from '@crewline/contracts';
+import { ForgeError } from '@crewline/forges';
+import { RemoteError } from '@crewline/remotes';
 import { readSources } from '@crewline/settings';
 import { Command, CommanderError } from 'commander';
 import { addAccessCommands } from './commands/access.ts';
+import { addChangeCommands } from './commands/change.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addHostCommands } from './commands/host.ts';
 import { addLookCommands } from './commands/look.ts';
@@ -28,6 +31,7 @@ for (const add of [
   addHostCommands,
   addAccessCommands,
   addLookCommands,
+  addChangeCommands,
   addMoveCommands,
   addTalkCommands,
   addRemoveCommands,
@@ -48,7 +52,12 @@ function explain(error: unknown): number {
     note(`${error.message} ${remedy}`);
     return EXIT.usage;
   }
-  if (!(error instanceof SetupError || error instanceof GatewayError)) throw error;
+  const isExplained =
+    error instanceof SetupError ||
+    error instanceof GatewayError ||
+    error instanceof RemoteError ||
+    error instanceof ForgeError;
+  if (!isExplained) throw error;
   note(error.message);
   return error instanceof GatewayError && (error.problem.status === 409 || error.problem.status > 428)
     ? EXIT.failed

@@ -11,7 +11,7 @@ export async function packProject(
   folder: string,
 ): Promise<{ archive: Blob; leftOut: LeftOut[]; note?: string }> {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new SetupError(`--from takes a folder or a job's id, and ${folder} is neither.`);
+    throw new SetupError(`--from takes a folder, a git URL or a job's id, and ${folder} is none of those.`);
   }
   const tooLarge = (limit: string) =>
     new SetupError(`${folder} is over the limit of ${limit}. List large files in its .gitignore.`);

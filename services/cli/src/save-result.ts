@@ -6,6 +6,7 @@ import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises
 import { dirname, join, resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { repositoryOf } from './project-folder.ts';
+import { CREWLINE } from './terminal/command-name.ts';
 import { note } from './terminal/output.ts';
 
 const PATCH = 'changes.patch';
@@ -56,20 +57,24 @@ export async function saveResult(client: CrewlineClient, jobId: string, out: str
 }
 
 /**
- * The line that says how to take a saved change over, if there is one. Inside a repository, git reads a patch's
+ * The lines that say how to take a saved change over, if there is one. Inside a repository, git reads a patch's
  * paths from the top, and skips without a word those that lie outside the current folder.
  */
-export async function howToApply(out: string, folder?: string): Promise<string[]> {
+export async function howToApply(jobId: string, out: string, folder?: string): Promise<string[]> {
   const patch = resolve(out, PATCH);
   if (!statSync(patch, { throwIfNoEntry: false })?.size) return [];
   const apply = (...options: string[]) => ['apply', ...options, shellQuote(patch)].join(' ');
+  const merging = printable(
+    `Or, if that folder has changed since: ${CREWLINE} apply ${jobId} ${folder === undefined ? 'FOLDER' : shellQuote(resolve(folder))}`,
+  );
   if (folder === undefined)
     return [
       printable(
         `Apply it, in the folder that it began from: git ${apply('--directory="$(git rev-parse --show-prefix)"')}`,
       ),
+      merging,
     ];
   const { root = folder, prefix = '' } = (await repositoryOf(folder).catch(() => null)) ?? {};
   const options = prefix ? [`--directory=${shellQuote(prefix)}`] : [];
-  return [printable(`Apply it: git -C ${shellQuote(resolve(root))} ${apply(...options)}`)];
+  return [printable(`Apply it: git -C ${shellQuote(resolve(root))} ${apply(...options)}`), merging];
 }

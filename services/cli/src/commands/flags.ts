@@ -1,4 +1,4 @@
-import type { BudgetRequest } from '@crewline/contracts';
+import { limits, type BudgetRequest } from '@crewline/contracts';
 import { InvalidArgumentError, type Command } from 'commander';
 
 export function wholeNumber(text: string): number {
@@ -26,4 +26,12 @@ export function withBudgetFlags(command: Command): Command {
 
 export function budgetFrom({ budgetTokens: tokens, budgetUsd: usd }: BudgetFlags): BudgetRequest | undefined {
   return tokens === undefined && usd === undefined ? undefined : { tokens, usd };
+}
+
+export function withAttemptsFlag(command: Command): Command {
+  return command.option('--attempts <n>', 'give each task to this many coders, and keep the best', (text) => {
+    if (wholeNumber(text) > limits.attempts)
+      throw new InvalidArgumentError(`It must be at most ${limits.attempts}.`);
+    return wholeNumber(text);
+  });
 }

@@ -62,7 +62,7 @@ export function addLookCommands(program: Command): void {
       await saveResult(client, id, out);
       return {
         value: { ...job, out },
-        text: [verdict(job), `Result: ${out}`, ...(await howToApply(out))].join('\n'),
+        text: [verdict(job), `Result: ${out}`, ...(await howToApply(job.id, out))].join('\n'),
       };
     },
   );

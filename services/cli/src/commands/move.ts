@@ -3,7 +3,10 @@ import type { CrewlineClient } from '@crewline/client';
 import { isFinal, limitsReached, type Job } from '@crewline/contracts';
 import { loadSettings } from '@crewline/settings';
 import type { Command } from 'commander';
+import { jobAddress } from '../dashboard-link.ts';
 import { followJob } from '../follow-job.ts';
+import { withDeliveryFlags } from '../remote/delivery-flags.ts';
+import { retryJob, type RetryFlags } from '../retry-job.ts';
 import { checkOut } from '../save-result.ts';
 import { connect } from '../stack/connect.ts';
 import { onInterrupt } from '../terminal/interrupts.ts';
@@ -11,9 +14,9 @@ import { nextMove, verdict } from '../terminal/job-text.ts';
 import { note, print, toJson } from '../terminal/output.ts';
 import { connectToWork } from './choose-model.ts';
 import { addCommand, exitWith } from './declare.ts';
-import { budgetFrom, withBudgetFlags, type BudgetFlags } from './flags.ts';
+import { budgetFrom, withAttemptsFlag, withBudgetFlags } from './flags.ts';
 
-interface MoveFlags extends BudgetFlags {
+interface MoveFlags extends RetryFlags {
   json?: boolean;
   follow?: boolean;
   out?: string;
@@ -44,8 +47,14 @@ function goingOn(command: Command, move: Move): void {
         await using connection = await connectToWork(loadSettings(), flags, interrupt);
         const job = await move(connection.client, id, words, flags);
         const follows = flags.follow || flags.out || (!connection.isLasting && !isFinal(job.status));
+        const isNew = job.id !== id;
+        if (isNew) (flags.json ? note : print)(`Job ${job.id} at ${jobAddress(connection, job.id)}`);
         if (!follows) return show(job, flags);
-        return await followJob(connection, id, { ...flags, seen: job.messageCount, interrupt });
+        return await followJob(connection, job.id, {
+          ...flags,
+          seen: isNew ? 0 : job.messageCount,
+          interrupt,
+        });
       }),
     );
 }
@@ -105,6 +114,16 @@ export function addMoveCommands(program: Command): void {
         note('Its budget is still spent, so it will pause again. Give --budget-tokens or --budget-usd.');
       return job;
     },
+  );
+  const retry = add(
+    'retry <job> [feedback...]',
+    'post a job that goes on from a failed, cancelled or unverified one',
+    'retry job_01k… "Dates are in UTC" --follow',
+  )
+    .option('--check <command>', 'a check in the place of the earlier one')
+    .option('--from-phase <name>', 'do this phase again, and those after it');
+  goingOn(withDeliveryFlags(withAttemptsFlag(withBudgetFlags(retry))), (client, id, words, flags) =>
+    retryJob(loadSettings(), client, id, words.join(' '), flags),
   );
   holding(
     add(

@@ -1,7 +1,7 @@
 // A job as an editor's agent is told of it: each report ends with the tool that would move the job.
 import type { CrewlineClient } from '@crewline/client';
 import { clipText, describeUsage, isFinal, plural, printable, type Job } from '@crewline/contracts';
-import { describeInput, notDelivered, verdict } from '../terminal/job-text.ts';
+import { describeInput, deliveryLines, verdict } from '../terminal/job-text.ts';
 import { progressLine } from '../terminal/message-line.ts';
 import { toJson } from '../terminal/output.ts';
 
@@ -12,7 +12,7 @@ export function report(job: Job): string {
   const lines = [
     `Job ${job.id}: ${job.status}`,
     verdict(job),
-    ...notDelivered(job),
+    ...deliveryLines(job),
     `Spent: ${describeUsage(job.usage)}`,
   ];
   if (job.status === 'succeeded' && job.howToRun.length > 0)
@@ -22,7 +22,9 @@ export function report(job: Job): string {
 
 function nextMove(job: Job): string {
   const { status, input, reason, budget } = job;
-  if (isFinal(status)) return 'Next: save_result, or read_result_file with reports/final_report.md.';
+  const retry = job.verification.status === 'passed' ? '' : ' If the user agrees, retry_job goes on from it.';
+  if (isFinal(status))
+    return `Next: save_result or apply_result, or read_result_file with reports/final_report.md.${retry}`;
   if (reason?.code === 'budget_exhausted')
     return `Next: if the user agrees, resume_job with a larger budget than ${toJson(budget)}.`;
   if (status === 'paused') return 'Next: resume_job, once the cause is mended.';

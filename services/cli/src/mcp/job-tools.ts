@@ -1,9 +1,11 @@
 import type { CrewlineClient } from '@crewline/client';
-import { jobStatuses, oneLine, printable, replySchema, type InputRequest } from '@crewline/contracts';
+import { jobStatuses, limits, oneLine, printable, replySchema, type InputRequest } from '@crewline/contracts';
+import { loadSettings } from '@crewline/settings';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { budgetFrom } from '../commands/flags.ts';
-import { draftJob } from '../commands/run.ts';
+import { draftJob } from '../draft-job.ts';
+import { retryJob } from '../retry-job.ts';
 import { statusWords } from '../terminal/job-text.ts';
 import { newsOf, report } from './job-report.ts';
 import { jobId, type AddTool } from './tool-adder.ts';
@@ -14,6 +16,21 @@ const WAIT_SECONDS = { usual: 20, most: 30 };
 const budget = () => ({
   budget_tokens: z.int().positive().optional().describe('Pause at this many tokens in all'),
   budget_usd: z.number().positive().optional().describe('Pause at this cost in all'),
+});
+
+const delivery = () => ({
+  attempts: z
+    .int()
+    .min(1)
+    .max(limits.attempts)
+    .optional()
+    .describe('Coders for each task; the best attempt is kept'),
+  push: z
+    .boolean()
+    .optional()
+    .describe("Push a new branch to the project's repository. Only if the user asks"),
+  pr: z.boolean().optional().describe('Push, and open a pull request. Only if the user asks'),
+  branch: z.string().optional().describe('The branch to push to'),
 });
 
 export function addJobTools(add: AddTool): void {
@@ -29,7 +46,11 @@ function addPostingTools(add: AddTool): void {
       description: 'Start building a software idea, or a change to a project. It spends model tokens.',
       effect: 'changes',
       input: {
-        idea: z.string().describe("What to build, in the user's words"),
+        idea: z
+          .string()
+          .optional()
+          .describe("What to build, in the user's words. Needed unless there is an issue"),
+        issue: z.string().optional().describe("An issue's URL, which gives the idea and the repository"),
         approval: z
           .enum(['required', 'auto'])
           .default('required')
@@ -38,7 +59,7 @@ function addPostingTools(add: AddTool): void {
         from: z
           .string()
           .optional()
-          .describe("A project's folder, which is only read, or an earlier job's id"),
+          .describe("A project's folder, which is only read, a git URL[#REF], or an earlier job's id"),
         protect: z.array(z.string()).optional().describe('Globs of existing files that must not change'),
         retire: z
           .array(z.string())
@@ -47,11 +68,12 @@ function addPostingTools(add: AddTool): void {
         setup: z.string().optional().describe("The project's install command, if its files do not show it"),
         test: z.string().optional().describe("The command that runs the project's suite, likewise"),
         pipeline: z.string().optional(),
+        ...delivery(),
         ...budget(),
       },
     },
     async (client, { idea, approval, budget_tokens: budgetTokens, budget_usd: budgetUsd, ...rest }) => {
-      const { post, warnings } = await draftJob([idea], {
+      const { post, warnings } = await draftJob(loadSettings(), [idea ?? ''], {
         ...rest,
         yes: approval === 'auto',
         budgetTokens,
@@ -59,6 +81,37 @@ function addPostingTools(add: AddTool): void {
       });
       return [...warnings.map(printable), report(await post(client))].join('\n');
     },
+  );
+
+  add(
+    {
+      name: 'retry_job',
+      description:
+        'Post a job that goes on from a failed, cancelled or unverified one. It spends model tokens.',
+      effect: 'changes',
+      input: {
+        job_id: jobId(),
+        feedback: z.string().default('').describe("What to do differently, in the user's words"),
+        check: z.string().optional().describe('A check in the place of the earlier one'),
+        from_phase: z.string().optional().describe('Do this phase again, and those after it'),
+        ...delivery(),
+        ...budget(),
+      },
+    },
+    async (
+      client,
+      {
+        job_id: id,
+        feedback,
+        from_phase: fromPhase,
+        budget_tokens: budgetTokens,
+        budget_usd: budgetUsd,
+        ...rest
+      },
+    ) =>
+      report(
+        await retryJob(loadSettings(), client, id, feedback, { ...rest, fromPhase, budgetTokens, budgetUsd }),
+      ),
   );
 
   const lastSeen = new Map<string, string | undefined>();

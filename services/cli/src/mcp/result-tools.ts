@@ -1,6 +1,7 @@
 import { decodeText, isProjectPath, plural } from '@crewline/contracts';
 import { resolve } from 'node:path';
 import * as z from 'zod';
+import { applyJob } from '../apply/apply-job.ts';
 import { defaultOut, saveResult } from '../save-result.ts';
 import { statusWords } from '../terminal/job-text.ts';
 import { jobId, type AddTool } from './tool-adder.ts';
@@ -51,6 +52,21 @@ export function addResultTools(add: AddTool): void {
       const end = offset + page.length;
       if (end < text.length) return `${page}\n[The file goes on: offset ${end}]`;
       return page || `[The file has ${plural(text.length, 'character')}]`;
+    },
+  );
+
+  add(
+    {
+      name: 'apply_result',
+      description:
+        "Merge a job's change into the user's working folder, keeping their own edits. If anything conflicts, nothing is changed.",
+      effect: 'changes',
+      input: { job_id: jobId(), folder: z.string().min(1).describe('Best absolute') },
+    },
+    async (client, { job_id: id, folder }) => {
+      const { isClean, report } = await applyJob(client, id, resolve(folder), false);
+      if (!isClean) throw new Error(report);
+      return report;
     },
   );
 

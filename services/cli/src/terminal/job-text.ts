@@ -2,16 +2,19 @@ import {
   describeLeftOut,
   describeRequirement,
   describeUsage,
+  isFinal,
   limitsReached,
   oneLine,
   verdictDetails,
+  plural,
   printable,
   shellQuote,
+  type Changes,
   type InputRequest,
   type Job,
 } from '@crewline/contracts';
 import { CREWLINE } from './command-name.ts';
-import { paint, toJson } from './output.ts';
+import { columns, paint, toJson } from './output.ts';
 
 export function statusWords({ status, verification }: Job): string {
   return status === 'succeeded' && verification.status !== 'passed' ? 'built but not verified' : status;
@@ -40,11 +43,15 @@ function listed({ title, lines }: { title: string; lines: string[] }): string[] 
   ];
 }
 
-export function notDelivered({ leftOut }: Job): string[] {
-  return describeLeftOut(leftOut, 5).map((line) => paint.yellow(printable(`Not delivered: ${line}.`)));
+export function deliveryLines({ leftOut, delivery }: Job): string[] {
+  return [
+    ...describeLeftOut(leftOut, 5).map((line) => paint.yellow(printable(`Not delivered: ${line}.`))),
+    ...(delivery ? [printable(`Pushed: ${delivery.branch} at ${delivery.commit.slice(0, 7)}`)] : []),
+    ...(delivery?.url ? [printable(`Pull request: ${delivery.url}`)] : []),
+  ];
 }
 
-/** The command that would move a job which waits for its user. */
+/** The command that would move a job which waits for its user, or has not ended well. */
 export function nextMove(job: Job, resumeFlags: string[] = []): string | null {
   const command = (...words: string[]) => [CREWLINE, ...words].join(' ');
   if (job.status === 'paused') {
@@ -58,6 +65,8 @@ export function nextMove(job: Job, resumeFlags: string[] = []): string | null {
     ];
     return `To go on: ${command('resume', job.id, ...flags)}`;
   }
+  if (isFinal(job.status) && job.verification.status !== 'passed')
+    return `To go on: ${command('retry', job.id)} "FEEDBACK"`;
   if (!job.input) return null;
   const moves = {
     approval: `${command('approve', job.id)}, or revise ID "FEEDBACK", or deny ID`,
@@ -97,7 +106,7 @@ export function describeJob(job: Job): string {
   return [
     `${paint.bold(job.id)}  ${oneLine(printable(job.idea), 80)}`,
     verdict(job),
-    ...notDelivered(job),
+    ...deliveryLines(job),
     ...(tasks.length > 0 ? ['Tasks:', ...tasks] : []),
     `Spent: ${describeUsage(job.usage)}`,
     ...agents,
@@ -118,4 +127,19 @@ export function statusBar(job: Job): string {
     ...(job.reason ? [paint.yellow(`  ${oneLine(printable(job.reason.message))}`)] : []),
     `  ${phases}  ${paint.dim(describeUsage(job.usage))}`,
   ].join('\n');
+}
+
+export function describeChanges({ items }: Changes): string[] {
+  const files = items.filter(({ kind }) => kind !== 'unchanged');
+  const lines = (some: typeof files) =>
+    `+${some.reduce((sum, { added }) => sum + added, 0)} -${some.reduce((sum, { removed }) => sum + removed, 0)}`;
+  const shown = files
+    .slice(0, 10)
+    .map((file) => [`  ${file.kind}`, oneLine(printable(file.path)), lines([file])]);
+  if (files.length === 0) return [];
+  return [
+    `Changed: ${plural(files.length, 'file')}, ${lines(files)}`,
+    columns(shown),
+    ...(files.length > shown.length ? [`  and ${files.length - shown.length} more`] : []),
+  ];
 }
