@@ -22,7 +22,13 @@ export async function audit(fleet: Fleet, orders: Order[], jobs: Job[]) {
   await until(async () => (await redis.keys(`${QUEUES}:*:job_*`)).length === 0);
   expect(await redis.zrange('{crewline}:index:*:*', '0', '-1')).toEqual(jobs.map(({ id }) => id).sort());
 
-  const figures = { modelCalls: stack.model.calls.length, committedCalls: 0, commands: 0, interrupted: 0 };
+  const figures = {
+    modelCalls: stack.model.calls.length,
+    committedCalls: 0,
+    commands: 0,
+    interrupted: 0,
+    pullRequests: 0,
+  };
   for (const [index, job] of jobs.entries()) {
     const log = await patiently(() => stack.log(job));
     expect(log.map(({ seq }) => seq)).toEqual(Array.from({ length: job.messageCount }, (_, at) => at + 1));
@@ -30,6 +36,7 @@ export async function audit(fleet: Fleet, orders: Order[], jobs: Job[]) {
     expect(job.verification.requirements[0].evidence[0].by).toBe('tester');
     figures.committedCalls += auditModelCalls(fleet, job, log);
     const commands = auditCalls(log, await auditFiles(fleet, orders[index], job));
+    if (orders[index].repository) figures.pullRequests += await auditDelivery(orders[index], job);
     figures.commands += commands.length;
     figures.interrupted += commands.filter(({ ok }) => !ok).length;
   }
@@ -54,6 +61,16 @@ async function auditFiles({ stack }: Fleet, order: Order, job: Job): Promise<str
   );
   expect(existsSync(join(folder, 'reports/final_report.md'))).toBe(true);
   return ledgers.flatMap(([, text]) => text.match(MARK) ?? []);
+}
+
+/** One branch with each commit once, and one open pull request. Returns how many were opened. */
+async function auditDelivery(order: Order, { delivery }: Job): Promise<number> {
+  const { repository } = order;
+  const open = await repository.api('GET', '/pulls?state=open');
+  expect(open).toMatchObject([{ html_url: delivery.url, draft: false, head: { sha: delivery.commit } }]);
+  expect(await repository.api('GET', '/branches')).toHaveLength(2);
+  expect(await repository.api('GET', `/pulls/${open[0].number}/commits`)).toHaveLength(order.tasks + 1);
+  return (await repository.api<unknown[]>('GET', '/pulls?state=all')).length;
 }
 
 /** Every call has one result, and a command started once if it succeeded, and at most once if not. */
@@ -110,8 +127,10 @@ function auditModelCalls(fleet: Fleet, job: Job, log: Message[]): number {
 async function auditLeftovers({ stack, temporaryFolder }: Fleet, jobs: Job[]): Promise<void> {
   const folders = join(stack.dataFolder, 'jobs');
   expect(readdirSync(folders).sort()).toEqual(jobs.map(({ id }) => id).sort());
-  for (const { id } of jobs) {
-    expect(readdirSync(join(folders, id)).sort()).toEqual(JOB_FOLDER);
+  for (const { id, repository } of jobs) {
+    expect(readdirSync(join(folders, id)).sort()).toEqual(
+      repository ? ['history', ...JOB_FOLDER] : JOB_FOLDER,
+    );
     const paths = readdirSync(join(folders, id), { recursive: true, encoding: 'utf8' });
     expect(paths.filter((path) => /\.partial$|overlay-/.test(path))).toEqual([]);
   }

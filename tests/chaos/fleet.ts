@@ -1,5 +1,5 @@
 import type { ServiceName } from '@crewline/contracts';
-import { TestStack, until, type ModelCall, type Started } from '@crewline/testing';
+import { TestStack, until, type ModelCall, type Started, type TestStackOptions } from '@crewline/testing';
 import { Redis } from 'ioredis';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
@@ -22,6 +22,7 @@ export interface FleetOptions {
   trapFor?: (member: Member) => Trap;
   /** Whether a dead or frozen process's steps are freed at once, as if its locks had run out. */
   skipsLockTime?: boolean;
+  stack?: Pick<TestStackOptions, 'env' | 'config'>;
 }
 
 export const QUEUES = '{crewline}:queue';
@@ -54,7 +55,10 @@ export class Fleet {
   }
 
   static async start(services: ServiceName[], options: FleetOptions = {}): Promise<Fleet> {
-    const fleet = new Fleet(await TestStack.start({ services: [], redis: 'embedded' }), options);
+    const fleet = new Fleet(
+      await TestStack.start({ ...options.stack, services: [], redis: 'embedded' }),
+      options,
+    );
     fleet.#lives.push(...services.map((service) => fleet.#keepAlive(service)));
     await until(() => fleet.well().length === services.length);
     return fleet;

@@ -1,7 +1,7 @@
 // Many jobs through many faults. CHAOS_SEED, CHAOS_JOBS and CHAOS_FAULTS choose the run. With
 // CHAOS_HURRY, the steps of a killed or frozen process are freed without the wait for its locks.
 import type { Job } from '@crewline/contracts';
-import { until } from '@crewline/testing';
+import { startGitea, until } from '@crewline/testing';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { audit, resumeSeconds } from './audit.ts';
@@ -43,8 +43,13 @@ test(
   `${jobCount} jobs outlast ${faultCount} faults (seed ${seed})`,
   { timeout: 3_600_000 },
   async (context) => {
+    const gitea = await startGitea();
+    context.onTestFinished(() => gitea.stop());
+    const user = await gitea.createUser('ada');
+    const gitHosts = { ours: { url: gitea.url, forge: 'gitea', tokenEnv: 'FORGE_TOKEN' } };
     const fleet = await Fleet.start([...ONE_OF_EACH, 'coder', 'tool-executor'], {
       skipsLockTime: !!process.env.CHAOS_HURRY,
+      stack: { env: { FORGE_TOKEN: user.token }, config: JSON.stringify({ gitHosts }) },
     });
     context.onTestFinished(() => fleet.stop());
     const startedAt = Date.now();
@@ -54,8 +59,14 @@ test(
     let open = 0;
     function post(): void {
       orders.push(orderFor(orders.length + 1));
-      jobs.push(carryOut(fleet.stack, orders.at(-1)).finally(() => open--));
+      jobs.push(carry(orders.at(-1), orders.length).finally(() => open--));
       open++;
+    }
+
+    async function carry(order: Order, number: number): Promise<Job> {
+      if (number % 3 === 1)
+        order.repository = await gitea.createRepository(user, `order-${number}`, { 'given.txt': order.idea });
+      return carryOut(fleet.stack, order);
     }
 
     /** A fault that finds nothing to strike waits for something, and gets another job if all have ended. */

@@ -8,6 +8,7 @@ import {
   crew,
   run,
   write,
+  type GiteaRepository,
   type ModelCall,
   type Script,
   type TestStack,
@@ -20,6 +21,8 @@ export interface Order {
   tasks: number;
   needsApproval: boolean;
   hasFiles: boolean;
+  /** It begins from a repository of its own, with the same given file, and ends in a pull request. */
+  repository?: GiteaRepository;
   /** How long each model call and each command takes. */
   pauseMs: number;
 }
@@ -33,7 +36,7 @@ export const taskNumbers = ({ tasks }: Order) => Array.from({ length: tasks }, (
 /** All that the job's code must hold, apart from its commands' ledgers. */
 export function rightFiles(order: Order): Record<string, string> {
   const parts = taskNumbers(order).map((task) => [`part${task}.txt`, `${order.idea} ${task}\n`]);
-  const given = order.hasFiles && { 'given.txt': order.idea };
+  const given = (order.hasFiles || order.repository) && { 'given.txt': order.idea };
   return { ...given, ...Object.fromEntries(parts), [TEST_FILE]: `grep -qF '${order.idea}' part1.txt\n` };
 }
 
@@ -79,7 +82,9 @@ export async function carryOut(stack: TestStack, order: Order): Promise<Job> {
   const request = {
     idea,
     approval: order.needsApproval ? 'required' : 'auto',
-    files: order.hasFiles ? { 'given.txt': idea } : undefined,
+    ...(order.repository
+      ? { repository: { url: order.repository.cloneUrl }, deliver: { type: 'pull_request' as const } }
+      : { files: order.hasFiles ? { 'given.txt': idea } : undefined }),
   } as const;
   const { id } = await patiently(() => stack.client.submit(request, { idempotencyKey: idea }));
   for (;;) {

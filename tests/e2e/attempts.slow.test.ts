@@ -43,7 +43,7 @@ test("the tester's tests pick among attempts that all pass their own, and then t
   expect(job.verification).toMatchObject({ status: 'passed', assumptions: ['short'] });
   expect(await stack.text(job, 'code/calc.js')).toBe(source());
   expect([job.tasks.length, statuses(job)]).toEqual([1, ['lost', 'lost', 'won']]);
-  expect(job.tasks[0].attempts.map(({ score }) => score.failing).sort()).toEqual([0, 0, 1]);
+  expect(job.tasks[0].attempts.map(({ score }) => score.failing).sort((a, b) => a - b)).toEqual([0, 0, 1]);
   expect(job.tasks[0].attempts.map(({ usage }) => usage.requests)).toEqual([1, 1, 1]);
 });
 
