@@ -1,4 +1,4 @@
-import { complete, crew, latch, TestStack, write } from '@crewline/testing';
+import { complete, crew, latch, TestStack, until, write } from '@crewline/testing';
 import {
   acceptance,
   assertion,
@@ -99,4 +99,23 @@ test('with a coder that is right half of the time, one attempt wins 1 job of 2, 
   }
   expect(await verified(1)).toEqual(['failed', 'passed']);
   expect(await verified(3)).toEqual(['failed', ...Array(7).fill('passed')]);
+});
+
+test('a steering note that came after the winner had handed in still reaches it', async () => {
+  const [handedIn, steered] = [latch(), latch()];
+  const parts = [
+    () => (handedIn.open(), [write('sum.sh', RIGHT), complete()]),
+    async () => (await steered, [write('sum.sh', BROKEN)]),
+  ];
+  const first = inTurn(...parts);
+  const coder = (call) => {
+    const isWinner = JSON.stringify(call.body).includes('$1 + $2');
+    return isWinner && call.news.includes('Add a note') ? [write('note.txt', 'x'), complete()] : first(call);
+  };
+  const posted = await stack.post(crew({ coder }), { ...quick, attempts: 2 });
+  await handedIn;
+  await until(async () => (await stack.log(posted)).some(({ type }) => type === 'result'));
+  await stack.client.steer(posted.id, 'Add a note');
+  steered.open();
+  expect(await stack.paths(await stack.settled(posted))).toContain('code/note.txt');
 });

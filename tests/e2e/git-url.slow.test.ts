@@ -1,5 +1,15 @@
 // A user's way from a git URL to a pushed branch, through the CLI.
-import { complete, crew, run, runCli, temporaryFolder, TestStack, write } from '@crewline/testing';
+import {
+  assign,
+  complete,
+  crew,
+  latch,
+  run,
+  runCli,
+  temporaryFolder,
+  TestStack,
+  write,
+} from '@crewline/testing';
 import { acceptance, fiveFunctions, HEAD, manifest, source, tests } from '@crewline/testing/five-functions';
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -184,17 +194,36 @@ describe.concurrent('out', () => {
       '--push',
     );
     expect(job.exit, job.printed).toBe(0);
-    expect((await eventsOf(job)).filter((event) => /^(verifying|rebased|delivered)/.test(event))).toEqual([
+    expect((await eventsOf(job)).filter((event) => /^(verifying|rebased|pushed)/.test(event))).toEqual([
       'verifying',
       'rebased',
       'verifying',
-      'delivered',
+      'pushed',
     ]);
     expect(await user.remote('log', '--format=%s', job.delivery.branch)).toBe(
       "Add the tester's tests\nDo part 1\nChange files\nBegin",
     );
     expect(await gitIn(join(job.out, 'code'))('rev-parse', 'HEAD')).toBe(job.delivery.commit);
     expect(readFileSync(join(job.out, 'changes.patch'), 'utf8')).not.toContain('old.test.js');
+  });
+
+  test("a follow-up is not verified on work that was never checked, and brings back a deleted branch's work", async () => {
+    const user = await remoteRepository(stack.folder, FILES);
+    const first = await build(fixing, '--from', user.url, '--push', ...CHECK);
+    await user.remote('branch', '-D', first.delivery.branch);
+    const noting = crew({ coder: [[write('notes.txt', 'two\n'), complete()]] });
+    const { delivery } = await build(noting, '--from', first.id, '--push');
+    expect(await user.remote('diff', '--name-only', 'main', delivery.branch)).toBe('notes.txt\nsum.sh');
+
+    const merged = latch();
+    const planner = ({ turn }) => (turn === 0 ? [assign(1)] : (merged.open(), new Promise(() => {})));
+    const idea = `Cancelled ${randomUUID()}`;
+    stack.model.play(idea, crew({ planner, coder: [[write('sum.sh', RIGHT), complete()]] }));
+    const { stdout: id } = await cli('submit', idea, '--yes', '--from', user.url);
+    await merged;
+    await stack.client.cancel(id.trim());
+    const job = await build(noting, '--from', id.trim(), '--push', ...CHECK);
+    expect([job.exit, job.verification.gaps]).toEqual([4, [expect.stringContaining('never checked')]]);
   });
 
   test('work that the new base breaks is not pushed', async () => {
@@ -216,7 +245,9 @@ describe.concurrent('out', () => {
       task3: [[['read_file', { file_path: 'sum.sh' }]], [write('sum.sh', resolved), complete()]],
     });
     const job = await build(
-      meanwhile(() => user.push({ 'sum.sh': SUM('nothing') }), script),
+      meanwhile(() => user.push({ 'sum.sh': SUM('nothing'), 'notes.txt': 'theirs\n' }), script),
+      '--protect',
+      'notes.txt',
       '--from',
       user.url,
       '--push',
@@ -231,6 +262,7 @@ describe.concurrent('out', () => {
     const { delivery } = await stack.settled(await stack.client.resume(job.id));
     expect(stack.model.callsFor(job.idea).at(-1).news).toMatch(/<<<<<<<[^]*nothing[^]*\$1 \+ \$2/);
     expect(await user.remote('show', `${delivery.branch}:sum.sh`)).toBe(resolved.trimEnd());
+    expect(await user.remote('show', `${delivery.branch}:notes.txt`)).toBe('theirs');
     expect(await user.remote('rev-parse', `${delivery.branch}~`)).toBe(
       await user.remote('rev-parse', 'main'),
     );

@@ -114,6 +114,11 @@ test.concurrent('a retry does not launder a failing test that it deletes, or a g
   const lazy = await retry(partial, idle);
   expect(lazy.verification).toMatchObject({ status: 'none', gaps: ['pow is missing'] });
   expect(lazy.calls[0].opening).toContain('- pow is missing');
+  const readme = [
+    [write('notes.test.js', `${HEAD}test('add again', () => assert.equal(calc.add(1, 1), 2));`), complete()],
+  ];
+  const followUp = await stack.build(crew({ coder: readme }), { parent: partial.id });
+  expect(followUp.verification.gaps).toEqual(['pow is missing']);
 });
 
 test.concurrent('from a phase, the phases before it are kept and the code is not', async () => {

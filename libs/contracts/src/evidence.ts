@@ -77,6 +77,8 @@ export const findingsSchema = z.object({
   retired: z.array(retiredSchema),
   unnoticed: z.array(unnoticedSchema),
   mutantsTried: z.int(),
+  /** How many single tests passed. */
+  passing: z.int().default(0),
   howToRun: texts,
 });
 export type Findings = z.infer<typeof findingsSchema>;
@@ -97,6 +99,7 @@ export const noFindings = (): Findings => ({
   retired: [],
   unnoticed: [],
   mutantsTried: 0,
+  passing: 0,
   howToRun: [],
 });
 
@@ -124,6 +127,8 @@ export const inheritanceSchema = z.object({
   failing: texts,
   weakened: texts,
   wasVerified: z.boolean(),
+  /** A job of the line that ended with work which the final checks never saw. */
+  unchecked: z.string().nullable().default(null),
 });
 export type Inheritance = z.infer<typeof inheritanceSchema>;
 

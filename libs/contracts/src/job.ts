@@ -48,8 +48,8 @@ export const inputRequestSchema = z.discriminatedUnion('type', [
 ]);
 export type InputRequest = z.infer<typeof inputRequestSchema>;
 
-/** Less is better, in this order. */
 export const scoreSchema = z.object({
+  passing: z.int(),
   /** Tests, or else commands, that fail. */
   failing: z.int(),
   /** Requirements without evidence, weakened or flaky tests, and gaps that the coder admits. */

@@ -167,6 +167,13 @@ test("a fork's branch of the same name is left alone, and a closed pull request 
   expect(await forge.putPullRequest(wanted)).toMatchObject({ number: 2, state: 'open' });
   await repository.api('PATCH', '/pulls/2', { state: 'closed' });
   expect(await forge.putPullRequest(wanted)).toMatchObject({ number: 2, state: 'closed' });
+  const again = await forge.putPullRequest({ ...wanted, commit: '0'.repeat(40) });
+  expect(again).toMatchObject({ number: 3, state: 'open' });
+  await forge.putPullRequest({ ...wanted, title: 'Other', body: 'A verdict.', isGuest: true });
+  expect((await repository.api('GET', '/pulls/3')).title).toBe(wanted.title);
+  expect((await repository.comments(3)).map(({ body }) => body)).toEqual([
+    expect.stringContaining('A verdict.'),
+  ]);
 });
 
 test("labels arrive as webhooks, and an issue's later labels have the same id", async () => {

@@ -86,7 +86,9 @@ export class Repository implements Forge {
         if (!stored) throw error;
       }
     }
-    if (stored.state === 'open') await this.#client.updatePullRequest(stored, wanted);
+    const on = { type: 'pull_request', number: stored.number } as const;
+    if (stored.state === 'open' && pull.isGuest) await this.comment(on, `verdict-${pull.commit}`, pull.body);
+    else if (stored.state === 'open') await this.#client.updatePullRequest(stored, wanted);
     return summaryOf(stored);
   }
 
@@ -98,7 +100,8 @@ export class Repository implements Forge {
     const open = pulls.filter(({ state }) => state === 'open');
     const [kept, ...twins] = open.filter(({ base }) => base === wanted.base);
     for (const { number } of twins.filter((twin) => twin.number !== kept?.number)) await this.#close(number);
-    return kept ?? open[0] ?? pulls.findLast(({ state }) => state === 'merged') ?? pulls[0];
+    const ended = pulls.filter(({ headCommit }) => headCommit === (wanted.commit ?? headCommit));
+    return kept ?? open[0] ?? ended.findLast(({ state }) => state === 'merged') ?? ended[0];
   }
 
   async #close(number: number): Promise<void> {

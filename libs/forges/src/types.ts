@@ -45,6 +45,10 @@ export interface PullRequestDetails extends PullRequest {
 
 export interface WantedPullRequest {
   branch: string;
+  /** With it, a closed or merged pull request counts only if it ended at this commit. Others had just the branch's name. */
+  commit?: string;
+  /** An open pull request may be somebody else's, so it gets the body as a comment, and stays as it is. */
+  isGuest?: boolean;
   base: string;
   title: string;
   body: string;

@@ -16,7 +16,7 @@ export class RemoteError extends Error {
 }
 
 const TEMPORARY =
-  /Could not resolve|Failed to connect|Couldn't connect|Connection (refused|reset|closed)|timed out|Empty reply|early EOF|(error:|HTTP) (5\d\d|429)|cannot lock ref/i;
+  /Could not resolve|Failed to connect|Couldn't connect|Connection (refused|reset|closed)|timed out|Empty reply|early EOF|(error:|HTTP) (5\d\d|429)|cannot lock ref|\(fetch first\)/i;
 const NEEDS_LOGIN =
   /could not read (Username|Password)|Authentication failed|Permission denied|error: 40[13]/i;
 const NETWORK_VARIABLES = /^(PATH|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR))$/i;

@@ -2,8 +2,8 @@ import type { Redis } from 'ioredis';
 import { createHash } from 'node:crypto';
 import { keys } from './keys.ts';
 
-/** A pushed branch or commit, an event that has been acted on, or the follow-up of a job. */
-type Name = [kind: 'branch' | 'commit' | 'event' | 'label' | 'after', value: string];
+/** A pushed branch or commit, an event that has been acted on or answered, or the follow-up of a job. */
+type Name = [kind: 'branch' | 'commit' | 'event' | 'label' | 'told' | 'after', value: string];
 
 const KEPT_SECONDS = 180 * 24 * 3_600;
 

@@ -71,6 +71,7 @@ export async function verifyResult(
     ...weighed,
     results,
     gaps,
+    passing: named(testsOf(runs), 'passed').length,
     failing: failing.slice(0, LISTED_TESTS),
     testerFailures: testerFailures.slice(0, LISTED_TESTS),
     regressions: [...broken, ...regressions].slice(0, LISTED_TESTS),

@@ -215,11 +215,6 @@ export class Repository {
     await this.git(['index-pack', '--stdin'], { input: pack });
   }
 
-  /** The latest commit that both have. */
-  async forkOf(one: string, other: string): Promise<string | null> {
-    return (await this.#ask(['merge-base', one, other], { reject: false })) || null;
-  }
-
   /** The commits that `to` has and `from` has not, oldest first. */
   async commitsSince(from: string | null, to: string): Promise<StoredCommit[]> {
     const format = '--format=%H%n%P%n%at%n%B';

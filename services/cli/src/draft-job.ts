@@ -15,7 +15,7 @@ import { readTextFile, type Settings } from '@crewline/settings';
 import { budgetFrom, type BudgetFlags } from './commands/flags.ts';
 import { setupFrom, type SetupFlags } from './commands/setup-flags.ts';
 import { packProject } from './pack-project.ts';
-import { checkDelivery, deliveryFrom, withGrant, type DeliveryFlags } from './remote/delivery-flags.ts';
+import { checkDelivery, deliveryFrom, postWithGrant, type DeliveryFlags } from './remote/delivery-flags.ts';
 import { originOf, parseOrigin, reachFrom, readIssue, type Origin } from './remote/origin.ts';
 import { packRemote } from './remote/pack-remote.ts';
 import { CREWLINE } from './terminal/command-name.ts';
@@ -84,12 +84,11 @@ export async function draftJob(settings: Settings, words: string[], flags: JobFl
     folder === undefined ? (remote ?? { warnings: [] }) : await readFolder(folder);
 
   async function post(client: CrewlineClient): Promise<Job> {
-    const url = deliver && (origin?.url ?? (parent && (await client.job(parent)).repository?.url));
-    const job = await client.submit({
-      ...request,
-      upload: archive && (await client.upload(archive)),
-      deliver: deliver && url ? await withGrant(settings, deliver, url) : deliver,
-    });
+    const { url } = (deliver && parent ? (await client.job(parent)).repository : origin) ?? {};
+    const upload = archive && (await client.upload(archive));
+    const job = await postWithGrant(settings, deliver, url, (granted) =>
+      client.submit({ ...request, upload, deliver: granted }),
+    );
     if (job.webhook?.secret) note(`The webhook's secret, shown only now: ${job.webhook.secret}`);
     return job;
   }

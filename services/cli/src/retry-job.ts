@@ -2,7 +2,7 @@ import type { CrewlineClient } from '@crewline/client';
 import type { Job } from '@crewline/contracts';
 import type { Settings } from '@crewline/settings';
 import { budgetFrom, type BudgetFlags } from './commands/flags.ts';
-import { deliveryFrom, withGrant, type DeliveryFlags } from './remote/delivery-flags.ts';
+import { deliveryFrom, postWithGrant, type DeliveryFlags } from './remote/delivery-flags.ts';
 
 export interface RetryFlags extends BudgetFlags, DeliveryFlags {
   check?: string;
@@ -25,12 +25,8 @@ export async function retryJob(
     branch: branch ?? earlier?.branch,
   });
   const deliver = wanted && { ...wanted, issue: earlier?.issue };
-  return client.retry(id, {
-    feedback: feedback || undefined,
-    check,
-    fromPhase,
-    attempts,
-    budget: budgetFrom(flags),
-    deliver: deliver && repository ? await withGrant(settings, deliver, repository.url) : deliver,
-  });
+  const request = { feedback: feedback || undefined, check, fromPhase, attempts, budget: budgetFrom(flags) };
+  return postWithGrant(settings, deliver, repository?.url, (granted) =>
+    client.retry(id, { ...request, deliver: granted }),
+  );
 }

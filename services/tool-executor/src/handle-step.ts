@@ -93,5 +93,11 @@ async function secretsOf(state: JobState, folder: JobFolder): Promise<SecretMask
   const build = state.kind === 'build' && !state.ending ? state : null;
   const mask = await secretMaskFor(folder, build?.project.base ?? null);
   const lines = Object.entries(build?.brief.setup.env ?? {}).map(([name, value]) => `${name}=${value}\n`);
-  return lines.length > 0 ? mask.including(await findSecrets('.env', Buffer.from(lines.join('')))) : mask;
+  const found = lines.length > 0 ? await findSecrets('.env', Buffer.from(lines.join(''))) : [];
+  // A coder who resolves a rebase's conflicts already reads the remote's new files.
+  const moved = build?.stage.kind === 'resolving' ? build.delivery.rebase?.base : undefined;
+  const changed = moved ? await folder.repository.changes(`${moved}^`, moved) : [];
+  for (const { path } of changed.filter(({ kind }) => kind !== 'deleted'))
+    found.push(...(await findSecrets(path, Buffer.from(await folder.repository.text(moved ?? null, path)))));
+  return mask.including(found);
 }

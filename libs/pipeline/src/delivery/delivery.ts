@@ -17,13 +17,16 @@ export function deliveryRan(change: BuildChange, event: StepResults['deliver']):
   const tries = delivery.wait?.tries ?? 0;
   delivery.wait = null;
   switch (event.type) {
-    case 'delivered': {
-      const { branch, commit, url } = (delivery.pushed = event.pushed);
-      change.announce(`Pushed ${commit.slice(0, 7)} to ${branch}.${url ? ` Pull request: ${url}` : ''}`, {
-        event: 'delivered',
-      });
-      return endJob(change, 'succeeded');
+    case 'pushed': {
+      const { branch, commit, pullRequest } = (delivery.pushed = event.pushed);
+      change.announce(`Pushed ${commit.slice(0, 7)} to ${branch}.`, { event: 'pushed' });
+      if (change.state.brief.deliver?.type === 'branch' && pullRequest === null) endJob(change, 'succeeded');
+      return;
     }
+    case 'proposed':
+      if (delivery.pushed) Object.assign(delivery.pushed, { url: event.url, pullRequest: event.number });
+      change.announce(`The pull request is ${event.url}`, { event: 'proposed' });
+      return endJob(change, 'succeeded');
     case 'base_moved':
       delivery.rebase = { ...event.rebase, resolved: null };
       change.state.stage = { kind: 'rebasing' };

@@ -1,10 +1,12 @@
 // What is pushed is what was verified. So when the remote has moved, the work moves onto it and meets the checks again.
 import { listNames, TASK_AGENT } from '@crewline/contracts';
 import { startBaseline } from '../baseline/baseline.ts';
+import { activeChecks, doubtsAbout } from '../gate/checks.ts';
 import { startVerifying } from '../gate/verifying.ts';
 import { beforeAnyEvidence } from '../job/blank-state.ts';
 import type { BuildChange } from '../job/change.ts';
 import type { Rebased } from '../job/events.ts';
+import { codersHead } from '../job/lookups.ts';
 import type { Task } from '../job/state.ts';
 import { paragraphs, some } from '../phases/prompt-parts.ts';
 import { addOwnTask } from '../tasks/own-tasks.ts';
@@ -16,18 +18,38 @@ export function rebased(change: BuildChange, event: Rebased): void {
   if (!delivery.rebase) return;
   const { base: fork, upstream, isOwnBranch } = delivery.rebase;
   const moved = (commit: string | null) => event.moved[commit ?? ''] ?? fork;
+  const head = moved(codersHead(state));
+  const { results } = state.verification;
+  const passed = results.flatMap(({ source, status, command }) =>
+    source === 'earlier' && status === 'passed' ? command : [],
+  );
+  // It may have lost files to the remote's, and is then asked again.
+  Object.assign(state.gate, doubtsAbout(state, head), { owed: passed, askedTester: false });
+  if (event.withEarlierTests) {
+    const [task, commands] = [
+      state.tasks.at(-1)?.number ?? 0,
+      activeChecks(state).map(({ command }) => command),
+    ];
+    state.testEdits.push({
+      task,
+      before: event.withEarlierTests,
+      after: head,
+      commands,
+      mayBeCorrection: true,
+    });
+  }
   state.project = {
     ...project,
     origin: isOwnBranch ? project.origin : fork,
     base: moved(project.base),
-    head: moved(project.head),
+    head,
     setup: event.setup,
   };
   for (const result of state.phaseResults) result.commit = moved(result.commit);
   if (tester) Object.assign(tester, { base: moved(project.base), snapshot: event.testerSnapshot });
   Object.assign(delivery, { fork, upstream, rebase: null, rebases: delivery.rebases + 1 });
+  if (!isOwnBranch) delivery.earlier = null;
   state.verification = beforeAnyEvidence().verification;
-  state.gate.askedTester = false;
   change.announce(`Rebased onto ${upstream.slice(0, 7)}.`, { event: 'rebased' });
   if (event.commands) startBaseline(change, event.commands);
   else state.baseline = null;

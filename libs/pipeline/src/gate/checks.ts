@@ -5,7 +5,7 @@ import {
   type RequirementVerdict,
   type VerificationPlan,
 } from '@crewline/contracts';
-import { documentOf, earlierChecksOf, parentOf } from '../job/lookups.ts';
+import { codersHead, documentOf, earlierChecksOf, originOf, parentOf } from '../job/lookups.ts';
 import type { BuildState } from '../job/state.ts';
 import { inheritedIds, requirementsOf } from './requirements.ts';
 
@@ -72,7 +72,9 @@ export function verificationPlan(state: BuildState): VerificationPlan {
     checks: activeChecks(state),
     replaced: givenChecks(state).flatMap(({ replacedBy }) => replacedBy ?? []),
     edits: state.testEdits,
-    inheritance: inheritance ? { ...inheritance, origin: project.origin ?? inheritance.origin } : null,
+    inheritance: inheritance
+      ? { ...inheritance, origin: originOf(state), failing: [...inheritance.failing, ...gate.owed] }
+      : null,
     mayRetire: brief.retire,
     corrected: gate.corrected,
     suspects: [
@@ -86,6 +88,19 @@ export function verificationPlan(state: BuildState): VerificationPlan {
     survivors: hasTriedMutants ? verification.unnoticed : null,
     documents: [documentOf(state, 'lists-requirements') ?? []].flat(),
   };
+}
+
+/** What the gate must remember of this code when it checks it again at `head`, so that one lucky run proves nothing. */
+export function doubtsAbout(
+  state: BuildState,
+  head: string | null,
+): Pick<BuildState['gate'], 'suspects' | 'failedOn'> {
+  const { verification } = state;
+  const { suspects, failedHere } = verificationPlan({
+    ...state,
+    project: { ...state.project, head: codersHead(state) },
+  });
+  return { suspects, failedOn: { head, tests: [...failedHere, ...verification.flaky] } };
 }
 
 export function traceRequirements(state: BuildState): RequirementVerdict[] {

@@ -11,7 +11,7 @@ import { startDelivering } from '../delivery/delivery.ts';
 import type { BuildChange } from '../job/change.ts';
 import { endJob } from '../job/ending.ts';
 import type { Verified } from '../job/events.ts';
-import { hasWorkingTester } from '../job/lookups.ts';
+import { canAskTester } from '../job/lookups.ts';
 import { lateSteeringRequest, repairRequest } from '../phases/briefings.ts';
 import { resumeBuilding } from '../retry/resume.ts';
 import { nextTaskNumber, sendBack, sendToBuilder } from '../tasks/own-tasks.ts';
@@ -79,9 +79,9 @@ function finish(change: BuildChange, failure: Reason<FailureCode> | null): void 
   if (!failure) verification.gaps = gapsOf(state);
   const isFailed = failure && verification.commit;
   verification.status = isFailed ? 'failed' : failure || verification.gaps.length > 0 ? 'none' : 'passed';
-  if (!failure && state.brief.deliver) return startDelivering(change);
   state.project.head = verification.commit ?? state.project.head;
-  endJob(change, failure ? 'failed' : 'succeeded', failure);
+  if (!failure && state.brief.deliver) startDelivering(change);
+  else endJob(change, failure ? 'failed' : 'succeeded', failure);
 }
 
 /** Steering that came after the builders' last turn gets a round of its own, and the checks run again. */
@@ -105,7 +105,7 @@ function askForRuling(change: BuildChange): boolean {
       (test) => verification.repairs > 0 && verification.failing.includes(test),
     ),
   ].filter((test) => !gate.disputed.includes(test));
-  if (doubted.length === 0 || !hasWorkingTester(state)) return false;
+  if (doubted.length === 0 || !canAskTester(state)) return false;
   gate.disputed.push(...doubted);
   // The coder gets another round, with the ruling.
   gate.isRepeat = false;

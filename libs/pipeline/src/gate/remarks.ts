@@ -56,8 +56,8 @@ export function assumptionsOf({ remarks }: BuildState): string[] {
 export function builderGaps({
   tasks,
   remarks,
-  retry,
-}: Pick<BuildState, 'tasks' | 'remarks' | 'retry'>): string[] {
+  earlierGaps,
+}: Pick<BuildState, 'tasks' | 'remarks' | 'earlierGaps'>): string[] {
   const isRepaired = tasks.some(({ changedCode, stage }) => changedCode && stage === 'succeeded');
   const own = tasks.flatMap((task, index) => {
     const later = tasks
@@ -68,7 +68,7 @@ export function builderGaps({
     const sentences = later.length > 0 || gaps.length > 0 ? [] : task.result.split(/(?<=[.!?])\s+|\n/);
     return [...gaps, ...tidy(sentences.filter((sentence) => ADMISSION.test(sentence)))];
   });
-  return [...(isRepaired ? [] : (retry?.gaps ?? [])), ...own];
+  return [...(isRepaired ? [] : earlierGaps), ...own];
 }
 
 export function statedGaps(state: BuildState): string[] {

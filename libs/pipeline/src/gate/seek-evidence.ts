@@ -1,6 +1,6 @@
 // What is missing goes once to whoever can supply it.
 import type { BuildChange } from '../job/change.ts';
-import { hasWorkingTester } from '../job/lookups.ts';
+import { canAskTester } from '../job/lookups.ts';
 import { sendToBuilder } from '../tasks/own-tasks.ts';
 import { askTester } from '../tester/tester.ts';
 import { moreTestsRequest } from '../tester/tester-text.ts';
@@ -15,7 +15,7 @@ export function askForEvidence(change: BuildChange): boolean {
   const lacksTests =
     !state.verification.isBlocked &&
     (unchecked.length + flaky.length + testerUnrun.length > 0 || lacksEvidence);
-  if (!hasWorkingTester(state)) return askCoder(change, shortfall, lacksTests);
+  if (!canAskTester(state)) return askCoder(change, shortfall, lacksTests);
   const onlyWeakened = { ...shortfall, unchecked: [], lacksEvidence: false, flaky: [], testerUnrun: [] };
   return askForMoreTests(change, shortfall, lacksTests) || askCoder(change, onlyWeakened, false);
 }

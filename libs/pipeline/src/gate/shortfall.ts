@@ -1,5 +1,6 @@
 // What stands between a job whose checks all pass and "verified".
 import { listNames, type Retired } from '@crewline/contracts';
+import { parentOf } from '../job/lookups.ts';
 import type { BuildState, Task } from '../job/state.ts';
 import { traceRequirements } from './checks.ts';
 import { statedGaps } from './remarks.ts';
@@ -34,8 +35,14 @@ export function gapsOf(state: BuildState): string[] {
   const users = results.find(({ source, status }) => source === 'user' && status !== 'passed');
   const start = results.find(({ source, status }) => source === 'run' && status === 'not_checked');
   const hasPrd = state.brief.pipeline.phases.some(({ role }) => role === 'lists-requirements');
+  // The baseline has that job's faults in it, so it excuses them.
+  const unseen = parentOf(state)?.inheritance.unchecked;
+  const mayHide = !!state.brief.deliver || results.some(({ status }) => status === 'failed_before');
   return [
     ...gaps,
+    unseen &&
+      mayHide &&
+      `This builds on work of ${unseen} that was never checked. Retry that job, and follow up the retry.`,
     users && `Your check did not run: ${users.note}.`,
     start && !state.project.base && `The run command could not be tried: ${start.note}.`,
     hasPrd &&

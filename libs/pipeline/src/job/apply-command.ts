@@ -6,7 +6,7 @@ import { about, asBuild, Change, type BuildChange } from './change.ts';
 import { endJob } from './ending.ts';
 import { Refusal, type UserCommand } from './events.ts';
 import { answerQuestions } from './inputs.ts';
-import { isDeleted, isEnded, runOf, SETUP_LANE, taskOf } from './lookups.ts';
+import { buildOf, isDeleted, isEnded, runOf, SETUP_LANE, taskOf } from './lookups.ts';
 import { settle } from './settle.ts';
 import type { JobState } from './state.ts';
 
@@ -23,6 +23,7 @@ export function applyCommand(state: JobState, command: UserCommand, now: number)
       takeReply(change, command.reply);
       break;
     case 'steer':
+      if (command.isOnce && buildOf(state).steering.includes(command.text)) return null;
       steer(asBuild(change), command.text);
       break;
     case 'say':

@@ -167,7 +167,8 @@ function applyBuildEvent(change: BuildChange, lane: string, event: BuildEvent): 
       return;
     case 'verified':
       return decideOutcome(change, event);
-    case 'delivered':
+    case 'pushed':
+    case 'proposed':
     case 'base_moved':
     case 'not_delivered':
       return deliveryRan(change, event);

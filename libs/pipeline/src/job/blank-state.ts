@@ -19,6 +19,7 @@ export function beforeAnyEvidence() {
       corrected: [],
       suspects: [],
       failedOn: { head: null, tests: [] },
+      owed: [],
       isRepeat: false,
     },
   } satisfies Partial<BuildState>;

@@ -25,6 +25,7 @@ export function createJob(job: NewJob, now: number, inherited: Partial<BuildStat
       baseline: null,
       leftOut: [],
       ...beforeAnyEvidence(),
+      earlierGaps: [],
       retry: null,
       delivery: undelivered(),
       steering: [],

@@ -2,7 +2,7 @@ import type { FailureCode, FinalStatus, Reason } from '@crewline/contracts';
 import { stopRun } from '../runs/runs.ts';
 import type { Change } from './change.ts';
 import { viewJob } from './job-view.ts';
-import { isDelivering, isEnded } from './lookups.ts';
+import { isEnded } from './lookups.ts';
 
 /** Every open call gets its result and every open task ends, before the job's last message. */
 export function endJob(change: Change, status: FinalStatus, reason: Reason<FailureCode> | null = null): void {
@@ -11,7 +11,6 @@ export function endJob(change: Change, status: FinalStatus, reason: Reason<Failu
   for (const run of Object.values(state.runs)) stopRun(change, run, why);
   const build = state.kind === 'build' ? state : null;
   for (const task of build?.tasks ?? []) if (!isEnded(task.stage)) task.stage = 'cancelled';
-  if (build && isDelivering(build)) build.project.head = build.verification.commit;
   state.cancels++;
   state.inputs = [];
   state.pause = null;

@@ -41,7 +41,8 @@ export interface StepResults {
   'collect-tests': { type: 'tests_collected'; snapshot: string | null; files: string[]; dropped: string[] };
   verify: { type: 'verified' } & Verified;
   deliver:
-    | { type: 'delivered'; pushed: Pushed }
+    | { type: 'pushed'; pushed: Pushed }
+    | { type: 'proposed'; number: number; url: string }
     | { type: 'base_moved'; rebase: { upstream: string; base: string; isOwnBranch: boolean } }
     | { type: 'not_delivered'; message: string; isTemporary: boolean; retryAfterMs: number | null };
   rebase: Rebased | { type: 'rebase_conflicted'; files: string[] };
@@ -82,6 +83,8 @@ export interface Rebased extends Survey {
   /** The new commit for each old one. */
   moved: Record<string, string>;
   testerSnapshot: string | null;
+  /** The new head with the job's tests as they were before a coder resolved the conflicts, if those differ. */
+  withEarlierTests: string | null;
 }
 
 export type TurnEvent =
@@ -157,7 +160,8 @@ export type ConversationCommand =
 
 export type UserCommand =
   | { type: 'reply'; reply: Reply }
-  | { type: 'steer'; text: string }
+  /** With `isOnce`, a note that the job already has changes nothing. */
+  | { type: 'steer'; text: string; isOnce?: boolean }
   | ConversationCommand
   | { type: 'pause' }
   | { type: 'resume'; budget?: BudgetRequest }

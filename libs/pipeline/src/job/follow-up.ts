@@ -1,14 +1,16 @@
 import { FIRST_EARLIER_CHECK, mergeSetups, type Inheritance } from '@crewline/contracts';
 import { activeChecks } from '../gate/checks.ts';
+import { statedGaps } from '../gate/remarks.ts';
 import type { BuildChange } from './change.ts';
 import { createJob, type NewJob } from './create-job.ts';
-import { documentOf, parentOf } from './lookups.ts';
+import { documentOf, hasUncheckedWork, originOf, parentOf } from './lookups.ts';
 import { undelivered, type Brief, type BuildState, type Parent } from './state.ts';
 
 /** A follow-up keeps its parent's code, PRD, checks, set-up, repository and protected files. */
 export function createFollowUp(job: NewJob, parent: BuildState, now: number): BuildChange {
   return createJob({ ...job, brief: briefAfter(job.brief, parent) }, now, {
     delivery: deliveryAfter(parent),
+    earlierGaps: statedGaps(parent),
   });
 }
 
@@ -56,10 +58,11 @@ function inheritanceFrom(parent: BuildState): Inheritance {
     ...(unsettled?.weakened ?? []),
   ];
   return {
-    origin: parent.project.origin ?? (earlier ? earlier.origin : parent.project.base),
+    origin: originOf(parent),
     failing: [...new Set([...failing, ...regressions, ...(unsettled?.failing ?? [])])],
     weakened: [...new Set(weakened)],
     wasVerified: status === 'passed',
+    unchecked: hasUncheckedWork(parent) ? parent.id : (earlier?.unchecked ?? null),
   };
 }
 

@@ -124,6 +124,31 @@ export function parentOf({ brief }: BuildState): Parent | undefined {
   return brief.sources.find((source) => source.kind === 'parent');
 }
 
+/** What the user gave the first job of the line. Null if that began from nothing. */
+export function originOf(state: BuildState): string | null {
+  const parent = parentOf(state);
+  return state.project.origin ?? (parent ? parent.inheritance.origin : state.project.base);
+}
+
+/** Without the tester's files, which no coder may see. */
+export function codersHead({ project, verification }: BuildState): string | null {
+  return project.head === verification.commit ? (verification.head ?? project.head) : project.head;
+}
+
+/** The commit whose protected files must stay. While conflicts are resolved, that is the remote's new one. */
+export function protectedCommit({ stage, delivery, project }: BuildState): string | null {
+  return stage.kind === 'resolving' && delivery.rebase ? delivery.rebase.base : project.base;
+}
+
+/** It has ended with code that the final checks never saw, as when it was cancelled. */
+export function hasUncheckedWork(state: BuildState): boolean {
+  const { project, verification } = state;
+  const hasVerdict =
+    verification.status !== 'pending' &&
+    (verification.status !== 'none' || state.ending?.status !== 'failed');
+  return project.head !== project.base && !hasVerdict && verification.head !== project.head;
+}
+
 export function retriedIn({ sources }: Brief): Retried | undefined {
   return sources.find((source) => source.kind === 'retried');
 }
@@ -168,4 +193,9 @@ export function isDeleted({ archive }: JobState): boolean {
 
 export function hasWorkingTester({ tester, addedChecks }: BuildState): boolean {
   return !!tester && (tester.files.length > 0 || addedChecks.some(({ source }) => source === 'tester'));
+}
+
+/** A retry has the tests of the tester before it, even if its own never started. */
+export function canAskTester(state: BuildState): boolean {
+  return hasWorkingTester(state) && TESTER_LANE in state.runs;
 }

@@ -225,6 +225,8 @@ const gateSchema = z.object({
   /** Commands that have failed at some point, and what failed on the code of `head`. */
   suspects: texts,
   failedOn: z.object({ head: commit, tests: texts }),
+  /** An earlier job's checks that passed before a rebase, and so get no excuse from the new base. */
+  owed: texts.default([]),
   /** The latest failures were the same as those before them. */
   isRepeat: z.boolean(),
 });
@@ -238,8 +240,6 @@ const retrySchema = z.object({
   note: text,
   /** `isOwn` says that the retried job made it, and did not inherit it. */
   checks: z.array(earlierCheckSchema.extend({ isOwn: z.boolean(), isReplaced: z.boolean() })),
-  /** What its coders left undone. A task that changes the code is told of these, and closes those it does not repeat. */
-  gaps: texts,
   /** The phase that starts if the checks find a fault before any builder has been at work. */
   resumesAt: count.nullable(),
   /** Its first step is the checks, since the code may already be right. */
@@ -362,6 +362,8 @@ const buildSchema = commonSchema.extend({
     repairs: count,
   }),
   gate: gateSchema,
+  /** What the job before it left undone. A task that changes the code is told of these, and closes those it does not repeat. */
+  earlierGaps: texts.default([]),
   retry: retrySchema.nullable().default(null),
   delivery: deliveryStateSchema.default(undelivered),
   steering: texts,

@@ -42,7 +42,7 @@ export function phaseBriefing(state: BuildState): string {
     role === 'lists-requirements' && assumptionsSoFar(state),
     existingCode(state),
     state.retry?.note,
-    isPlanner && retryGaps(state),
+    isPlanner && gapsSoFar(state),
     earlierFiles(state),
     isPlanner && environmentNote(state),
     repair && taskChecks(state),
@@ -85,7 +85,7 @@ export function taskBriefing(state: BuildState, task: Task, installProblem: Chec
     protectedFiles(state),
     `Your task, number ${task.number}: ${task.title}\n${tagged('task', task.description)}`,
     task.requirements.length > 0 && `It covers ${task.requirements.join(', ')}.`,
-    task.isRepair &&
+    (task.isRepair || state.earlierGaps.length > 0) &&
       gaps.length > 0 &&
       lines(
         'Earlier tasks left these gaps. Repeat in your own gaps each that remains:',
@@ -109,8 +109,11 @@ function assumptionsSoFar(state: BuildState): Part {
   return assumptions.length > 0 && lines('These assumptions belong to the specification:', ...assumptions);
 }
 
-function retryGaps({ retry }: BuildState): Part {
-  return !!retry?.gaps.length && lines('Its coders left these gaps:', ...retry.gaps.map((gap) => `- ${gap}`));
+function gapsSoFar({ earlierGaps }: BuildState): Part {
+  return (
+    earlierGaps.length > 0 &&
+    lines('The earlier job left these gaps:', ...earlierGaps.map((gap) => `- ${gap}`))
+  );
 }
 
 function earlierFiles({ tasks }: BuildState): Part {

@@ -39,7 +39,7 @@ test.each([
   ['A todo that is not done shows [ ].', 0],
   ['The port is hard-coded to 3000, as asked.', 0],
 ])('%j admits %i gaps', (result, count) =>
-  expect(builderGaps({ tasks: [task(1, result)], remarks: {} })).toHaveLength(count),
+  expect(builderGaps({ earlierGaps: [], tasks: [task(1, result)], remarks: {} })).toHaveLength(count),
 );
 
 test.each([
@@ -48,5 +48,7 @@ test.each([
   [{ isRepair: false }, ['No div']],
 ])("after a task that is %j, a coder's gap leaves %j", (later, gaps) => {
   const remarks = { 'task-1': { assumptions: [], gaps: ['No div'] } };
-  expect(builderGaps({ tasks: [task(1, 'Done.'), task(2, 'Done.', later)], remarks })).toEqual(gaps);
+  expect(
+    builderGaps({ earlierGaps: [], tasks: [task(1, 'Done.'), task(2, 'Done.', later)], remarks }),
+  ).toEqual(gaps);
 });

@@ -1,6 +1,6 @@
 // A retry is a new job on the first one's starting commit. So it has the same baseline, and answers for all the work.
 import { FIRST_EARLIER_CHECK, mergeSetups, type RetryRequest } from '@crewline/contracts';
-import { givenChecks } from '../gate/checks.ts';
+import { doubtsAbout, givenChecks } from '../gate/checks.ts';
 import { builderGaps } from '../gate/remarks.ts';
 import { unmendedTask } from '../gate/shortfall.ts';
 import { beforeAnyEvidence } from '../job/blank-state.ts';
@@ -8,7 +8,14 @@ import type { BuildChange } from '../job/change.ts';
 import { createJob, type NewJob } from '../job/create-job.ts';
 import { Refusal } from '../job/events.ts';
 import { deliveryAfter } from '../job/follow-up.ts';
-import { earlierChecksOf, isDelivering, isTaskLane, retriedIn, TESTER_LANE } from '../job/lookups.ts';
+import {
+  codersHead,
+  earlierChecksOf,
+  isDelivering,
+  isTaskLane,
+  retriedIn,
+  TESTER_LANE,
+} from '../job/lookups.ts';
 import type { Brief, BuildState, Retried, Retry } from '../job/state.ts';
 import { withoutPhasesFrom } from './resume.ts';
 import { retryNote } from './retry-text.ts';
@@ -33,14 +40,12 @@ export function createRetry(
   const keepsWork = fromIndex === undefined || fromIndex > buildsAt;
   const mayBeRight =
     isDelivering(earlier) || (stage.kind === 'verifying' && (!!check || ending?.status !== 'failed'));
-  const verifiesFirst =
-    mayBeRight && !feedback && fromIndex === undefined && earlier.verification.commit !== null;
+  const latest = uncopied?.head ?? codersHead(earlier);
+  const verifiesFirst = mayBeRight && !feedback && fromIndex === undefined && latest !== base;
   const startsAt = fromIndex ?? (verifiesFirst ? phaseIndex : Math.min(phaseIndex, buildsAt));
 
-  const head = keepsWork
-    ? (uncopied?.head ?? codersHead(earlier))
-    : (earlier.phaseResults[startsAt - 1]?.commit ?? base);
-  const work = keepsWork ? workOf(earlier) : withoutWork(earlier);
+  const head = keepsWork ? latest : (earlier.phaseResults[startsAt - 1]?.commit ?? base);
+  const work = keepsWork ? workOf(earlier, head) : withoutWork(earlier);
   const steering = [...earlier.steering, ...(feedback ? [feedback] : [])];
   const inherited = {
     ...work,
@@ -48,13 +53,13 @@ export function createRetry(
     phaseIndex: startsAt,
     delivery: deliveryAfter(earlier),
     steering,
-    steeringHeard: verifiesFirst ? steering.length : 0,
+    steeringHeard: verifiesFirst ? earlier.steeringHeard : 0,
+    earlierGaps: keepsWork ? undone(earlier) : earlier.earlierGaps,
     retry: {
       id: earlier.id,
       hasWork: keepsWork && head !== base,
       note: retryNote(earlier, ending?.reason?.message ?? null, keepsWork),
       checks: keepsWork ? checksOf(earlier) : earlierChecksOf({ ...earlier, retry: null }),
-      gaps: keepsWork ? undone(earlier) : [],
       resumesAt: verifiesFirst || startsAt > buildsAt ? buildsAt : null,
       verifiesFirst,
     },
@@ -90,14 +95,11 @@ function refuseRetry({ ending, verification, phaseIndex, brief }: BuildState, { 
     );
 }
 
-/** Without the tester's files, which no coder may see. */
-const codersHead = ({ project, verification }: BuildState) =>
-  project.head === verification.commit ? (verification.head ?? project.head) : project.head;
-
 type Inherited = Pick<BuildState, 'tester' | 'addedChecks' | 'testEdits' | 'remarks' | 'gate'>;
 
-function workOf({ tester, addedChecks, testEdits, remarks, gate }: BuildState): Inherited {
-  const { suspects, corrected, corrections, failedOn } = gate;
+function workOf(earlier: BuildState, head: string | null): Inherited {
+  const { tester, addedChecks, testEdits, remarks, gate } = earlier;
+  const { corrected, corrections, owed } = gate;
   const assumptions = Object.entries(remarks).flatMap(([key, said]) =>
     isTaskLane(key) ? said.assumptions : [],
   );
@@ -109,7 +111,7 @@ function workOf({ tester, addedChecks, testEdits, remarks, gate }: BuildState): 
       ...Object.fromEntries(Object.entries(remarks).filter(([key]) => !isTaskLane(key))),
       retried: { assumptions: [...(remarks.retried?.assumptions ?? []), ...assumptions], gaps: [] },
     },
-    gate: { ...beforeAnyEvidence().gate, suspects, corrected, corrections, failedOn },
+    gate: { ...beforeAnyEvidence().gate, ...doubtsAbout(earlier, head), corrected, corrections, owed },
   };
 }
 

@@ -8,6 +8,7 @@ import {
   type Score,
   type VerificationPlan,
 } from '@crewline/contracts';
+import { replaceFailed } from '../gate/added-checks.ts';
 import { verificationPlan } from '../gate/checks.ts';
 import { builderGaps } from '../gate/remarks.ts';
 import { requirementsOf } from '../gate/requirements.ts';
@@ -83,9 +84,10 @@ function faultsOf(state: BuildState, lane: string, findings: Findings): Omit<Sco
     ...unchecked,
     ...findings.flaky,
     ...findings.retired.filter(({ isAllowed }) => !isAllowed),
-    ...builderGaps({ tasks: [task], remarks: state.remarks, retry: null }),
+    ...builderGaps({ tasks: [task], remarks: state.remarks, earlierGaps: [] }),
   ];
   return {
+    passing: findings.passing,
     failing: findings.failing.filter((test) => !isOthers(test) || findings.regressions.includes(test)).length,
     unproven: doubts.length + Number(lacksEvidence),
   };
@@ -93,6 +95,17 @@ function faultsOf(state: BuildState, lane: string, findings: Findings): Omit<Sco
 
 const describeScore = ({ failing, unproven, changedLines }: Score) =>
   `${failing} failing, ${unproven} unproven, ${plural(changedLines, 'changed line')}`;
+
+/** Code that does not even load fails only once, so among attempts that fail, the tests that pass count first. */
+function compareScores(a: Score, b: Score): number {
+  return (
+    Number(a.changedLines === 0) - Number(b.changedLines === 0) ||
+    (a.failing > 0 && b.failing > 0 ? b.passing - a.passing : 0) ||
+    a.failing - b.failing ||
+    a.unproven - b.unproven ||
+    a.changedLines - b.changedLines
+  );
+}
 
 /**
  * The choice is made once no attempt is left that could show better evidence. Those that have been handed in are
@@ -102,13 +115,7 @@ export function chooseWinner(change: BuildChange, task: Task): void {
   const judged = task.attempts.flatMap((attempt) =>
     attempt.score ? { ...attempt, score: attempt.score } : [],
   );
-  const [best] = judged.sort(
-    ({ score: a }, { score: b }) =>
-      a.failing - b.failing ||
-      a.unproven - b.unproven ||
-      Number(a.changedLines === 0) - Number(b.changedLines === 0) ||
-      a.changedLines - b.changedLines,
-  );
+  const [best] = judged.sort((a, b) => compareScores(a.score, b.score));
   const open = task.attempts.filter(({ stage, score }) => !score && !isEnded(stage));
   const isFlawless = best?.score.failing === 0 && best.score.unproven === 0 && best.score.changedLines > 0;
   if (open.some(({ stage }) => !isFlawless || stage === 'checking' || stage === 'checked')) return;
@@ -123,6 +130,15 @@ export function chooseWinner(change: BuildChange, task: Task): void {
   Object.assign(task, work);
   recordLeftOut(change, task.number, leftOut);
   if (!score) return;
+  const { addedChecks, runs } = change.state;
+  for (const check of addedChecks.filter(({ lane }) => lane === taskLane(task)))
+    replaceFailed(change.state, check);
+  const run = runs[taskLane(task)];
+  // A steering note that came after it had handed in was heard only by the others.
+  if (run && run.inbox.length > 0) {
+    task.stage = 'coding';
+    Object.assign(run, { stage: 'thinking', turns: 0 });
+  }
   const stopped = open.length > 0 ? ` ${plural(open.length, 'other')} stopped.` : '';
   change.announce(`Attempt ${work.attempt} wins task ${task.number}.${stopped}`, {
     event: 'attempt_chosen',

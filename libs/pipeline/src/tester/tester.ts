@@ -4,14 +4,14 @@ import { listNames, oneLine, plural, requirementsNamedIn, TESTER_AGENT } from '@
 import { requirementsOf } from '../gate/requirements.ts';
 import type { BuildChange } from '../job/change.ts';
 import type { StepResults } from '../job/events.ts';
-import { currentPhase, runOf, TESTER_LANE } from '../job/lookups.ts';
+import { currentPhase, isDelivering, runOf, TESTER_LANE } from '../job/lookups.ts';
 import type { BuildState, Tester } from '../job/state.ts';
 import { addRun, instruct, stopRun } from '../runs/runs.ts';
 import { testerBriefing } from './tester-text.ts';
 
 /** It starts with its phase's first task, so that it knows the plan. */
 export function scheduleTester({ state }: BuildChange): void {
-  if (state.stage.kind !== 'verifying') passOnSteering(state);
+  if (state.stage.kind !== 'verifying' && !isDelivering(state)) passOnSteering(state);
   const isDue = state.tasks.some(
     ({ role, stage }) => role === 'builds' && (stage === 'preparing' || stage === 'competing'),
   );

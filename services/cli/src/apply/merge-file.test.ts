@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { linkSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -77,5 +77,8 @@ test('a link or a folder in the way blocks a file, unless it goes first', async 
     'blocked',
     'blocked',
   ]);
+  linkSync(join(folder, 'docs/a'), join(folder, 'docs/A'));
+  expect(await read('docs/A', 'docs/a')).toBeNull();
+  rmSync(join(folder, 'docs/A'));
   expect(await Promise.all([read('link/a', 'link'), read('docs', 'docs/a')])).toEqual([null, null]);
 });

@@ -1,5 +1,6 @@
-import { SetupError, type DeliverRequest } from '@crewline/contracts';
-import { forgeOf, saveGrant, type Remote } from '@crewline/remotes';
+import { GatewayError } from '@crewline/client';
+import { SetupError, type DeliverRequest, type Job } from '@crewline/contracts';
+import { forgeOf, removeGrant, saveGrant, type Remote } from '@crewline/remotes';
 import type { Settings } from '@crewline/settings';
 import type { Command } from 'commander';
 import { existsSync } from 'node:fs';
@@ -23,19 +24,23 @@ export function deliveryFrom({ push, pr, branch }: DeliveryFlags): DeliverReques
 }
 
 /** A gateway that has another data folder delivers with its operator's credentials. */
-export function sharesDataFolder({ CREWLINE_URL: url, CREWLINE_DATA_DIR: folder }: Settings): boolean {
+function sharesDataFolder({ CREWLINE_URL: url, CREWLINE_DATA_DIR: folder }: Settings): boolean {
   return !url || existsSync(join(folder, 'store-id'));
 }
 
-/** Lets the job push as this user, to this one repository. */
-export async function withGrant(
+/** Posts a job that may push as this user, to this one repository. */
+export async function postWithGrant(
   settings: Settings,
-  deliver: DeliverRequest,
-  url: string,
-): Promise<DeliverRequest> {
-  return sharesDataFolder(settings)
-    ? { ...deliver, grant: await saveGrant(settings.CREWLINE_DATA_DIR, url) }
-    : deliver;
+  deliver: DeliverRequest | undefined,
+  url: string | undefined,
+  post: (deliver: DeliverRequest | undefined) => Promise<Job>,
+): Promise<Job> {
+  if (!deliver || !url || !sharesDataFolder(settings)) return post(deliver);
+  const grant = await saveGrant(settings.CREWLINE_DATA_DIR, url);
+  return post({ ...deliver, grant }).catch(async (error: unknown) => {
+    if (error instanceof GatewayError) await removeGrant(settings.CREWLINE_DATA_DIR, grant);
+    throw error;
+  });
 }
 
 /** Fails before a job is paid for, where its delivery would. */

@@ -1,11 +1,10 @@
 // The jobs of one pull request form a line. Only one runs at a time, and together they have one budget.
 import { jobRequestSchema, plural } from '@crewline/contracts';
-import { statusOf, totalUsage, type BuildState } from '@crewline/pipeline';
+import { hasUncheckedWork, Refusal, totalUsage, type BuildState } from '@crewline/pipeline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { typeidUnboxed } from 'typeid-js';
 import { ADMIN } from '../access.ts';
 import { budgetFor, draftJob, startJob } from '../post-job.ts';
-import { HttpProblem } from '../problem.ts';
 import { ignored, tell, type Outcome, type Scene } from './scene.ts';
 
 /** A forge waits about ten seconds for its answer. */
@@ -13,41 +12,59 @@ const PATIENCE_MS = 7_000;
 
 /** `pusher` is the job that has pushed the branch or the commit that the event is about. */
 export async function followUp(scene: Scene, pusher: string, request: string): Promise<Outcome> {
-  const { gateway, event, forge, names } = scene;
+  const { event, forge, names } = scene;
   const deadline = Date.now() + PATIENCE_MS;
-  let job = await afterDelivery(scene, pusher, deadline);
-  const pushed = job?.delivery.pushed;
-  if (!job || !pushed?.pullRequest) return ignored('No job with a pull request is kept for this branch.');
-  const pull = await forge.readPullRequest(pushed.pullRequest);
+  const first = await afterPush(scene, pusher, deadline);
+  const number = first?.delivery.pushed?.pullRequest ?? (event.type === 'commented' && event.pullRequest);
+  if (!first || !number) return ignored('No job with a pull request is kept for this branch.');
+  const pull = await forge.readPullRequest(number);
   if (pull.state !== 'open' || (event.type === 'ci_failed' && pull.headCommit !== event.commit))
     return ignored('The pull request is closed, or has moved on from this commit.');
 
-  const on = { type: 'pull_request', number: pull.number } as const;
+  const on = { type: 'pull_request', number } as const;
   const note = `${request}\n\n(${event.id})`;
-  for (;;) {
-    const { id, brief, steering } = job;
+  // `parent` is the latest job whose work can be built on.
+  for (let [job, parent] = [first, first]; ;) {
+    const { id, brief, steering, pause } = job;
     if (brief.trigger?.event === event.id || steering.includes(note))
       return tell(scene, on, { job: id, outcome: `Crewline works on this in job \`${id}\`.` });
-    if (!job.ending) {
-      await gateway.jobs.command(id, ADMIN, { type: 'steer', text: note });
-      const pause = statusOf(job) === 'paused' ? `, which is paused (${job.pause?.code})` : '';
-      return tell(scene, on, { job: id, outcome: `Crewline passed this on to job \`${id}\`${pause}.` });
+    const paused = pause ? `, which is paused (${pause.code})` : '';
+    let next: BuildState | string | null;
+    if (job.ending) {
+      if (!hasUncheckedWork(job)) parent = job;
+      const nextId = await names.claim(['after', id], typeidUnboxed('job'));
+      next =
+        (await afterPush(scene, nextId, deadline)) ??
+        (await startRound(scene, job, parent, nextId, request, on));
+    } else if (await steer(scene, id, note)) {
+      return tell(scene, on, { job: id, outcome: `Crewline passed this on to job \`${id}\`${paused}.` });
+    } else {
+      next =
+        Date.now() < deadline && !pause ? await sleep(200).then(() => afterPush(scene, id, deadline)) : null;
     }
-    const next = await names.claim(['after', id], typeidUnboxed('job'));
-    const successor: BuildState | string =
-      (await afterDelivery(scene, next, deadline)) ?? (await startRound(scene, job, next, request, on));
-    if (typeof successor === 'string') return tell(scene, on, ignored(successor));
-    job = successor;
+    next ??= `Crewline cannot take this up while it waits for job \`${id}\`${paused}. Say it again once that has ended.`;
+    if (typeof next === 'string') return tell(scene, on, ignored(next));
+    job = next;
   }
 }
 
-/** A job that is pushing hears no more, and is about to end. */
-async function afterDelivery({ gateway }: Scene, id: string, deadline: number): Promise<BuildState | null> {
+/** False if the job hears no more. */
+async function steer({ gateway }: Scene, id: string, text: string): Promise<boolean> {
+  try {
+    await gateway.jobs.command(id, ADMIN, { type: 'steer', text, isOnce: true });
+    return true;
+  } catch (error) {
+    if (error instanceof Refusal) return false;
+    throw error;
+  }
+}
+
+/** A job that is pushing is about to end, and is worth a short wait. */
+async function afterPush({ gateway }: Scene, id: string, deadline: number): Promise<BuildState | null> {
   for (;;) {
     const job = await gateway.jobs.lookUp(id, ADMIN);
-    if (!job || job.ending || job.stage.kind !== 'delivering') return job;
-    if (Date.now() > deadline)
-      throw new HttpProblem(503, 'job_delivering', `Job ${id} is still pushing. Send this event again.`);
+    if (!job || job.ending || job.pause || job.stage.kind !== 'delivering' || Date.now() > deadline)
+      return job;
     await sleep(200);
   }
 }
@@ -55,14 +72,15 @@ async function afterDelivery({ gateway }: Scene, id: string, deadline: number): 
 /** Returns the job with this id, or why there is to be none. */
 async function startRound(
   { gateway, rules, event }: Scene,
+  latest: BuildState,
   parent: BuildState,
   id: string,
   idea: string,
   on: { type: 'pull_request'; number: number },
 ): Promise<BuildState | string> {
   const poster = { gateway, caller: { name: parent.owner, seesAll: false } };
-  const { round = 0, spent: before = { tokens: 0, usd: 0 } } = parent.brief.trigger ?? {};
-  const { totalTokens, costUsd } = totalUsage(parent);
+  const { round = 0, spent: before = { tokens: 0, usd: 0 } } = latest.brief.trigger ?? {};
+  const { totalTokens, costUsd } = totalUsage(latest);
   const spent = { tokens: before.tokens + totalTokens, usd: before.usd + (costUsd ?? 0) };
   const whole = budgetFor(poster, rules.budget);
   const budget = {

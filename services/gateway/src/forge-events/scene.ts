@@ -1,6 +1,7 @@
 import type { Forge, ForgeEvent } from '@crewline/forges';
 import type { ForgeNames } from '@crewline/runtime';
 import type { GitHostConfig } from '@crewline/settings';
+import { randomUUID } from 'node:crypto';
 import type { Gateway } from '../gateway.ts';
 
 /** An event, with all that is needed to act on it. */
@@ -22,10 +23,12 @@ export const ignored = (why: string): Outcome => ({ job: null, outcome: why });
 
 /** The job is safe by now, so a comment that cannot be posted fails nothing. */
 export async function tell(
-  { forge, event }: Scene,
+  { forge, event, names }: Scene,
   on: Parameters<Forge['comment']>[0],
   outcome: Outcome,
 ): Promise<Outcome> {
-  await forge.comment(on, event.id, outcome.outcome).catch(() => {});
+  const mine = randomUUID();
+  if ((await names.claim(['told', event.id], mine)) === mine)
+    await forge.comment(on, event.id, outcome.outcome).catch(() => {});
   return outcome;
 }

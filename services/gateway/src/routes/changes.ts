@@ -1,5 +1,5 @@
 import { changesSchema } from '@crewline/contracts';
-import { parentOf } from '@crewline/pipeline';
+import { originOf } from '@crewline/pipeline';
 import { listChanges } from '@crewline/workspace';
 import { pipeline } from 'node:stream/promises';
 import { HttpProblem } from '../problem.ts';
@@ -22,14 +22,8 @@ export const changeRoutes = [
     },
     async ({ gateway: { jobs }, id, caller }) => {
       const state = await jobs.findWithFiles(id, caller);
-      const { origin, base, head } = state.project;
-      if (!head) return { items: [] };
-      const parent = parentOf(state);
-      return listChanges(
-        jobs.files.folder(id).repository,
-        origin ?? (parent ? parent.inheritance.origin : base),
-        head,
-      );
+      const { head } = state.project;
+      return head ? listChanges(jobs.files.folder(id).repository, originOf(state), head) : { items: [] };
     },
   ),
   route(

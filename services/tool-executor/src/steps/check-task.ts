@@ -1,4 +1,4 @@
-import { taskIn, type StepEvent } from '@crewline/pipeline';
+import { protectedCommit, taskIn, type StepEvent } from '@crewline/pipeline';
 import { captureProtected, checkTaskWork } from '@crewline/verification';
 import { checkSite, type ProjectInput } from '../project-commands.ts';
 
@@ -8,7 +8,7 @@ export async function checkTask(input: ProjectInput): Promise<StepEvent<'check'>
   const task = taskIn(state, step.lane);
   const { repository } = folder;
   const checkout = folder.checkout(step.lane);
-  const { tree, restored } = await captureProtected(checkout, state.project.base, state.brief.protect);
+  const { tree, restored } = await captureProtected(checkout, protectedCommit(state), state.brief.protect);
 
   let snapshot = null;
   if (tree !== (await repository.treeOf(task.base))) {

@@ -1,6 +1,6 @@
 import { mergeSetups, type LeftOut } from '@crewline/contracts';
 import { BadProjectFile, commandsOf, describeEnvironment, readProjectFile } from '@crewline/environment';
-import type { Retried, StepEvent, Survey } from '@crewline/pipeline';
+import { codersHead, type Retried, type StepEvent, type Survey } from '@crewline/pipeline';
 import { RemoteError } from '@crewline/remotes';
 import { protectionWarnings, readyFolder } from '@crewline/verification';
 import {
@@ -92,7 +92,7 @@ async function layDownSources(input: Input): Promise<Code> {
       history = () => mirror.history(commit);
     } else if (source.kind === 'parent') {
       if (!source.commit) continue;
-      const commits = [source.commit, state.delivery.fork ?? []].flat();
+      const commits = [source.commit, state.delivery.fork ?? [], source.inheritance.origin ?? []].flat();
       await repository.copyFrom(store.folder(source.id).repository, commits);
       await repository.setBranch('main', (code.base = source.commit));
     } else {
@@ -141,8 +141,9 @@ export async function prepareTask(input: ProjectInput): Promise<StepEvent<'prepa
   const base = moved ?? project.head;
   const checkout = folder.checkout(step.lane);
   const installProblem = await readyFolder(await checkSite(input), checkout, base);
-  if (moved && project.head) {
-    await checkout.merge(await folder.repository.forkOf(moved, project.head), moved, project.head);
+  const work = codersHead(state);
+  if (moved && work) {
+    await checkout.merge(`${moved}^`, moved, work);
     await checkout.addGit();
   }
   await sandbox.adopt(checkout.folder);
