@@ -35,7 +35,7 @@ const PROGRAM = `
   const landed = done('land', await repository.land(tree, null, 'Work', 'Task: 1'));
   done('text', await repository.storeText('text'));
   await next.repository.ensure();
-  done('copy', await next.repository.startFrom(repository, landed));
+  done('copy', await next.repository.copyFrom(repository, [landed]));
   done('write', await writeAtomically(job.result + '/reports/report.md', 'text'));
 `;
 

@@ -49,7 +49,7 @@ test("a build's sources, roles, documents and owed webhooks are carried over", (
     {
       kind: 'parent',
       ...parent,
-      inheritance: { origin: null, failing: [], weakened: [], wasVerified: true },
+      inheritance: { origin: null, failing: [], weakened: [], wasVerified: true, unchecked: null },
     },
     { kind: 'archive', id: 'upload_a' },
     { kind: 'files', id: 'upload_b' },
