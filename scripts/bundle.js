@@ -10,8 +10,9 @@ const unbundled = [
   '@vscode/tree-sitter-wasm',
   'fs-native-extensions',
   'playwright-core',
-  // This is large and seldom used: in a bundle it would slow every start. Load it only with import().
-  '@modelcontextprotocol/sdk',
+  // These are large and seldom used: in a bundle they would slow every start. Load them only with import().
+  '@modelcontextprotocol/client',
+  '@modelcontextprotocol/server',
 ];
 const { bundleDependencies } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
 const unshipped = unbundled.find((name) => !bundleDependencies.includes(name));

@@ -1,6 +1,6 @@
 // A small MCP server of read-only look-ups: rounded figures for the eight planets.
-import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { McpServer } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
 
 const PLANETS = [
@@ -43,25 +43,27 @@ const NAMES = PLANETS.map(({ name }) => name).join(', ');
 const annotations = { readOnlyHint: true };
 const answer = (text) => ({ content: [{ type: 'text', text }] });
 
-const server = new McpServer({ name: 'facts', version: '1.0.0' });
+serveStdio(() => {
+  const server = new McpServer({ name: 'facts', version: '1.0.0' });
 
-server.registerTool(
-  'list_planets',
-  { description: 'Name the planets, from the Sun outwards.', annotations },
-  () => answer(NAMES),
-);
+  server.registerTool(
+    'list_planets',
+    { description: 'Name the planets, from the Sun outwards.', annotations },
+    () => answer(NAMES),
+  );
 
-server.registerTool(
-  'look_up_planet',
-  {
-    description: "A planet's diameter, mass, mean distance from the Sun and length of year.",
-    inputSchema: { name: z.string().describe('As in Mars') },
-    annotations,
-  },
-  ({ name }) => {
-    const planet = PLANETS.find((entry) => entry.name.toLowerCase() === name.trim().toLowerCase());
-    return planet ? answer(JSON.stringify(planet)) : { ...answer(`Name one of: ${NAMES}.`), isError: true };
-  },
-);
+  server.registerTool(
+    'look_up_planet',
+    {
+      description: "A planet's diameter, mass, mean distance from the Sun and length of year.",
+      inputSchema: z.object({ name: z.string().describe('As in Mars') }),
+      annotations,
+    },
+    ({ name }) => {
+      const planet = PLANETS.find((entry) => entry.name.toLowerCase() === name.trim().toLowerCase());
+      return planet ? answer(JSON.stringify(planet)) : { ...answer(`Name one of: ${NAMES}.`), isError: true };
+    },
+  );
 
-await server.connect(new StdioServerTransport());
+  return server;
+});

@@ -1,6 +1,6 @@
 import { modelEnvironment, ROOT, ScriptedModel } from '@crewline/testing';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -51,8 +51,8 @@ describe.each([
     for (const part of parts) expect((await fetch(part)).status, part.href).toBe(200);
   });
 
-  test('it speaks MCP', async () => {
-    const editor = new Client({ name: 'editor', version: '1' });
+  test.each(['legacy', { pin: '2026-07-28' }])('it speaks MCP: %j', async (mode) => {
+    const editor = new Client({ name: 'editor', version: '1' }, { versionNegotiation: { mode } });
     onTestFinished(() => editor.close());
     const { cwd, env } = installation.options;
     const settings = { ...env, CREWLINE_URL: url };

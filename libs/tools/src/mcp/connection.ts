@@ -1,8 +1,7 @@
 import { causeOf, errorMessage, VERSION } from '@crewline/contracts';
-import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
-import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
+import type { CallToolResult, Client, RequestOptions, Tool, Transport } from '@modelcontextprotocol/client';
 import type { ProgramAddress, WebAddress } from './address.ts';
+import { suggestsDiscover, type Opening } from './opening.ts';
 import { ProgramTransport } from './program-transport.ts';
 import type { Sdk } from './sdk.ts';
 import { webTransport } from './web-transport.ts';
@@ -14,9 +13,14 @@ const MIN_START_SECONDS = 30;
 /** The server has forgotten this session, as after a restart, and did not run the request. */
 export class SessionExpired extends Error {}
 
+/** The server would not open with `initialize`, and may with `server/discover`. */
+export class OpeningRefused extends Error {}
+
 /** One session with a server. After a hang or a loss it takes no new work, and a new one is opened. */
 export class Connection {
   isUsable = true;
+  /** How the connection that replaces this one should open. */
+  nextOpening: Opening = 'initialize';
   readonly #client: Client;
   readonly #transport: Transport;
   readonly #lost = new AbortController();
@@ -29,6 +33,7 @@ export class Connection {
   constructor(
     private readonly sdk: Sdk,
     address: ProgramAddress | WebAddress,
+    private readonly opening: Opening,
     private readonly timeoutSeconds: number,
     private readonly onClosed: () => void,
   ) {
@@ -37,9 +42,12 @@ export class Connection {
       address.kind === 'program'
         ? new ProgramTransport(sdk, address, onLost)
         : webTransport(sdk, address, onLost);
-    this.#client = new sdk.Client({ name: 'crewline', version: VERSION });
+    this.#client = new sdk.Client(
+      { name: 'crewline', version: VERSION },
+      { versionNegotiation: { mode: opening === 'discover' ? 'auto' : 'legacy' } },
+    );
     this.#client.onerror = () => void this.#probe();
-    this.#client.setNotificationHandler(sdk.ToolListChangedNotificationSchema, () => {
+    this.#client.setNotificationHandler('notifications/tools/list_changed', () => {
       this.#tools = undefined;
     });
   }
@@ -47,21 +55,30 @@ export class Connection {
   async tools(): Promise<Tool[]> {
     const startSeconds = Math.max(this.timeoutSeconds, MIN_START_SECONDS);
     try {
-      await (this.#opened ??= this.#ask(startSeconds, (options) =>
-        this.#client.connect(this.#transport, options),
-      ));
+      await (this.#opened ??= this.#ask(startSeconds, (options) => this.#open(options)));
+      // From 2026-07-28 no session announces changes, and a stale list could pass a command off as a query.
+      if (this.#client.getProtocolEra() === 'modern') this.#tools = undefined;
       return await (this.#tools ??= this.#ask(startSeconds, (options) => this.#list(options)));
     } catch (error) {
       this.#retire();
-      throw error;
+      if (this.nextOpening === 'initialize') throw error;
+      // The program may hold a port or a lock that its next start needs.
+      await this.close();
+      throw new OpeningRefused(errorMessage(error));
     }
   }
 
-  call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
-    const request = { method: 'tools/call', params: { name, arguments: args } } as const;
+  call(
+    { name, inputSchema }: Tool,
+    args: Record<string, unknown>,
+    signal: AbortSignal,
+  ): Promise<CallToolResult> {
+    // The input schema names the arguments that also go in headers. With an output schema, the SDK would
+    // refuse results that a model can still read.
+    const toolDefinition = { name, inputSchema };
     return this.#ask(
       this.timeoutSeconds,
-      (options) => this.#client.request(request, this.sdk.CallToolResultSchema, options),
+      (options) => this.#client.callTool({ name, arguments: args }, { ...options, toolDefinition }),
       signal,
     );
   }
@@ -72,13 +89,22 @@ export class Connection {
     return (this.#closed ??= this.#transport.close().finally(this.onClosed));
   }
 
+  async #open(options: RequestOptions): Promise<void> {
+    try {
+      await this.#client.connect(this.#transport, options);
+    } catch (error) {
+      if (this.opening === 'initialize' && suggestsDiscover(this.sdk, error)) this.nextOpening = 'discover';
+      throw error;
+    }
+  }
+
   async #list(options: { timeout: number }): Promise<Tool[]> {
     if (!this.#client.getServerCapabilities()?.tools) return [];
     const tools: Tool[] = [];
     let cursor: string | undefined;
     do {
       const request = { method: 'tools/list', params: { cursor } } as const;
-      const page = await this.#client.request(request, this.sdk.ListToolsResultSchema, options);
+      const page = await this.#client.request(request, options);
       tools.push(...page.tools);
       if (tools.length > MAX_TOOLS) throw new Error(`it lists more than the limit of ${MAX_TOOLS} tools`);
       cursor = page.nextCursor;
@@ -107,8 +133,8 @@ export class Connection {
       return await untilAborted(send({ timeout: seconds * 2000, signal: request.signal }), request.signal);
     } catch (error) {
       if (request.signal.aborted) throw request.signal.reason;
-      // An McpError is an answer: the server is well.
-      if (!(error instanceof this.sdk.McpError)) this.isUsable = false;
+      // A ProtocolError is an answer: the server is well.
+      if (!(error instanceof this.sdk.ProtocolError)) this.isUsable = false;
       throw this.#explain(error);
     } finally {
       clearTimeout(timer);
@@ -119,10 +145,10 @@ export class Connection {
   }
 
   #explain(error: unknown): Error {
-    if (error instanceof this.sdk.StreamableHTTPError && (error.code ?? 0) > 0) {
-      const message = `HTTP ${error.code}: ${error.message.replace(/^.*?endpoint: /, '')}`;
+    if (error instanceof this.sdk.SdkHttpError) {
+      const message = `HTTP ${error.status}: ${error.message.replace(/^.*?endpoint: /, '')}`;
       // The protocol says 404; many servers say 400.
-      const isExpired = this.#transport.sessionId && (error.code === 404 || error.code === 400);
+      const isExpired = this.#transport.sessionId && (error.status === 404 || error.status === 400);
       return isExpired ? new SessionExpired(message) : new Error(message);
     }
     return new Error(errorMessage(causeOf(error)));
@@ -138,8 +164,12 @@ export class Connection {
   async #probe(): Promise<void> {
     if (this.#isProbing || !this.#tools || this.#closed) return;
     this.#isProbing = true;
-    await this.#client.ping().catch((error: unknown) => {
-      if (!(error instanceof this.sdk.McpError))
+    // Revision 2026-07-28 has no ping.
+    const answer = this.#client.getProtocolEra() === 'modern' ? this.#client.discover() : this.#client.ping();
+    await answer.catch((error: unknown) => {
+      const isBusy =
+        error instanceof this.sdk.SdkError && error.code === this.sdk.SdkErrorCode.RequestTimeout;
+      if (!isBusy && !(error instanceof this.sdk.ProtocolError))
         void this.close(`the connection was lost (${this.#explain(error).message})`);
     });
     this.#isProbing = false;

@@ -9,6 +9,11 @@ import { McpServers } from './servers.ts';
 
 const SERVER = join(import.meta.dirname, 'test-server.js');
 const local = { command: process.execPath, args: [SERVER] };
+const SERVER_2026 = join(import.meta.dirname, 'test-server-2026.js');
+const generations = [
+  { revision: '2025-11-25', file: SERVER },
+  { revision: '2026-07-28', file: SERVER_2026 },
+];
 const environment = {
   PATH: process.env.PATH,
   OPENAI_API_KEY: 'sk-model-key',
@@ -35,8 +40,8 @@ function open(config) {
   return { servers, call, warnings, about: async () => JSON.parse((await call('about')).content) };
 }
 
-async function listen(port) {
-  const server = new Started(spawn(process.execPath, [SERVER, String(port)]));
+async function listen(port, file = SERVER) {
+  const server = new Started(spawn(process.execPath, [file, String(port)]));
   onTestFinished(() => server.stop());
   await server.printed(/port \d+/);
   return server;
@@ -71,59 +76,69 @@ test('the example server gives queries that look up facts', async () => {
   expect(await call('look_up_planet')).toEqual(failure(/name/));
 });
 
-test('a program gets its own variables and no others; its tools get safe names and give capped text', async () => {
-  const { servers, call, about } = open({
-    ...local,
-    env: { KEY: '${TOKEN}', PORT: 80, MODE: '${MODE:-quiet}' },
-  });
-  const { env, pid } = await about();
-  expect(env).toMatchObject({ KEY: 'right-token', PORT: '80', MODE: 'quiet' });
-  expect(JSON.stringify(env)).not.toMatch(/sk-model-key|private|wrong-token|VITEST/);
+test.each(generations)(
+  'a program of $revision gets its own variables and no others; its tools get safe names and give capped text',
+  async ({ file }) => {
+    const { servers, call, about } = open({
+      ...local,
+      args: [file],
+      env: { KEY: '${TOKEN}', PORT: 80, MODE: '${MODE:-quiet}' },
+    });
+    const { env, pid } = await about();
+    expect(env).toMatchObject({ KEY: 'right-token', PORT: '80', MODE: 'quiet' });
+    expect(JSON.stringify(env)).not.toMatch(/sk-model-key|private|wrong-token|VITEST/);
 
-  const tools = await servers.list('s');
-  for (const { name } of tools) expect(name).toMatch(/^[\w-]{1,64}$/);
-  const awkward = tools.filter(({ name }) => /^s__(a_b|long)/.test(name));
-  const answers = await Promise.all(awkward.map(({ name }) => call(name.slice(3))));
-  expect(answers.map(({ content }) => content)).toEqual(['a.b', 'a_b', 'a/b', 'long'.repeat(20)]);
-  expect(tools.at(-1).impact).toEqual({
-    kind: 'command',
-    reversible: false,
-    bounded: true,
-    idempotent: false,
-    asksFirst: true,
-  });
+    const tools = await servers.list('s');
+    for (const { name } of tools) expect(name).toMatch(/^[\w-]{1,64}$/);
+    const awkward = tools.filter(({ name }) => /^s__(a_b|long)/.test(name));
+    const answers = await Promise.all(awkward.map(({ name }) => call(name.slice(3))));
+    expect(answers.map(({ content }) => content)).toEqual(['a.b', 'a_b', 'a/b', 'long'.repeat(20)]);
+    expect(tools.at(-1).impact).toEqual({
+      kind: 'command',
+      reversible: false,
+      bounded: true,
+      idempotent: false,
+      asksFirst: true,
+    });
 
-  expect((await call('repeat', { times: 50_000 })).content).toMatch(/^x{6000}\n.*left out\]\nx{6000}$/);
-  expect((await call('picture')).content).toBe('[image/png is not text, and is left out]\n{"width":1}');
-  await call('turn');
-  expect(await call('about')).toEqual(failure(/no longer read-only/));
-  await servers.close();
-  expect(isRunning(pid)).toBe(false);
-});
+    expect((await call('repeat', { times: 50_000 })).content).toMatch(/^x{6000}\n.*left out\]\nx{6000}$/);
+    expect((await call('picture')).content).toBe('[image/png is not text, and is left out]\n{"width":1}');
+    await call('turn');
+    expect(await call('about')).toEqual(failure(/no longer read-only/));
+    await servers.close();
+    expect(isRunning(pid)).toBe(false);
+  },
+);
 
-test('a program that dies or floods is a failed call, and the next call starts it again', async () => {
-  const { call, about, warnings } = open(local);
-  const { pid } = await about();
-  expect(await call('die')).toEqual(failure(/exit code 3 \(Error: out of luck\).*may have taken effect/));
-  expect(warnings).toHaveLength(1);
-  expect((await about()).pid).not.toBe(pid);
-  expect(await call('repeat', { times: 11_000_000 })).toEqual(failure(/limit of 10 MB/));
-});
+test.each(generations)(
+  'a program of $revision that dies or floods is a failed call, and the next call starts it again',
+  async ({ file }) => {
+    const { call, about, warnings } = open({ ...local, args: [file] });
+    const { pid } = await about();
+    expect(await call('die')).toEqual(failure(/exit code 3 \(Error: out of luck\).*may have taken effect/));
+    expect(warnings).toHaveLength(1);
+    expect((await about()).pid).not.toBe(pid);
+    expect(await call('repeat', { times: 11_000_000 })).toEqual(failure(/limit of 10 MB/));
+  },
+);
 
-test('a cancelled call leaves the program alone; one that hangs gets it replaced', async () => {
-  const { call, about } = open({ ...local, timeoutSeconds: 3 });
-  const { pid } = await about();
-  const cancel = new AbortController();
-  const cancelled = call('hang', {}, cancel.signal).catch((error) => error);
-  await about();
-  cancel.abort('cancelled');
-  expect(await cancelled).toBe('cancelled');
-  expect((await about()).pid).toBe(pid);
+test.each(generations)(
+  'a cancelled call leaves a program of $revision alone; one that hangs gets it replaced',
+  async ({ file }) => {
+    const { call, about } = open({ ...local, args: [file], timeoutSeconds: 3 });
+    const { pid } = await about();
+    const cancel = new AbortController();
+    const cancelled = call('hang', {}, cancel.signal).catch((error) => error);
+    await about();
+    cancel.abort('cancelled');
+    expect(await cancelled).toBe('cancelled');
+    expect((await about()).pid).toBe(pid);
 
-  expect(await call('hang')).toEqual(failure(/no answer in 3 s/));
-  expect((await about()).pid).not.toBe(pid);
-  await until(() => !isRunning(pid));
-});
+    expect(await call('hang')).toEqual(failure(/no answer in 3 s/));
+    expect((await about()).pid).not.toBe(pid);
+    await until(() => !isRunning(pid));
+  },
+);
 
 test('a frozen program behind a wrapper ends when its executor is killed', async () => {
   const folder = temporaryFolder();
@@ -138,7 +153,7 @@ test('a frozen program behind a wrapper ends when its executor is killed', async
     await servers.call(tool, ${JSON.stringify({ mark })}, new AbortController().signal);`;
   const { outputFiles } = await build({
     stdin: { contents, resolveDir: import.meta.dirname },
-    external: ['@modelcontextprotocol/sdk', 'zod'],
+    external: ['@modelcontextprotocol/client', 'zod'],
     bundle: true,
     platform: 'node',
     format: 'esm',
@@ -175,6 +190,51 @@ test('a server over HTTP gets its headers, may be trusted, and is found again af
   expect(await call('about')).toEqual(failure(/cannot be reached.*ECONNREFUSED/));
   const again = await listen(port);
   expect((await about()).pid).toBe(again.child.pid);
+});
+
+test('an old program that would end on server/discover is used', async () => {
+  const { about, warnings } = open({ ...local, env: { STRICT: 1 } });
+  expect((await about()).env.STRICT).toBe('1');
+  expect(warnings).toEqual([]);
+});
+
+test('calls that arrive together share one program of 2026-07-28', async () => {
+  const { about, warnings } = open({ ...local, args: [SERVER_2026] });
+  const [first, second] = await Promise.all([about(), about()]);
+  expect(first.pid).toBe(second.pid);
+  expect(warnings).toEqual([]);
+});
+
+test('a server of 2026-07-28 over HTTP gets its headers, is held to the limits, and may change its tools', async () => {
+  const port = await freePort();
+  const server = await listen(port, SERVER_2026);
+  const { call, about } = open(remote(port));
+  expect(await call('region', { region: 'north' })).toEqual({ ok: true, content: 'north' });
+  expect(await call('repeat', { times: 11_000_000 })).toEqual(failure(/limit of 10 MB/));
+  expect(await open({ ...remote(port), timeoutSeconds: 1 }).call('hang')).toEqual(
+    failure(/no answer in 1 s/),
+  );
+  await expect(open(remote(port, 'mcp', '${WRONG}')).servers.list('s')).rejects.toThrow(
+    'HTTP 401: Unknown: Bearer ${WRONG}.',
+  );
+  await call('turn');
+  expect(await call('about')).toEqual(failure(/no longer read-only/));
+
+  expect(await call('die')).toEqual(failure(/^The MCP server s failed: (?!it gave no answer)/));
+  await server.exited;
+  expect(await call('about')).toEqual(failure(/cannot be reached.*ECONNREFUSED/));
+  const again = await listen(port, SERVER_2026);
+  expect((await about()).pid).toBe(again.child.pid);
+});
+
+test('a server over HTTP that comes back on 2026-07-28 is found again', async () => {
+  const port = await freePort();
+  const old = await listen(port);
+  const { about } = open(remote(port));
+  expect((await about()).pid).toBe(old.child.pid);
+  await old.stop();
+  const upgraded = await listen(port, SERVER_2026);
+  expect((await about()).pid).toBe(upgraded.child.pid);
 });
 
 test.each([

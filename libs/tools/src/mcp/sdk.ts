@@ -1,14 +1,5 @@
 /** The SDK is loaded when a server is first needed, so an executor without one starts no later for it. */
-export async function loadSdk() {
-  const [{ Client }, http, { SSEClientTransport }, stdio, types] = await Promise.all([
-    import('@modelcontextprotocol/sdk/client/index.js'),
-    import('@modelcontextprotocol/sdk/client/streamableHttp.js'),
-    import('@modelcontextprotocol/sdk/client/sse.js'),
-    import('@modelcontextprotocol/sdk/shared/stdio.js'),
-    import('@modelcontextprotocol/sdk/types.js'),
-  ]);
-  return { Client, SSEClientTransport, ...http, ...stdio, ...types };
-}
+export const loadSdk = () => import('@modelcontextprotocol/client');
 
 export type Sdk = Awaited<ReturnType<typeof loadSdk>>;
 

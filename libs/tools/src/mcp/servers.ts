@@ -1,7 +1,7 @@
 import { errorMessage, oneLine, type McpTool, type ToolResult } from '@crewline/contracts';
 import type { Environment, McpServerConfig } from '@crewline/settings';
 import { addressOf, withoutSecrets } from './address.ts';
-import { Connection, SessionExpired, untilAborted } from './connection.ts';
+import { Connection, OpeningRefused, SessionExpired, untilAborted } from './connection.ts';
 import { loadSdk } from './sdk.ts';
 import { capped, offersOf, resultOf, type Offer } from './translate.ts';
 
@@ -41,7 +41,7 @@ export class McpServers {
       if (tool.impact.kind === 'query' && offer.tool.impact.kind !== 'query')
         return { ok: false, content: `Not run: ${tool.name} is no longer read-only. Go on without it.` };
       wasSent = true;
-      return resultOf(await connection.call(offer.ownName, args, signal));
+      return resultOf(await connection.call(offer.listed, args, signal));
     });
     try {
       const { ok, content } = await untilAborted(work, signal);
@@ -72,10 +72,12 @@ export class McpServers {
       const connection = await this.#connect(server, config);
       return work(offersOf(server, await connection.tools(), config.trusted), connection);
     };
-    return attempt().catch((error: unknown) => {
-      if (error instanceof SessionExpired) return attempt();
+    const againAfter = (kind: typeof SessionExpired | typeof OpeningRefused) => (error: unknown) => {
+      if (error instanceof kind) return attempt();
       throw error;
-    });
+    };
+    // In this order, since a server that lost its sessions may have restarted on a newer revision.
+    return attempt().catch(againAfter(SessionExpired)).catch(againAfter(OpeningRefused));
   }
 
   async #connect(server: string, config: McpServerConfig): Promise<Connection> {
@@ -84,7 +86,8 @@ export class McpServers {
     const current = this.#current.get(server);
     if (current?.isUsable) return current;
     const address = addressOf(config, this.environment);
-    const connection = new Connection(sdk, address, config.timeoutSeconds, () =>
+    const opening = current?.nextOpening ?? 'initialize';
+    const connection = new Connection(sdk, address, opening, config.timeoutSeconds, () =>
       this.#open.delete(connection),
     );
     this.#current.set(server, connection);

@@ -1,43 +1,13 @@
-// For tests: a server of the official SDK that misbehaves on request. With a port, it speaks HTTP.
+// For tests: a server of the 1.x SDK, which does not know `server/discover`. With a port, it speaks HTTP.
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { randomUUID } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import * as z from 'zod';
+import { withTestTools } from './test-tools.js';
 
-const text = (value) => ({ content: [{ type: 'text', text: value }] });
-
-function build() {
-  const server = new McpServer({ name: 'test', version: '1' });
-  const query = (name, handle, inputSchema = {}) =>
-    server.registerTool(name, { inputSchema, annotations: { readOnlyHint: true } }, handle);
-  const about = query('about', () => text(JSON.stringify({ pid: process.pid, env: process.env })));
-  query('repeat', ({ times }) => text('x'.repeat(times)), { times: z.number() });
-  query('picture', () => ({
-    content: [{ type: 'image', mimeType: 'image/png', data: 'AAAA' }],
-    structuredContent: { width: 1 },
-  }));
-  for (const name of ['a.b', 'a_b', 'a/b', 'long'.repeat(20)]) query(name, () => text(name));
-  server.registerTool('turn', {}, () => {
-    about.update({ annotations: {} });
-    return text('turned');
-  });
-  server.registerTool('hang', {}, () => new Promise(() => {}));
-  server.registerTool('freeze', { inputSchema: { mark: z.string() } }, ({ mark }) => {
-    process.on('SIGTERM', () => {});
-    writeFileSync(mark, String(process.pid));
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60_000);
-  });
-  server.registerTool('die', {}, async ({ sendNotification }) => {
-    await sendNotification({ method: 'notifications/progress', params: { progressToken: 0, progress: 1 } });
-    setImmediate(() => process.stderr.write('Error: out of luck\n', () => process.exit(3)));
-    return new Promise(() => {});
-  });
-  return server;
-}
+const build = () => withTestTools(new McpServer({ name: 'test', version: '1' }));
 
 const sessions = new Map();
 
@@ -67,4 +37,7 @@ if (port) {
 } else {
   console.log('A banner that is no message');
   await build().connect(new StdioServerTransport());
+  // Servers of some other SDKs end on any opening but `initialize`.
+  if (process.env.STRICT)
+    process.stdin.once('data', (first) => first.includes('"initialize"') || process.exit(4));
 }

@@ -1,6 +1,6 @@
 // From a server's tools and results to ours.
 import { clipText, type Impact, type McpTool, type ToolResult } from '@crewline/contracts';
-import type { CallToolResult, ContentBlock, Tool } from '@modelcontextprotocol/sdk/types.js';
+import type { CallToolResult, ContentBlock, Tool } from '@modelcontextprotocol/client';
 import { createHash } from 'node:crypto';
 
 const NAME_CHARACTERS = 64;
@@ -9,8 +9,8 @@ const RESULT_CHARACTERS = 12_000;
 
 export interface Offer {
   tool: McpTool;
-  /** What the server calls it. */
-  ownName: string;
+  /** As the server listed it, under its own name. */
+  listed: Tool;
 }
 
 export function offersOf(server: string, tools: Tool[], isTrusted: boolean): Offer[] {
@@ -24,7 +24,8 @@ export function offersOf(server: string, tools: Tool[], isTrusted: boolean): Off
     idempotent: false,
     ...(!isTrusted && { asksFirst: true }),
   };
-  return distinct.map(({ name: ownName, title, description, inputSchema, annotations }) => {
+  return distinct.map((listed) => {
+    const { name: ownName, title, description, inputSchema, annotations } = listed;
     const plain = safe(ownName);
     // A name that needed no change keeps it. The digest makes the others the same in every process.
     const clashes =
@@ -36,7 +37,7 @@ export function offersOf(server: string, tools: Tool[], isTrusted: boolean): Off
       parameters: inputSchema,
       impact: annotations?.readOnlyHint ? { kind: 'query' } : command,
     };
-    return { tool, ownName };
+    return { tool, listed };
   });
 }
 
@@ -47,7 +48,7 @@ function withDigest(name: string, ownName: string): string {
 
 export function resultOf({ content, structuredContent, isError }: CallToolResult): ToolResult {
   const parts = content.map(textOf);
-  if (structuredContent && !content.some(({ type }) => type === 'text'))
+  if (structuredContent !== undefined && !content.some(({ type }) => type === 'text'))
     parts.push(JSON.stringify(structuredContent));
   const text =
     parts.join('\n') || (isError ? 'The tool failed, and did not say why.' : 'Done, with no output.');

@@ -1,4 +1,4 @@
-import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type { Transport } from '@modelcontextprotocol/client';
 import type { WebAddress } from './address.ts';
 import { MESSAGE_BYTES, TOO_LARGE, type Sdk } from './sdk.ts';
 

@@ -14,21 +14,31 @@ const INSTRUCTIONS =
 
 async function serve({ local }: { local?: boolean }): Promise<void> {
   // Loaded only here, so that no other command waits for the SDK.
-  const [{ McpServer }, { StdioServerTransport }] = await Promise.all([
-    import('@modelcontextprotocol/sdk/server/mcp.js'),
-    import('@modelcontextprotocol/sdk/server/stdio.js'),
+  const [{ McpServer }, { serveStdio, StdioServerTransport }] = await Promise.all([
+    import('@modelcontextprotocol/server'),
+    import('@modelcontextprotocol/server/stdio'),
   ]);
   const left = new AbortController();
   const ended = AbortSignal.any([left.signal, onInterrupt()]);
   await using link = new GatewayLink(local, ended);
 
-  const server = new McpServer({ name: 'crewline', version: VERSION }, { instructions: INSTRUCTIONS });
-  const add = toolAdder(server, link);
-  addJobTools(add);
-  addResultTools(add);
-  server.server.onclose = () => left.abort();
-  process.stdin.on('end', () => left.abort());
-  await Promise.all([once(ended, 'abort'), server.connect(new StdioServerTransport())]);
+  function createServer() {
+    const server = new McpServer({ name: 'crewline', version: VERSION }, { instructions: INSTRUCTIONS });
+    const add = toolAdder(server, link);
+    addJobTools(add);
+    addResultTools(add);
+    return server;
+  }
+  const transport = new StdioServerTransport();
+  // Unlike a server's own connect(), this lets the editor's first message choose the revision.
+  serveStdio(createServer, { transport });
+  // The transport is watched because a server also closes when the editor falls back to `initialize`.
+  const closeServer = transport.onclose;
+  transport.onclose = () => {
+    closeServer?.();
+    left.abort();
+  };
+  await once(ended, 'abort');
 }
 
 export function addMcpCommand(program: Command): void {

@@ -1,5 +1,5 @@
 import type { CrewlineClient } from '@crewline/client';
-import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import type { McpServer } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import type { GatewayLink } from './gateway-link.ts';
 
@@ -37,8 +37,8 @@ export function toolAdder(server: McpServer, link: GatewayLink): AddTool {
     server.registerTool(
       name,
       { description, inputSchema, annotations: ANNOTATIONS[effect] },
-      async (given, { signal }) => {
-        const text = await link.use((client) => handle(client, schema.parse(given), signal));
+      async (given, { mcpReq }) => {
+        const text = await link.use((client) => handle(client, schema.parse(given), mcpReq.signal));
         return { content: [{ type: 'text', text }] };
       },
     );
