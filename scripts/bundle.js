@@ -10,6 +10,7 @@ const unbundled = [
   '@vscode/tree-sitter-wasm',
   'fs-native-extensions',
   'playwright-core',
+  'sharp',
   // These are large and seldom used: in a bundle they would slow every start. Load them only with import().
   '@modelcontextprotocol/client',
   '@modelcontextprotocol/server',

@@ -29,6 +29,6 @@ test.concurrent('on existing code the clarifier and the PRD writer read it, for 
 test.concurrent('for a new project they get no such tools', async () => {
   const job = await stack.build(crew());
   const [clarifier, prd] = stack.model.callsFor(job.idea);
-  expect([toolsOf(clarifier), toolsOf(prd)]).toEqual([['ask_user', 'task_complete'], ['task_complete']]);
+  expect([toolsOf(clarifier), toolsOf(prd)]).toEqual([['task_complete'], ['task_complete']]);
   expect(JSON.stringify([clarifier.body, prd.body])).not.toContain('Look before');
 });

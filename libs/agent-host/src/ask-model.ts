@@ -1,8 +1,10 @@
+import { SUMMARY_PROMPT } from '@crewline/agent';
 import type { AssistantEntry } from '@crewline/contracts';
 import { estimateRequestTokens } from '@crewline/model';
 import { totalUsage, type Run, type StepEvent, type StepOutcome } from '@crewline/pipeline';
 import { publishDeltas, type StepContext } from '@crewline/runtime';
-import type { EndpointFacts, MeteredModel, Prompt } from './metered-model.ts';
+import type { EndpointFacts } from './endpoint-facts.ts';
+import type { MeteredModel, Prompt } from './metered-model.ts';
 import { observeCall } from './observe-call.ts';
 import { backoffMs, remedyFor, stopRun } from './remedies.ts';
 import { outputCapFor, reservedTokens, squeezedWindow } from './request-size.ts';
@@ -22,7 +24,13 @@ export async function askModel(
   onReply: (reply: AssistantEntry) => StepEvent,
 ): Promise<StepOutcome> {
   const { state, signal } = context;
-  const { endpoint, retries, contextTokens } = model.settings;
+  const { endpoint, retries, contextTokens, price } = model.settings;
+  if (state.budget.usd !== null && known.isUnpriced && !price) {
+    const message =
+      `The budget is in dollars, but the endpoint reports no cost and ${endpoint.model} has no known price. Give its dollars for ` +
+      `a million tokens in crewline.yaml, as in \`prices: {${JSON.stringify(endpoint.model)}: {input: 3, output: 15}}\`, then resume.`;
+    return { event: stopRun({ code: 'price_unknown', message }) };
+  }
   const inputTokens = estimateRequestTokens(prompt);
   // Unless the user has set the window, only the endpoint's refusal ends a run, never our estimate.
   if (inputTokens > (run.setbacks.shrink ? windowTokens : (contextTokens ?? Infinity))) {
@@ -35,7 +43,7 @@ export async function askModel(
   const maxOutputTokens = outputCapFor(
     windowTokens,
     inputTokens,
-    endpoint.maxOutputTokens,
+    endpoint.maxOutputTokens ?? prompt.suggested?.maxOutputTokens,
     !!known.countsOutputCap,
   );
   const spent = totalUsage(state);
@@ -52,22 +60,19 @@ export async function askModel(
     reservedTokens: reservedTokens(inputTokens, maxOutputTokens),
     caller: { waiter: `${state.id}-${run.id}`, owner: state.owner, begun: spent.requests > 0 },
     backoffMs: backoffMs(run.setbacks.wait),
+    countsSlips: state.kind === 'build',
     signal,
     // A summary is for the model alone.
-    onText: prompt.tools.length > 0 ? deltas.onText : () => {},
+    onText: prompt.system !== SUMMARY_PROMPT ? deltas.onText : () => {},
   };
-  const caller = { jobId: state.id, agent: run.agent, model: endpoint.model };
+  const caller = { jobId: state.id, agent: run.agent, endpoint };
   const attempt = await observeCall(caller, prompt, () => model.call(request, known));
   if (!attempt.sent) {
     const message = `${run.agent} waits for its turn at ${endpoint.model}: ${attempt.cause}. It goes on by itself.`;
     return { event: { type: 'held', reason: { code: 'rate_limited', message }, waitMs: attempt.waitMs } };
   }
 
-  const { outcome, usage, durationMs } = attempt;
-  const isUnpriced = state.budget.usd !== null && usage.costUsd === null && !state.spend[run.agent];
-  const warning = isUnpriced
-    ? `${endpoint.model} has no known price, so only the token budget holds it. Add one under prices in crewline.yaml.`
-    : attempt.warning;
+  const { outcome, usage, durationMs, warning } = attempt;
   const spend =
     usage.requests > 0 ? { runId: run.id, model: endpoint.model, usage, durationMs, warning } : undefined;
   if (outcome.kind === 'reply') return { event: onReply(outcome.entry), spend };

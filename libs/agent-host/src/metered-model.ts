@@ -1,27 +1,29 @@
-import type { HistoryEntry, ModelPrice, ToolSpec, Usage } from '@crewline/contracts';
-import { callModel, endpointProfileSchema, type EndpointProfile, type ModelOutcome } from '@crewline/model';
+import type { Usage } from '@crewline/contracts';
+import {
+  callModel,
+  effectiveProfile,
+  type Bill,
+  type ModelOutcome,
+  type ModelRequest,
+} from '@crewline/model';
 import { EndpointMemory, RateLimiter, type RateLimits, type Redis } from '@crewline/runtime';
 import type { ModelSettings } from '@crewline/settings';
 import { createHash, randomUUID } from 'node:crypto';
-import * as z from 'zod';
+import {
+  limitLessons,
+  priceLessons,
+  protocolLessons,
+  readFacts,
+  type EndpointFacts,
+} from './endpoint-facts.ts';
 import { costOf } from './prices.ts';
 
-const learnedLimitsSchema = z
-  .object({
-    requestsPerMinute: z.number().positive(),
-    tokensPerMinute: z.number().positive(),
-    /** The most that one request may hold, and whether its output cap counts toward that. */
-    requestTokens: z.number().positive(),
-    countsOutputCap: z.boolean(),
-  })
-  .partial();
-
-export type EndpointFacts = z.infer<typeof learnedLimitsSchema> & { profile: EndpointProfile };
-
-export interface Prompt {
-  system: string;
-  history: HistoryEntry[];
-  tools: ToolSpec[];
+export interface Prompt extends Pick<
+  ModelRequest,
+  'system' | 'history' | 'tools' | 'pictures' | 'answerSchema'
+> {
+  /** For what the user has not set. */
+  suggested?: { temperature: number; maxOutputTokens: number };
 }
 
 export interface MeteredRequest extends Prompt {
@@ -32,13 +34,15 @@ export interface MeteredRequest extends Prompt {
   caller: { waiter: string; owner: string; begun: boolean };
   /** How long to cool down after a 429 that names no time. */
   backoffMs: number;
+  /** In a conversation the user may well ask to be shown a call. */
+  countsSlips: boolean;
   signal: AbortSignal;
   onText: (text: string) => void;
 }
 
 export type MeteredAttempt =
   | { sent: false; waitMs: number; cause: string }
-  | { sent: true; outcome: ModelOutcome; usage: Usage; durationMs: number; warning?: string };
+  | { sent: true; outcome: ModelOutcome; usage: Usage; bill: Bill; durationMs: number; warning?: string };
 
 const least = (...values: (number | undefined)[]) => {
   const known = values.filter((value) => value !== undefined);
@@ -47,24 +51,22 @@ const least = (...values: (number | undefined)[]) => {
 
 /** One agent's model as the fleet uses it: behind the shared limiter, with all that the fleet has learned. */
 export class MeteredModel {
-  readonly #memory: EndpointMemory;
+  readonly memory: EndpointMemory;
   readonly #limiter: RateLimiter;
 
   constructor(
     readonly redis: Redis,
     readonly settings: ModelSettings,
     private readonly limits: RateLimits,
-    private readonly price: ModelPrice | undefined,
   ) {
     const { baseUrl, model } = settings.endpoint;
     const id = createHash('sha256').update(`${baseUrl} ${model}`).digest('hex').slice(0, 16);
-    this.#memory = new EndpointMemory(redis, id);
+    this.memory = new EndpointMemory(redis, id);
     this.#limiter = new RateLimiter(redis, id);
   }
 
   async recall(): Promise<EndpointFacts> {
-    const facts = await this.#memory.recall();
-    return { ...learnedLimitsSchema.safeParse(facts).data, profile: endpointProfileSchema.parse(facts) };
+    return readFacts(await this.memory.recall());
   }
 
   /** A request larger than the per-minute allowance can never be sent, so that is a window too. */
@@ -78,23 +80,33 @@ export class MeteredModel {
     const admission = await this.#limiter.acquire(claim, this.#limitsBy(known));
     if (!admission.granted) return { sent: false, ...admission };
 
-    const { endpoint } = this.settings;
+    const { endpoint, price } = this.settings;
+    const temperature = endpoint.temperature ?? request.suggested?.temperature;
     const startedAt = Date.now();
-    const attempt = await callModel({ ...request, endpoint, profile: known.profile });
+    const sent = await callModel({
+      ...request,
+      endpoint: { ...endpoint, temperature },
+      profile: known.profile,
+    });
     const durationMs = Date.now() - startedAt;
-    const { announced, warning } = attempt;
-    const outcome = withHiddenCap(attempt.outcome, request.inputTokens);
+    const { bill } = sent;
+    const outcome = withHiddenCap(sent.outcome, request.inputTokens);
+    const atLastRate = known.usdPerToken === undefined ? null : known.usdPerToken * sent.usage.totalTokens;
+    const usage = { ...sent.usage, costUsd: (await costOf(sent.usage, bill, endpoint, price)) ?? atLastRate };
 
-    const usage = { ...attempt.usage, costUsd: await costOf(attempt.usage, endpoint, this.price) };
-    const isNews = Object.entries(announced).some(
-      ([name, value]) => value !== known[name as keyof typeof announced],
-    );
+    const attempt = { ...sent, outcome, usage };
+    const protocol = request.countsSlips ? protocolLessons(attempt, known, endpoint) : {};
+    // Anthropic's limits leave out what is read from the cache.
+    const isCacheFree = effectiveProfile(endpoint, known.profile).api === 'messages';
     await Promise.all([
       outcome.kind === 'wait' && this.#limiter.coolDown(outcome.waitMs ?? request.backoffMs),
-      this.#limiter.settle(ticket, usage.totalTokens),
-      this.#memory.learn({ ...(isNews ? announced : {}), ...lessonOf(outcome) }),
+      this.#limiter.settle(ticket, usage.totalTokens - (isCacheFree ? usage.cachedTokens : 0)),
+      this.memory.learn({ ...limitLessons(attempt, known), ...priceLessons(attempt, known), ...protocol }),
     ]);
-    return { sent: true, outcome, usage, durationMs, warning };
+    const warning = protocol.toolCalls
+      ? `${endpoint.model} does not keep to the form of tool calls. From now on it is asked for plain replies, with whole files in code blocks.`
+      : sent.warning;
+    return { sent: true, outcome, usage, bill, durationMs, warning };
   }
 
   #limitsBy(known: EndpointFacts): RateLimits {
@@ -105,12 +117,6 @@ export class MeteredModel {
       windowMs,
     };
   }
-}
-
-function lessonOf(outcome: ModelOutcome): Record<string, unknown> {
-  if (outcome.kind === 'adapt') return outcome.learned;
-  if (outcome.kind !== 'shrink') return {};
-  return { requestTokens: outcome.limitTokens, countsOutputCap: outcome.countsOutputCap };
 }
 
 /** A request that was counted as far larger than it is shows that the endpoint adds an output cap of its own. */

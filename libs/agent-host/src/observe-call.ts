@@ -1,22 +1,24 @@
 // What a model call tells the metrics and the trace, under OpenTelemetry's conventions for generative AI.
-import type { HistoryEntry } from '@crewline/contracts';
+import type { HistoryEntry, ModelEndpoint } from '@crewline/contracts';
+import { providerName } from '@crewline/model';
 import { inSpan, metrics, type SpanNotes } from '@crewline/telemetry';
 import type { MeteredAttempt, Prompt } from './metered-model.ts';
 
 interface Caller {
   jobId: string;
   agent: string;
-  model: string;
+  endpoint: ModelEndpoint;
 }
 
 export async function observeCall(
-  { jobId, agent, model }: Caller,
+  { jobId, agent, endpoint }: Caller,
   prompt: Prompt,
   call: () => Promise<MeteredAttempt>,
 ): Promise<MeteredAttempt> {
+  const { model } = endpoint;
   const attributes = {
     'gen_ai.operation.name': 'chat',
-    'gen_ai.provider.name': 'openai',
+    'gen_ai.provider.name': providerName(endpoint),
     'gen_ai.request.model': model,
     'gen_ai.agent.name': agent,
     'gen_ai.conversation.id': jobId,
@@ -38,12 +40,14 @@ export async function observeCall(
 
 function notesOn({ system, history }: Prompt, attempt: MeteredAttempt): SpanNotes | null {
   if (!attempt.sent) return null;
-  const { outcome, usage } = attempt;
+  const { outcome, usage, bill } = attempt;
   const reply = outcome.kind === 'reply' ? outcome.entry : undefined;
   const finish = reply?.calls.length ? 'tool_call' : 'stop';
   return {
     attributes: {
       'gen_ai.usage.input_tokens': usage.inputTokens,
+      'gen_ai.usage.cache_read.input_tokens': usage.cachedTokens,
+      'gen_ai.usage.cache_creation.input_tokens': bill.cacheWriteTokens,
       'gen_ai.usage.output_tokens': usage.outputTokens,
       'gen_ai.response.finish_reasons': reply && [finish],
     },

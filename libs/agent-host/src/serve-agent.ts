@@ -1,15 +1,17 @@
 import { withExistingCode, type Agent } from '@crewline/agent';
 import { serviceOf } from '@crewline/contracts';
-import { definitionOf, runOf, serviceFor } from '@crewline/pipeline';
+import { definitionOf, runOf, serviceFor, type StepOutcome } from '@crewline/pipeline';
 import {
   connectRedis,
   hostWorker,
   JobStore,
   runService,
   type Redis,
+  type StepContext,
   type StepHandler,
 } from '@crewline/runtime';
-import { modelFor, type Settings } from '@crewline/settings';
+import { liveSettings, modelFor, type Settings } from '@crewline/settings';
+import { withFallback } from './fallback.ts';
 import { MeteredModel } from './metered-model.ts';
 import { stopRun } from './remedies.ts';
 import { takeTurn } from './take-turn.ts';
@@ -38,25 +40,32 @@ function turnHandler(agent: Agent, others: Agent[], settings: Settings, redis: R
   };
   const store = new JobStore(redis);
   // A key that is written wrongly stops the service here, with its name.
-  for (const name of [agent.name, ...Object.keys(settings.config.agents)]) modelFor(settings, name);
+  const checkKeys = (given: Settings) => {
+    for (const name of [agent.name, ...Object.keys(given.config.agents)]) modelFor(given, name);
+  };
+  checkKeys(settings);
+  const latest = liveSettings(settings, checkKeys);
+
+  const handle = async (context: StepContext, current: Settings): Promise<StepOutcome> => {
+    const { state, step } = context;
+    const run = runOf(state, step.lane);
+    const choice = modelFor(current, run.agent, definitionOf(state, run.agent)?.model, serviceFor(run));
+    if (!choice.ok)
+      return { event: stopRun({ code: 'model_not_configured', message: `${choice.problem} Then resume.` }) };
+    const chosen = others.find((other) => other.name === run.agent) ?? agent;
+    const hasCode = state.kind === 'build' && state.project.base !== null;
+    const turn = (model: MeteredModel) =>
+      takeTurn(hasCode ? withExistingCode(chosen) : chosen, model, store, context);
+    const model = new MeteredModel(redis, choice, limits);
+    if (!choice.fallback) return turn(model);
+    return withFallback(model, new MeteredModel(redis, choice.fallback, limits), run, turn);
+  };
 
   return async (context) => {
-    const run = runOf(context.state, context.step.lane);
-    const { agent: name } = run;
-    const choice = modelFor(settings, name, definitionOf(context.state, name)?.model, serviceFor(run));
-    if (!choice.ok) {
-      const message = `${choice.problem} Then restart the agents and resume.`;
-      return { event: stopRun({ code: 'model_not_configured', message }) };
-    }
-    const { prices } = settings.config;
-    const price = Object.hasOwn(prices, choice.endpoint.model) ? prices[choice.endpoint.model] : undefined;
-    const chosen = others.find((other) => other.name === name) ?? agent;
-    const hasCode = context.state.kind === 'build' && context.state.project.base !== null;
-    return takeTurn(
-      hasCode ? withExistingCode(chosen) : chosen,
-      new MeteredModel(redis, choice, limits, price),
-      store,
-      context,
-    );
+    const { settings: current, problem } = latest();
+    const outcome = await handle(context, current);
+    if (problem && outcome.event.type === 'paused')
+      outcome.event.reason.message += ` The latest change to the settings was not taken: ${problem}`;
+    return outcome;
   };
 }

@@ -9,16 +9,23 @@ import {
   vetCalls,
   type Agent,
 } from '@crewline/agent';
-import type { HistoryEntry } from '@crewline/contracts';
-import { estimateRequestTokens } from '@crewline/model';
-import { definitionOf, overspending, runOf, toolsFor, type StepOutcome } from '@crewline/pipeline';
+import { said, picturesIn, type AssistantEntry } from '@crewline/contracts';
+import { effectiveProfile, estimateRequestTokens } from '@crewline/model';
+import {
+  definitionOf,
+  overspending,
+  runOf,
+  toolsFor,
+  type StepEvent,
+  type StepOutcome,
+} from '@crewline/pipeline';
 import type { JobStore, StepContext } from '@crewline/runtime';
 import { askModel } from './ask-model.ts';
 import type { MeteredModel } from './metered-model.ts';
+import { withFileBlocksTaken } from './plain/file-blocks.ts';
+import { takePlainTurn } from './plain/plain-turn.ts';
 import { stopRun } from './remedies.ts';
 import { DEFAULT_WINDOW_TOKENS, inputRoom } from './request-size.ts';
-
-const said = (content: string): HistoryEntry => ({ role: 'user', content });
 
 export async function takeTurn(
   agent: Agent,
@@ -43,7 +50,11 @@ export async function takeTurn(
     store.history(state.id, run.id, 0, run.historyLength),
     model.recall(),
   ]);
-  const progress = run.inbox.length > 0 || run.turns === 0 ? 'moving' : progressOf(stored);
+  const { endpoint } = model.settings;
+  const { toolCalls, omitPictures } = effectiveProfile(endpoint, known.profile);
+  const plain = toolCalls === 'plain' ? agent.plain : undefined;
+  // A plain coder counts its own tries.
+  const progress = plain || run.inbox.length > 0 || run.turns === 0 ? 'moving' : progressOf(stored);
   if (progress === 'stuck') {
     const message = `${run.agent} kept making the same calls with the same results, also after a warning.`;
     return { event: stopRun({ code: 'no_progress', message }) };
@@ -54,21 +65,33 @@ export async function takeTurn(
     { ...agent, tools: [...agent.tools, ...toolsFor(state, run)] },
     definition,
     state.mcpTools ?? [],
+    state.kind !== 'build' || state.brief.approval !== 'auto',
   );
   const prompt = { system: setup.system, tools: setup.specs };
   const windowTokens = Math.min(
     model.windowTokens(known) ?? DEFAULT_WINDOW_TOKENS,
     run.windowTokens ?? Infinity,
   );
-  const room = inputRoom(windowTokens, model.settings.endpoint.maxOutputTokens);
+  const call = { context, run, model, known, windowTokens };
+  const history = [...stored, ...heard.map(said)];
+  const replied = (reply: AssistantEntry, isBlind = omitPictures): StepEvent => ({
+    type: 'replied',
+    reply: vetCalls(setup, reply),
+    heard,
+    inboxTaken: run.inbox.length,
+    blindModel: isBlind ? endpoint.model : undefined,
+  });
+  if (plain && state.kind === 'build')
+    return takePlainTurn(plain, { state, run, history }, call, (reply) => replied(reply, true));
+
+  const room = inputRoom(windowTokens, endpoint.maxOutputTokens);
   const fit =
     state.kind === 'conversation' && state.pendingAction === 'compact'
       ? summariseBefore(stored.length, stored, run.compaction, room)
-      : fitHistory([...stored, ...heard.map(said)], run.compaction, room, (history) =>
-          estimateRequestTokens({ ...prompt, history }),
+      : fitHistory(history, run.compaction, room, (view) =>
+          estimateRequestTokens({ ...prompt, history: view }),
         );
 
-  const call = { context, run, model, known, windowTokens };
   switch (fit.kind) {
     case 'mask':
       return { event: { type: 'compacted', compaction: fit.compaction } };
@@ -81,12 +104,15 @@ export async function takeTurn(
           compaction: { ...run.compaction, summary: { text: reply.content, before: fit.before } },
         }),
       );
-    case 'send':
-      return askModel(call, { ...prompt, history: fit.history }, (reply) => ({
-        type: 'replied',
-        reply: vetCalls(setup, reply),
-        heard,
-        inboxTaken: run.inbox.length,
-      }));
+    case 'send': {
+      const shown = omitPictures ? [] : fit.history.flatMap(picturesIn);
+      const pictures = await store.pictures(
+        state.id,
+        shown.map(({ id }) => id),
+      );
+      return askModel(call, { ...prompt, history: fit.history, pictures }, (reply) =>
+        replied(withFileBlocksTaken(reply, state, run, history)),
+      );
+    }
   }
 }

@@ -1,15 +1,17 @@
-import { clipOutput, clipText, type HistoryEntry } from '@crewline/contracts';
+import { clipOutput, clipText, picturesIn, withoutPictures, type HistoryEntry } from '@crewline/contracts';
 import * as z from 'zod';
 
 /**
  * How much of a history the model is spared. The stored history never changes, and these marks move
- * rarely, so that providers' prefix caches keep hitting. Both marks sit at the start of a turn, so no call
+ * rarely, so that providers' prefix caches keep hitting. The marks sit at the start of a turn, so no call
  * is parted from its result.
  */
 export const compactionSchema = z.object({
   /** Where a conversation's latest message is, which is sent whole. Null in a job, where the first entry is. */
   request: z.number().nullable(),
   maskedBefore: z.number(),
+  /** The pictures that came with the request outlast the others. */
+  pictures: z.object({ droppedBefore: z.number(), isRequestKept: z.boolean() }).optional(),
   /** With no text, what came before is simply forgotten. */
   summary: z.object({ text: z.string(), before: z.number() }).nullable(),
 });
@@ -33,8 +35,10 @@ const TRANSCRIBED_CHARACTERS = 4_000;
 const KEPT_USER_CHARACTERS = 2_000;
 /** Compacting aims well below the room, so that the next few turns need none. */
 const TARGET_SHARE = 0.7;
+/** Providers limit the pictures in one request, and its bytes. */
+const MAX_PICTURES = 20;
 
-/** Masks old tool output first and summarises last. `measure` counts a whole request's tokens. */
+/** Drops pictures first, then masks old tool output, and summarises last. `measure` counts a whole request's tokens. */
 export function fitHistory(
   history: readonly HistoryEntry[],
   compaction: Compaction,
@@ -43,9 +47,19 @@ export function fitHistory(
 ): Fit {
   const current = viewOf(history, compaction);
   const tokens = measure(current);
-  if (tokens <= roomTokens) return { kind: 'send', history: current };
+  const pictures = current.flatMap(picturesIn).length;
+  if (tokens <= roomTokens && pictures <= MAX_PICTURES) return { kind: 'send', history: current };
 
   const turnStarts = history.flatMap((entry, index) => (entry.role === 'assistant' ? [index] : []));
+  const fewerPictures = [
+    { droppedBefore: turnStarts.at(-1) ?? 0, isRequestKept: compaction.pictures?.isRequestKept ?? true },
+    { droppedBefore: history.length, isRequestKept: compaction.pictures?.isRequestKept ?? true },
+    { droppedBefore: history.length, isRequestKept: false },
+  ]
+    .map((mark) => ({ ...compaction, pictures: mark }))
+    .find((fewer) => viewOf(history, fewer).flatMap(picturesIn).length < pictures);
+  if (fewerPictures) return { kind: 'mask', compaction: fewerPictures };
+
   const marks = turnStarts.slice(1).slice(-3);
   for (const maskedBefore of marks.filter((mark) => mark > compaction.maskedBefore)) {
     const masked = { ...compaction, maskedBefore };
@@ -74,9 +88,14 @@ export function summariseBefore(
   return { kind: 'summarise', before, transcript: clipText(transcript, roomTokens * 2) };
 }
 
-function viewOf(history: readonly HistoryEntry[], compaction: Compaction) {
-  const { maskedBefore, summary } = compaction;
+function viewOf(stored: readonly HistoryEntry[], compaction: Compaction) {
+  const { maskedBefore, summary, pictures } = compaction;
   const request = compaction.request ?? 0;
+  const history = stored.map((entry, index) =>
+    pictures && index < pictures.droppedBefore && !(index === request && pictures.isRequestKept)
+      ? withoutPictures(entry, 'it was dropped to make room')
+      : entry,
+  );
   const { text = '', before = 0 } = summary ?? {};
   const kept = history
     .slice(request, before)

@@ -8,6 +8,7 @@ export function toolSpec(tool: ToolDeclaration): ToolSpec {
     name: tool.name,
     description: tool.description,
     parameters: z.toJSONSchema(tool.arguments, { io: 'input' }),
+    isBuiltIn: true,
   };
   specs.set(tool, spec);
   return spec;

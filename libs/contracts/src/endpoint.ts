@@ -1,3 +1,6 @@
+export const wireFormatNames = ['chat', 'responses', 'messages'] as const;
+export const toolCallForms = ['native', 'text', 'plain'] as const;
+
 /** Where and how one agent calls its model. */
 export interface ModelEndpoint {
   /** Without a trailing slash. */
@@ -5,10 +8,10 @@ export interface ModelEndpoint {
   /** Empty for a local server that asks for none. */
   apiKey: string;
   model: string;
-  /** Unset means chat completions, until the endpoint asks for the Responses API. */
-  api?: 'chat' | 'responses';
-  /** Unset means native calls, until the endpoint refuses them. */
-  toolCalls?: 'native' | 'text';
+  /** Unset means Messages at Anthropic's address, and elsewhere chat until the endpoint asks for Responses. */
+  api?: (typeof wireFormatNames)[number];
+  /** Unset means native calls, until the endpoint refuses them or the model does not keep to them. */
+  toolCalls?: (typeof toolCallForms)[number];
   temperature?: number;
   reasoningEffort?: string;
   maxOutputTokens?: number;
@@ -20,4 +23,5 @@ export interface ModelPrice {
   input: number;
   output: number;
   cachedInput?: number;
+  cacheWrite?: number;
 }

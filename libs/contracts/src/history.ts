@@ -1,9 +1,12 @@
+import type { Picture } from './picture.ts';
+
 /** A run's history as it is stored. Each wire format is derived from it. */
 export type HistoryEntry = UserEntry | AssistantEntry | ToolEntry;
 
 export interface UserEntry {
   role: 'user';
   content: string;
+  pictures?: Picture[];
 }
 
 export interface AssistantEntry {
@@ -20,6 +23,7 @@ export interface ToolEntry {
   callId: string;
   ok: boolean;
   content: string;
+  pictures?: Picture[];
 }
 
 export interface ToolCall {
@@ -31,3 +35,16 @@ export interface ToolCall {
   problem?: string;
   provider?: unknown;
 }
+
+export const picturesIn = (entry: HistoryEntry) => (entry.role === 'assistant' ? [] : (entry.pictures ?? []));
+
+/** The same entry, with a line in the place of each picture. */
+export function withoutPictures(entry: HistoryEntry, why: string): HistoryEntry {
+  if (entry.role === 'assistant' || !entry.pictures) return entry;
+  const { pictures, ...rest } = entry;
+  const notes = pictures.map(({ name }) => `[The picture ${name} is not shown: ${why}.]`);
+  return { ...rest, content: [entry.content, ...notes].join('\n') };
+}
+
+export const said = (content: string): UserEntry => ({ role: 'user', content });
+export const answered = (content: string): AssistantEntry => ({ role: 'assistant', content, calls: [] });

@@ -27,6 +27,12 @@ export const limits = {
   repositorySeconds: 600,
   submodules: 100,
   attempts: 8,
+  attachments: 10,
+  /** Of all text documents together, since every agent reads them. */
+  attachedCharacters: 200_000,
+  /** Before it is scaled down. */
+  pictureBytes: 32 * MEGABYTE,
+  picturePixels: 120_000_000,
   steersPerJob: 100,
   unreadMessages: 100,
   pageSize: 1_000,

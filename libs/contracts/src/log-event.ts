@@ -35,6 +35,7 @@ type Plain =
   | 'compacted'
   | 'conversation_started'
   | 'model_changed'
+  | 'model_switched'
   | 'system_changed'
   | 'history_reset'
   | 'compaction_asked'

@@ -3,6 +3,7 @@ import * as z from 'zod';
 /** A person can mend the cause and resume the job. */
 export const pauseCodes = [
   'budget_exhausted',
+  'price_unknown',
   'model_auth',
   'model_quota',
   'model_not_found',

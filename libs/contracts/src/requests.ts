@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { attachmentRequestSchema } from './attachment.ts';
 import { boundedText } from './bounded-text.ts';
 import { limits } from './limits.ts';
 import { commandSchema, projectSetupSchema, variablesSchema } from './project-setup.ts';
@@ -41,6 +42,7 @@ export const webhookSecretSchema = z
 
 export const jobRequestSchema = z.strictObject({
   idea: boundedText(limits.ideaCharacters),
+  attachments: z.array(attachmentRequestSchema).max(limits.attachments).optional(),
   approval: z.enum(['required', 'auto']).default('required'),
   check: commandSchema.optional(),
   ...projectSetupSchema.shape,
@@ -57,7 +59,7 @@ export const jobRequestSchema = z.strictObject({
   /** How many coders get each task at once. A follow-up keeps its parent's. */
   attempts: z.int().min(1).max(limits.attempts).optional(),
   parent: z.string().optional(),
-  /** Null stands for the parent's, or else for `default`. */
+  /** Null stands for the parent's, or else for the gateway's default. */
   pipeline: z.string().nullable().default(null),
   budget: budgetSchema.optional(),
   webhook: z

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { PictureFile } from './picture.ts';
 
 /**
  * What a call does to the world. Ordering, repeatability and confirmation follow from it.
@@ -38,8 +39,9 @@ export function isRepeatable(impact: Impact): boolean {
 
 export interface ToolResult {
   ok: boolean;
-  /** All that the model sees. A failure says what to do instead. */
+  /** What the model reads. A failure says what to do instead. */
   content: string;
+  picture?: PictureFile;
 }
 
 /** A tool as a model is shown it; `parameters` is a JSON Schema. */
@@ -48,7 +50,10 @@ const toolSpecSchema = z.object({
   description: z.string(),
   parameters: z.record(z.string(), z.unknown()),
 });
-export type ToolSpec = z.infer<typeof toolSpecSchema>;
+export type ToolSpec = z.infer<typeof toolSpecSchema> & {
+  /** Crewline checks its arguments itself, so a model needs only their names and types. */
+  isBuiltIn?: true;
+};
 
 /** A tool of an MCP server. Its name is SERVER__TOOL, made safe for model providers and unique. */
 export const mcpToolSchema = toolSpecSchema.extend({ server: z.string(), impact: impactSchema });

@@ -37,10 +37,18 @@ export function addUsage(a: Usage, b: Usage): Usage {
   };
 }
 
+/** Providers charge about a tenth for input that comes from their cache. */
+const CACHED_WEIGHT = 0.1;
+
+/** What counts toward a token budget. */
+export function budgetedTokens({ totalTokens, cachedTokens }: Usage): number {
+  return totalTokens - cachedTokens + Math.ceil(cachedTokens * CACHED_WEIGHT);
+}
+
 /** Which of a budget's two limits the usage has reached. */
 export function limitsReached(usage: Usage, budget: { tokens: number; usd: number | null }) {
   return {
-    tokens: usage.totalTokens >= budget.tokens,
+    tokens: budgetedTokens(usage) >= budget.tokens,
     usd: budget.usd !== null && (usage.costUsd ?? 0) >= budget.usd,
   };
 }

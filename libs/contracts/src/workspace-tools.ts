@@ -6,7 +6,7 @@ const wholeWrite: Impact = { kind: 'command', reversible: true, bounded: true, i
 
 export const readFileTool = declareTool({
   name: 'read_file',
-  description: 'Read a text file.',
+  description: 'Read a text file, or look at an image.',
   arguments: z.object({
     file_path: z.string(),
     offset: z.int().min(0).optional().describe('First line, from 1'),

@@ -14,6 +14,10 @@ export interface ModelRequest {
   system: string;
   history: HistoryEntry[];
   tools: ToolSpec[];
+  /** In base64, by id: the bytes of the history's pictures. */
+  pictures?: ReadonlyMap<string, string>;
+  /** A JSON Schema that the answer is held to, where the server can do that. */
+  answerSchema?: Record<string, unknown>;
   /** Overrides the endpoint's. With neither, no cap is sent. */
   maxOutputTokens?: number;
   signal: AbortSignal;
@@ -26,11 +30,24 @@ export interface AnnouncedLimits {
   tokensPerMinute?: number;
 }
 
+/** What a call's price depends on, beside its usage. */
+export interface Bill {
+  /** The part of the input that was written to the provider's cache. */
+  cacheWriteTokens?: number;
+  /** What the endpoint says that it cost. */
+  reportedUsd?: number;
+}
+
 export interface ModelAttempt {
   outcome: ModelOutcome;
   /** Counted whenever the model generated anything, also on failure or abort. It has no cost. */
   usage: Usage;
+  bill: Bill;
   announced: AnnouncedLimits;
+  /** What a reply has shown about the endpoint, to merge into the profile. */
+  noticed?: EndpointProfile;
+  /** The model wrote its calls in a form of its own, whether or not they could be read. */
+  isSlip?: boolean;
   warning?: string;
 }
 

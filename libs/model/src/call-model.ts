@@ -4,12 +4,13 @@ import { connectionOutcome, failureOutcome, isBadGeneration, wrongPath } from '.
 import { readFailure, type Failure, type ResponseHeaders } from './failure/failure.ts';
 import { quote } from './failure/quote.ts';
 import { announcedLimits } from './failure/rate-limits.ts';
-import { readReply } from './http/read-body.ts';
+import { readReply, ReplyTooLarge } from './http/read-body.ts';
 import { clientFor, EndpointError, requestOptions } from './http/transport.ts';
 import { Watchdog } from './http/watchdog.ts';
 import { parseJson } from './json.ts';
-import type { ReplyReader } from './reply/draft.ts';
-import { isCutOff, replyOutcome } from './reply/reply-outcome.ts';
+import { CLAUDE } from './profile.ts';
+import type { Draft, ReplyReader } from './reply/draft.ts';
+import { correct, isCutOff, judgeReply } from './reply/reply-outcome.ts';
 import { withoutLiveThinking } from './reply/think-block.ts';
 import { wireRequest, type WireRequest } from './request/wire-request.ts';
 import { truncationWarning, usageOf } from './usage.ts';
@@ -26,7 +27,7 @@ const broken = (outcome: ModelOutcome): Ending => ({ kind: 'broken', outcome });
 export async function callModel(request: ModelRequest): Promise<ModelAttempt> {
   const { endpoint, signal } = request;
   const unsent = signal.aborted ? ({ kind: 'aborted' } as const) : unusableSettings(endpoint);
-  if (unsent) return { outcome: unsent, usage: noUsage, announced: {} };
+  if (unsent) return { outcome: unsent, usage: noUsage, bill: {}, announced: {} };
 
   const sent = wireRequest(request);
   const onText = request.onText && withoutLiveThinking(request.onText);
@@ -37,7 +38,7 @@ export async function callModel(request: ModelRequest): Promise<ModelAttempt> {
   let ending: Ending;
   try {
     const response = await sent
-      .send(clientFor(endpoint), requestOptions(endpoint, watchdog.signal))
+      .send(clientFor(endpoint), requestOptions(endpoint, sent.profile, watchdog.signal))
       .asResponse();
     headers = Object.fromEntries(response.headers);
     ending = await readResponse(response, headers, request, sent, reader, watchdog);
@@ -51,20 +52,32 @@ export async function callModel(request: ModelRequest): Promise<ModelAttempt> {
   }
 
   const failure = ending.kind === 'failed' ? ending.failure : undefined;
-  let outcome: ModelOutcome;
-  if (signal.aborted) outcome = { kind: 'aborted' };
-  else if (ending.kind === 'complete') outcome = replyOutcome(request, sent, draft);
-  else if (ending.kind === 'failed') outcome = failureOutcome(ending.failure, request, sent, draft);
-  else outcome = ending.outcome;
+  let judged: Pick<ModelAttempt, 'outcome' | 'isSlip'>;
+  if (signal.aborted) judged = { outcome: { kind: 'aborted' } };
+  else if (ending.kind === 'complete') judged = judgeReply(request, sent, draft);
+  else if (ending.kind === 'failed')
+    judged = { outcome: failureOutcome(ending.failure, request, sent, draft) };
+  else judged = { outcome: ending.outcome };
 
   const generated = ending.kind === 'complete' || (failure !== undefined && isBadGeneration(failure));
   const warning = truncationWarning(request, draft);
   return {
-    outcome,
+    ...judged,
     usage: usageOf(request, { ...draft, text: draft.text + (failure?.failedGeneration ?? '') }, generated),
+    bill: {
+      cacheWriteTokens: draft.usage?.cacheWrite,
+      reportedUsd: draft.usage?.usd ?? (Number(headers['x-litellm-response-cost']) || undefined),
+    },
     announced: announcedLimits(endpoint, headers, failure?.text),
+    ...(!sent.profile.isClaude && showsClaude(draft, headers) && { noticed: { isClaude: true } }),
     ...(warning && { warning }),
   };
+}
+
+/** A gateway may offer Claude under any name. */
+function showsClaude({ model = '', replay }: Draft, headers: ResponseHeaders): boolean {
+  const isRelayed = Object.keys(headers).some((name) => name.startsWith('llm_provider-anthropic-'));
+  return isRelayed || CLAUDE.test(`${model} ${headers['x-litellm-model-name'] ?? ''}`) || !!replay.thinking;
 }
 
 function unusableSettings({ baseUrl, apiKey }: ModelEndpoint): ModelOutcome | undefined {
@@ -93,6 +106,13 @@ async function readResponse(
   try {
     if (body) whole = await readReply(body, reader, watchdog);
   } catch (error) {
+    if (error instanceof ReplyTooLarge)
+      return broken(
+        correct(
+          error.message,
+          'Your reply was far too long and was discarded. Answer briefly, in small steps.',
+        ),
+      );
     const cause = quote(errorMessage(error), request.endpoint);
     if (!draft.closed) return broken(resend(watchdog.expired ?? `The reply broke off: ${cause}.`));
   }

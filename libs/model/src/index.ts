@@ -1,4 +1,6 @@
-export type { ModelAttempt, ModelOutcome, ModelRequest } from './attempt.ts';
+export type { Bill, ModelAttempt, ModelOutcome, ModelRequest } from './attempt.ts';
 export { callModel } from './call-model.ts';
-export { endpointProfileSchema, type EndpointProfile } from './profile.ts';
+export { effectiveProfile, endpointProfileSchema, type EndpointProfile } from './profile.ts';
+export { shortId } from './provider-data.ts';
+export { providerName } from './provider-name.ts';
 export { estimateRequestTokens } from './usage.ts';

@@ -15,6 +15,10 @@ const entryDataSchema = z.object({
   reasoningItems: z.array(record).optional(),
   messageId: z.string().optional(),
   phase: z.string().optional(),
+  /** Claude's thinking, each block with the number of text and call blocks that came before it. */
+  thinking: z.array(z.object({ after: z.number(), block: record })).optional(),
+  /** A digest of the request that this thinking answered. */
+  prefix: z.string().optional(),
 });
 export type EntryData = z.infer<typeof entryDataSchema>;
 export const entryDataOf = onceEach(

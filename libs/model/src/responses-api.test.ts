@@ -10,7 +10,7 @@ const message = {
   role: 'assistant',
   status: 'completed',
   phase: 'commentary',
-  content: [{ type: 'output_text', text: 'Reading.', annotations: [] }],
+  content: [{ type: 'output_text', text: 'Reading.', annotations: [], logprobs: [] }],
 };
 const call = {
   type: 'function_call',

@@ -1,4 +1,12 @@
-import { estimateTokens, noUsage, type HistoryEntry, type ToolSpec, type Usage } from '@crewline/contracts';
+import {
+  estimateTokens,
+  noUsage,
+  picturesIn,
+  pictureTokens,
+  type HistoryEntry,
+  type ToolSpec,
+  type Usage,
+} from '@crewline/contracts';
 import type { ModelRequest } from './attempt.ts';
 import { onceEach } from './once-each.ts';
 import { entryDataOf } from './provider-data.ts';
@@ -17,11 +25,12 @@ const framed = (text: string) => FRAME_TOKENS + estimateTokens(text);
 
 const entryTokens = onceEach((entry: HistoryEntry) => {
   const calls = entry.role === 'assistant' ? entry.calls : [];
-  return framed(entry.content) + sum(calls.map((call) => framed(call.name + JSON.stringify(call.arguments))));
+  const texts = [entry.content, ...calls.map((call) => call.name + JSON.stringify(call.arguments))];
+  return sum([...texts.map(framed), ...picturesIn(entry).map(pictureTokens)]);
 });
 
 const toolTokens = onceEach((tool: ToolSpec) =>
-  framed(tool.name + tool.description + JSON.stringify(wireSchema(tool, false))),
+  framed(tool.name + tool.description + JSON.stringify(wireSchema(tool))),
 );
 
 function visibleTokens({ system, history, tools }: Prompt): number {
@@ -29,7 +38,8 @@ function visibleTokens({ system, history, tools }: Prompt): number {
 }
 
 const reasoningTokens = onceEach((entry: HistoryEntry) => {
-  const fields = entry.role === 'assistant' && entryDataOf(entry)?.reasoningFields;
+  const data = entry.role === 'assistant' ? entryDataOf(entry) : undefined;
+  const fields = data?.thinking ?? data?.reasoningFields;
   return fields ? estimateTokens(JSON.stringify(fields)) : 0;
 });
 
@@ -59,7 +69,8 @@ export function usageOf(request: Prompt, draft: Draft, generated: boolean): Usag
 /** Some local servers drop the oldest messages without a word; only their count of the input shows it. */
 export function truncationWarning(request: Prompt, { usage }: Draft): string | undefined {
   if (!usage?.input || usage.input <= SMALLEST_WINDOW_TOKENS || usage.cached) return undefined;
-  const sent = visibleTokens(request);
+  // Providers count pictures in very different ways.
+  const sent = visibleTokens(request) - sum(request.history.flatMap(picturesIn).map(pictureTokens));
   if (usage.input > sent * 0.6) return undefined;
   return (
     `The endpoint read ${usage.input} of about ${sent} tokens, so it probably dropped the oldest messages. ` +

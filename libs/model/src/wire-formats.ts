@@ -4,8 +4,10 @@ import type { APIPromise, OpenAI } from 'openai';
 import type { EndpointProfile } from './profile.ts';
 import { ChatReader } from './reply/chat-reader.ts';
 import type { ReplyReader } from './reply/draft.ts';
+import { MessagesReader } from './reply/messages-reader.ts';
 import { ResponsesReader } from './reply/responses-reader.ts';
 import { chatBody } from './request/chat-body.ts';
+import { messagesBody } from './request/messages-body.ts';
 import type { Prompt } from './request/prompt.ts';
 import { responsesBody } from './request/responses-body.ts';
 
@@ -29,5 +31,10 @@ export const wireFormats: Record<NonNullable<ModelEndpoint['api']>, WireFormat> 
     const body = responsesBody(prompt, profile);
     const send: Encoded['send'] = (client, options) => client.responses.create(body, options);
     return { path: '/responses', body, send, Reader: ResponsesReader };
+  },
+  messages(prompt, profile) {
+    const body = messagesBody(prompt, profile);
+    const send: Encoded['send'] = (client, options) => client.post('/messages', { ...options, body });
+    return { path: '/messages', body, send, Reader: MessagesReader };
   },
 };

@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { SetupError } from '@crewline/contracts';
@@ -8,8 +8,8 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { prepareLocalModel } from './index.ts';
 import { testMachine } from './test-machine.ts';
 
-/** A GGUF header without tensors, followed by filler. */
-function ggufFile({ window = 262_144, template = '{% if tools %}{% endif %}' } = {}) {
+/** A GGUF header with one tensor, followed by filler. */
+function ggufFile({ billions = 0, window = 262_144, template = '{% if tools %}{% endif %}' } = {}) {
   const u32 = (value) => Buffer.from(new Uint32Array([value]).buffer);
   const u64 = (value) => Buffer.concat([u32(value), u32(0)]);
   const text = (value) => Buffer.concat([u64(value.length), Buffer.from(value)]);
@@ -21,9 +21,10 @@ function ggufFile({ window = 262_144, template = '{% if tools %}{% endif %}' } =
   return Buffer.concat([
     Buffer.from('GGUF'),
     u32(3),
-    u64(0),
+    u64(1),
     u64(fields.length),
     ...fields.flat(),
+    Buffer.concat([text('weights'), u32(2), u64(1e9), u64(billions), u32(0), u64(0)]),
     randomBytes(200_000),
   ]);
 }
@@ -64,16 +65,24 @@ const fileOf = (model) => model.args(1)[1];
 
 describe('a model from a file', () => {
   it.each([
-    [{}, 16_384, 'native'],
-    [{ window: 8192, template: '{{ messages }}' }, 8192, 'text'],
-  ])('with the header %j gets its window, on loopback', async (header, contextTokens, toolCalls) => {
-    using machine = machineWithServer();
-    const file = join(machine.folder, 'my, model.gguf');
-    writeFileSync(file, ggufFile(header));
-    const model = await prepare(file);
-    expect(model).toMatchObject({ name: 'my-model', contextTokens, toolCalls });
-    expect(model.args(8123).join(' ')).toContain(`--host 127.0.0.1 --port 8123 --ctx-size ${contextTokens}`);
-  });
+    [{ billions: 14 }, 16_384, 'native', 'default'],
+    [{ billions: 14, window: 8192, template: '{{ messages }}' }, 8192, 'text', 'default'],
+    [{ billions: 3 }, 16_384, 'plain', 'quick'],
+  ])(
+    'with the header %j gets its window, on loopback',
+    async (header, contextTokens, toolCalls, pipeline) => {
+      using machine = machineWithServer();
+      const file = join(machine.folder, 'my, model.gguf');
+      writeFileSync(file, ggufFile(header));
+      // The header must fit the file's size. A hole takes no room.
+      truncateSync(file, 2e9);
+      const model = await prepare(file);
+      expect(model).toMatchObject({ name: 'my-model', contextTokens, toolCalls, pipeline });
+      expect(model.args(8123).join(' ')).toContain(
+        `--host 127.0.0.1 --port 8123 --ctx-size ${contextTokens}`,
+      );
+    },
+  );
 
   it('is refused if it is not GGUF', async () => {
     using machine = machineWithServer();

@@ -15,13 +15,17 @@ const defaultLocalModel = 'unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M';
 /** The window's cache takes memory too: 2.4 GB for the default model at this size. */
 const MAX_CONTEXT_TOKENS = 16_384;
 
+/** A model with fewer parameters is asked for plain replies, and for no documents. */
+const SMALL_MODEL_PARAMETERS = 10e9;
+
 export interface LocalModel {
   program: Program;
   /** The model's name in requests. */
   name: string;
   contextTokens: number;
   /** 'text' if the model's chat template has no place for tools, since llama-server would then drop them. */
-  toolCalls: 'native' | 'text';
+  toolCalls: 'native' | 'text' | 'plain';
+  pipeline: 'default' | 'quick';
   args(port: number): string[];
 }
 
@@ -37,7 +41,8 @@ export async function prepareLocalModel(options: DownloadOptions & { model?: str
   }
   const file = typeof source === 'string' ? source : await downloadModel(source, options);
 
-  const { trainedTokens, template } = await readHeader(file);
+  const { trainedTokens, template, parameters } = await readHeader(file);
+  const isSmall = parameters < SMALL_MODEL_PARAMETERS;
   const name = basename(file, '.gguf').replace(/[^\w.-]+/g, '-');
   const contextTokens = Math.min(trainedTokens, MAX_CONTEXT_TOKENS);
   return {
@@ -45,7 +50,8 @@ export async function prepareLocalModel(options: DownloadOptions & { model?: str
     program: { ...program, env: { ...program.env, LLAMA_ARG_CACHE_RAM: '2048' } },
     name,
     contextTokens,
-    toolCalls: /\btools\b/.test(template) ? 'native' : 'text',
+    toolCalls: isSmall ? 'plain' : /\btools\b/.test(template) ? 'native' : 'text',
+    pipeline: isSmall ? 'quick' : 'default',
     args: (port) =>
       [
         ['--model', file],
@@ -56,6 +62,8 @@ export async function prepareLocalModel(options: DownloadOptions & { model?: str
         // More slots would share the window out among them.
         ['--parallel', '1'],
         ['--jinja'],
+        // Reasoning would cost a laptop minutes on every turn.
+        ['--chat-template-kwargs', '{"enable_thinking":false}'],
       ].flat(),
   };
 }
@@ -72,8 +80,11 @@ async function locate(model: string): Promise<string | HubModel> {
   );
 }
 
-async function readHeader(file: string): Promise<{ trainedTokens: number; template: string }> {
-  const { metadata } = await gguf(file, { allowLocalFile: true }).catch((error: unknown) => {
+async function readHeader(file: string) {
+  const { metadata, parameterCount } = await gguf(file, {
+    allowLocalFile: true,
+    computeParametersCount: true,
+  }).catch((error: unknown) => {
     throw new SetupError(
       `${file} cannot be read as a GGUF model (${errorMessage(error)}). Download it again, or set CREWLINE_LOCAL_MODEL to another.`,
     );
@@ -83,6 +94,8 @@ async function readHeader(file: string): Promise<{ trainedTokens: number; templa
   const template = fields.get('tokenizer.chat_template.tool_use') ?? fields.get('tokenizer.chat_template');
   return {
     trainedTokens: z.coerce.number().positive().catch(MAX_CONTEXT_TOKENS).parse(trainedTokens),
+    // Only large models come in several files, and the first holds only a part of them.
+    parameters: Number(fields.get('split.count')) > 1 || !parameterCount ? Infinity : parameterCount,
     template: z.string().catch('').parse(template),
   };
 }

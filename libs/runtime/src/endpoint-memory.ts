@@ -7,12 +7,14 @@ const REMEMBER_SECONDS = 6 * 3_600;
 /** What the fleet has learned about one endpoint and model. */
 export class EndpointMemory {
   readonly #key: string;
+  readonly #outageKey: string;
 
   constructor(
     private readonly redis: Redis,
     endpointId: string,
   ) {
     this.#key = keys.endpoint(endpointId, 'learned');
+    this.#outageKey = keys.endpoint(endpointId, 'outage');
   }
 
   async recall(): Promise<Record<string, unknown>> {
@@ -22,10 +24,24 @@ export class EndpointMemory {
     );
   }
 
+  /** A null makes it forget. */
   async learn(facts: Record<string, unknown>): Promise<void> {
     const known = Object.entries(facts).filter(([, value]) => value !== undefined);
     if (known.length === 0) return;
     const fields = Object.fromEntries(known.map(([name, value]) => [name, JSON.stringify(value)]));
     await this.redis.multi().hset(this.#key, fields).expire(this.#key, REMEMBER_SECONDS).exec();
+  }
+
+  /** Why the endpoint is taken to be down, or null. */
+  outage(): Promise<string | null> {
+    return this.redis.get(this.#outageKey);
+  }
+
+  async beginOutage(cause: string, seconds: number): Promise<void> {
+    await this.redis.set(this.#outageKey, cause, 'EX', seconds);
+  }
+
+  async endOutage(): Promise<void> {
+    await this.redis.del(this.#outageKey);
   }
 }

@@ -25,7 +25,10 @@ export function indexWrites(before: JobState | undefined, after: JobState): Writ
 export function expiryWrites(before: JobState | undefined, after: JobState): Write[] {
   const isDone = (state?: JobState) => state?.archive === 'written' && !owesWebhook(state);
   const own = [keys.job(after.id), keys.log(after.id)];
-  const histories = Object.keys(after.runs).map((runId) => keys.history(after.id, runId));
+  const histories = [
+    keys.pictures(after.id),
+    ...Object.keys(after.runs).map((runId) => keys.history(after.id, runId)),
+  ];
   const unlink = (key: string): Write => ['UNLINK', key];
   if (after.archive === 'deleted') return [...own, ...histories].map(unlink);
   if (isDone(before) === isDone(after)) return [];

@@ -90,6 +90,12 @@ export class JobStore {
     return entries.map((json) => JSON.parse(json) as HistoryEntry);
   }
 
+  /** In base64, by id. */
+  async pictures(jobId: string, ids: string[]): Promise<Map<string, string>> {
+    const found = ids.length > 0 ? await this.redis.hmget(keys.pictures(jobId), ...ids) : [];
+    return new Map(ids.flatMap((id, index) => (found[index] ? [[id, found[index]]] : [])));
+  }
+
   async cancels(jobId: string): Promise<number> {
     return Number(await this.redis.hget(keys.job(jobId), 'cancels'));
   }
@@ -141,6 +147,7 @@ export class JobStore {
         keys.history(state.id, runId),
         JSON.stringify(entry),
       ]),
+      ...[...change.pictures].map((picture): Write => ['HSET', keys.pictures(state.id), ...picture]),
       dueSteps(state).length > 0 ? ['ZADD', keys.due, change.now, state.id] : ['ZREM', keys.due, state.id],
       ...indexWrites(before?.state, state),
       ...(before && before.state.cancels !== state.cancels

@@ -10,6 +10,8 @@ export const keys = {
   /** A hash: `revision`, `commits`, and one field of JSON for each property of the job's state. */
   job: (id: string) => `${PREFIX}:job:${id}`,
   history: (jobId: string, runId: string) => `${PREFIX}:history:${jobId}:${runId}`,
+  /** A hash of the pictures that its histories refer to. */
+  pictures: (jobId: string) => `${PREFIX}:pictures:${jobId}`,
   log: (jobId: string) => `${PREFIX}:log:${jobId}`,
   format: `${PREFIX}:format`,
   /** The id that this Redis shares with its data folder. */

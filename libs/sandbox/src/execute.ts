@@ -87,11 +87,17 @@ export async function execute(prepared: PreparedSandbox, command: Command): Prom
       'The package cache ($XDG_CACHE_HOME)': cacheFolder,
       'The screenshot folder': dropFolder,
     });
-    if (command.screenshotFolder) await collectScreenshots(dropFolder, command.screenshotFolder);
+    const { screenshotFolder } = command;
+    const screenshot = screenshotFolder ? await collectScreenshots(dropFolder, screenshotFolder) : undefined;
     const record = command.isRecorded
       ? { output: capture.kept().text, reports: await collectReports(join(dropFolder, 'reports')) }
       : undefined;
-    return { ...result, blockedHosts: [...proxy.blockedHosts], ...(record && { record }) };
+    return {
+      ...result,
+      blockedHosts: [...proxy.blockedHosts],
+      ...(record && { record }),
+      ...(screenshot && { screenshot }),
+    };
   } finally {
     proxy.close();
     // The result neither waits for this nor fails with it: a command may have locked its own files.

@@ -75,4 +75,6 @@ export interface CommandResult {
   blockedHosts: string[];
   /** Up to 64 MB each of its output and of the files that it left in `$CREWLINE_REPORTS`. */
   record?: { output: string; reports: Map<string, string> };
+  /** The last PNG file that went to `screenshotFolder`. */
+  screenshot?: Buffer;
 }

@@ -4,6 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { devNull } from 'node:os';
 import { basename, dirname, isAbsolute, normalize } from 'node:path';
 import type { Config } from './config-schema.ts';
+import { endpointsIn } from './config-variables.ts';
 import type { Environment } from './env-file.ts';
 import { isLoopback } from './values.ts';
 
@@ -48,8 +49,8 @@ export function refuseRiskyVariables(path: string, values: Environment): void {
 }
 
 export function refuseRiskyConfig(path: string, config: Config): void {
-  const { defaults, agents, mcpServers, folders, gitHosts, policy } = config;
-  const models = [defaults, ...Object.values(agents)];
+  const { agents, mcpServers, folders, gitHosts, policy } = config;
+  const models = endpointsIn(config);
   const risks = {
     mcpServers: Object.keys(mcpServers).length > 0,
     folders: Object.keys(folders).length > 0,

@@ -6,8 +6,10 @@ import {
   mcpServerOf,
   policySchema,
   TASK_AGENT,
+  toolCallForms,
   usesDesktop,
   usesProject,
+  wireFormatNames,
   writesFiles,
 } from '@crewline/contracts';
 import * as z from 'zod';
@@ -17,25 +19,40 @@ import { phasesSchema } from './phases-schema.ts';
 import { shippedAgents } from './shipped.ts';
 import { baseUrl, seconds } from './values.ts';
 
-const modelSchema = z
+const endpointSchema = z
   .strictObject({
     model: z.string().min(1),
     baseUrl,
     /** The name of the variable that holds the key, so that this file can be committed. */
     apiKeyEnv: z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable, not the key itself'),
-    api: z.enum(['chat', 'responses']),
-    toolCalls: z.enum(['native', 'text']),
+    api: z.enum(wireFormatNames),
+    toolCalls: z.enum(toolCallForms),
     temperature: z.number().min(0).max(2),
     reasoningEffort: z.string().min(1),
     maxOutputTokens: z.int().positive(),
     contextTokens: z.int().min(1_000),
-    maxTurns: z.int().positive(),
     retries: z.int().min(0).max(1_000),
     firstTokenSeconds: seconds,
     gapSeconds: seconds,
     totalSeconds: seconds,
   })
   .partial();
+
+export type EndpointConfig = z.infer<typeof endpointSchema>;
+
+const modelSchema = endpointSchema.extend({
+  maxTurns: z.int().positive().optional(),
+  fallback: z
+    .union([
+      z
+        .string()
+        .min(1)
+        .transform((model): EndpointConfig => ({ model })),
+      endpointSchema.required({ model: true }),
+    ])
+    .optional()
+    .describe('The model that takes over in an outage or at a spent quota: a name, or its settings'),
+});
 
 const agentSchema = modelSchema.extend({
   prompt: z
@@ -77,7 +94,15 @@ const sectionsSchema = z.strictObject({
   gitHosts: byName(gitHostSchema).describe('Where jobs may fetch repositories from, and deliver to'),
   policy: policySchema.prefault({}).describe('Which calls wait for a person'),
   prices: z
-    .record(z.string(), z.strictObject({ input: price, output: price, cachedInput: price.optional() }))
+    .record(
+      z.string(),
+      z.strictObject({
+        input: price,
+        output: price,
+        cachedInput: price.optional(),
+        cacheWrite: price.optional(),
+      }),
+    )
     .default({})
     .describe('US dollars for a million tokens, by model'),
 });

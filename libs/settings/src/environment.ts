@@ -6,6 +6,7 @@ import { refuseRiskyConfig, refuseRiskyVariables } from './cloned-files.ts';
 import { CONFIG_FILE, readConfig } from './config-file.ts';
 import { variablesNamedBy } from './config-variables.ts';
 import { readEnvFile, userFilePath, withoutBlanks, type Environment } from './env-file.ts';
+import { FROM_FILES, recordFiles } from './file-stamp.ts';
 import { keepKeysHome, originOf, type Layers, type Remark, type Source } from './layers.ts';
 import { nearMisses } from './near-misses.ts';
 import { DATA_FOLDER } from './variables.ts';
@@ -61,8 +62,12 @@ export function readSources(variables: NodeJS.ProcessEnv = process.env): Sources
   const fromProject = Object.entries(layers.project.values).filter(([name]) => !(name in shell.values));
   if (!namedFile) refuseRiskyVariables(layers.project.name, Object.fromEntries(fromProject));
   if (!configPath) refuseRiskyConfig(CONFIG_FILE, config);
+  const paths = [written.project.name, written.user.name, configPath ?? CONFIG_FILE].map((path) =>
+    resolve(path),
+  );
+  const fromFiles = Object.keys(environment).filter((name) => !(name in shell.values));
   return {
-    environment: { ...environment, [ALREADY_READ]: 'true' },
+    environment: { ...environment, [ALREADY_READ]: 'true', [FROM_FILES]: recordFiles(paths, fromFiles) },
     origins: Object.fromEntries(
       Object.keys(environment).map((name) => [name, (originOf(layers, name) ?? shell).name]),
     ),

@@ -5,7 +5,9 @@ import {
   SetupError,
   TESTER_AGENT,
   type ModelEndpoint,
+  type ModelPrice,
 } from '@crewline/contracts';
+import type { EndpointConfig } from './config-schema.ts';
 import type { Settings } from './settings.ts';
 import { OPENAI_URL, secret } from './values.ts';
 
@@ -15,9 +17,12 @@ export interface ModelSettings {
   maxTurns: number | undefined;
   /** How often a call is sent again during an outage before the job pauses. */
   retries: number;
+  price: ModelPrice | undefined;
 }
 
-export type ModelChoice = ({ ok: true } & ModelSettings) | { ok: false; problem: string };
+export type ModelChoice =
+  | ({ ok: true; fallback?: ModelSettings } & ModelSettings)
+  | { ok: false; problem: string };
 
 export const NO_MODEL =
   'No model is configured. In .env or ~/.config/crewline/.env set OPENAI_MODEL with OPENAI_API_KEY (a provider) or OPENAI_BASE_URL ' +
@@ -53,32 +58,88 @@ export function modelFor(
   const keyName = own.apiKeyEnv ?? (isGeneral ? defaults.apiKeyEnv : undefined);
   const apiKey = keyName ? keyFrom(settings, keyName) : isGeneral ? settings.OPENAI_API_KEY : undefined;
 
-  if (keyName && !apiKey) {
-    // A name with small letters may be a key that was pasted in its place.
-    const shown = /[a-z]/.test(keyName) ? '' : ` (${keyName})`;
-    return {
-      ok: false,
-      problem: `The variable that apiKeyEnv names for ${agent}${shown} is not set. Set it in .env.`,
-    };
-  }
+  if (keyName && !apiKey) return missingKey(keyName, agent);
   if (!baseUrl && !apiKey) return { ok: false, problem: NO_MODEL };
   if (!model) return { ok: false, problem: 'OPENAI_MODEL is not set. Put the name of a model in .env.' };
 
+  const toolCalls = own.toolCalls ?? settings.CREWLINE_TOOL_CALLS ?? defaults.toolCalls;
+  const contextTokens = own.contextTokens ?? settings.CREWLINE_CONTEXT_TOKENS ?? defaults.contextTokens;
+  const first = { ...merged, toolCalls, contextTokens, model, baseUrl: baseUrl ?? OPENAI_URL, apiKey };
+  const choice = { ok: true as const, ...modelSettings(settings, first) };
+
+  const general = settings.CREWLINE_FALLBACK_MODEL
+    ? { model: settings.CREWLINE_FALLBACK_MODEL }
+    : defaults.fallback;
+  const second: EndpointConfig | undefined = own.fallback ?? general;
+  if (!second?.model) return choice;
+  // With no address of its own, an agent's fallback is at that agent's endpoint, and the general one at the general endpoint.
+  const home = own.fallback || isGeneral ? first : generalEndpoint(settings, generalUrl);
+  const isAtHome = (second.baseUrl ?? home.baseUrl) === home.baseUrl;
+  const secondKey = second.apiKeyEnv
+    ? keyFrom(settings, second.apiKeyEnv)
+    : isAtHome
+      ? home.apiKey
+      : undefined;
+  if (second.apiKeyEnv && !secondKey) return missingKey(second.apiKeyEnv, `the fallback of ${agent}`);
+  const { maxTurns, retries } = merged;
+  const shared = { maxTurns, retries, baseUrl: home.baseUrl, api: isAtHome ? home.api : undefined };
+  return {
+    ...choice,
+    fallback: modelSettings(settings, { ...shared, ...second, model: second.model, apiKey: secondKey }),
+  };
+}
+
+function generalEndpoint(settings: Settings, baseUrl = OPENAI_URL) {
+  const { api, apiKeyEnv = 'OPENAI_API_KEY' } = settings.config.defaults;
+  return { baseUrl, api, apiKey: keyFrom(settings, apiKeyEnv) };
+}
+
+function missingKey(name: string, owner: string): ModelChoice {
+  // A name with small letters may be a key that was pasted in its place.
+  const shown = /[a-z]/.test(name) ? '' : ` (${name})`;
+  return {
+    ok: false,
+    problem: `The variable that apiKeyEnv names for ${owner}${shown} is not set. Set it in .env.`,
+  };
+}
+
+function modelSettings(
+  settings: Settings,
+  given: EndpointConfig & { model: string; baseUrl: string; apiKey?: string; maxTurns?: number },
+): ModelSettings {
+  const {
+    baseUrl,
+    apiKey = '',
+    model,
+    api,
+    toolCalls,
+    temperature,
+    reasoningEffort,
+    maxOutputTokens,
+  } = given;
   const silence = settings.CREWLINE_MODEL_TIMEOUT_SECONDS;
   const timeouts = {
-    firstTokenMs: 1000 * (merged.firstTokenSeconds ?? silence ?? 600),
-    gapMs: 1000 * (merged.gapSeconds ?? silence ?? 300),
-    totalMs: 1000 * (merged.totalSeconds ?? Math.max(3_600, 2 * (silence ?? 0))),
+    firstTokenMs: 1000 * (given.firstTokenSeconds ?? silence ?? 600),
+    gapMs: 1000 * (given.gapSeconds ?? silence ?? 300),
+    totalMs: 1000 * (given.totalSeconds ?? Math.max(3_600, 2 * (silence ?? 0))),
   };
-  const { api, temperature, reasoningEffort, maxOutputTokens } = merged;
-  const toolCalls = own.toolCalls ?? settings.CREWLINE_TOOL_CALLS ?? defaults.toolCalls;
-  const options = { api, toolCalls, temperature, reasoningEffort, maxOutputTokens, timeouts };
+  const { prices } = settings.config;
   return {
-    ok: true,
-    endpoint: { baseUrl: baseUrl ?? OPENAI_URL, apiKey: apiKey ?? '', model, ...options },
-    contextTokens: own.contextTokens ?? settings.CREWLINE_CONTEXT_TOKENS ?? defaults.contextTokens,
-    maxTurns: merged.maxTurns,
-    retries: merged.retries ?? 7,
+    endpoint: {
+      baseUrl,
+      apiKey,
+      model,
+      api,
+      toolCalls,
+      temperature,
+      reasoningEffort,
+      maxOutputTokens,
+      timeouts,
+    },
+    contextTokens: given.contextTokens,
+    maxTurns: given.maxTurns,
+    retries: given.retries ?? 7,
+    price: Object.hasOwn(prices, model) ? prices[model] : undefined,
   };
 }
 

@@ -47,7 +47,9 @@ export const httpUrl = z
   .transform((url) => url.replace(/\/+$/, ''));
 
 /** People paste the whole address of the endpoint as often as its base. */
-export const baseUrl = httpUrl.transform((url) => url.replace(/\/(chat\/completions|responses)$/, ''));
+export const baseUrl = httpUrl.transform((url) =>
+  url.replace(/\/(chat\/completions|responses|messages)$/, ''),
+);
 
 export const secret = z
   .string()

@@ -1,4 +1,4 @@
-import { modelVariables, webhookSecretSchema } from '@crewline/contracts';
+import { modelVariables, toolCallForms, webhookSecretSchema } from '@crewline/contracts';
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { baseUrl, httpUrl, redisUrl, seconds, secret, wholeNumber } from './values.ts';
@@ -33,7 +33,9 @@ export const variablesSchema = z.object({
   OPENAI_API_KEY: secret.optional(),
   OPENAI_BASE_URL: baseUrl.optional(),
   OPENAI_MODEL: z.string().optional(),
-  CREWLINE_TOOL_CALLS: z.enum(['native', 'text'], 'must be native or text').optional(),
+  CREWLINE_TOOL_CALLS: z.enum(toolCallForms, 'must be native, text or plain').optional(),
+  CREWLINE_FALLBACK_MODEL: z.string().optional(),
+  CREWLINE_PIPELINE: z.string().default('default'),
   CREWLINE_LOCAL_MODEL: z.string().optional(),
   CREWLINE_RATE_LIMIT_RPM: wholeNumber(1).optional(),
   CREWLINE_RATE_LIMIT_TPM: wholeNumber(1).optional(),

@@ -9,3 +9,4 @@ export { describeFailure, trySetup } from './try-setup.ts';
 export { describeEnding } from './verdict.ts';
 export { verifyResult } from './verify-result.ts';
 export { earlierTests } from './weakening/earlier-tests.ts';
+export { findExamples } from './run/examples.ts';

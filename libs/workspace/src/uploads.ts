@@ -40,8 +40,8 @@ export class Uploads {
     return JSON.parse(await readFile(this.#path(owner, id, 'json'), 'utf8')) as Record<string, string>;
   }
 
-  /** Credentials for an install, which must not enter a job's state. Empty once they are removed. */
-  async readCredentials(owner: string, id: string): Promise<Record<string, string>> {
+  /** For what must not enter a job's state, as credentials and pictures. Empty once they are removed. */
+  async readIfKept(owner: string, id: string): Promise<Record<string, string>> {
     return existsSync(this.#path(owner, id, 'json')) ? this.readFiles(owner, id) : {};
   }
 

@@ -25,10 +25,15 @@ const lookFirst = `
 The project already has code, which you can read but not change. Look before you guess or ask: search for what the idea names and read the code that it concerns, with several calls in one turn. A few turns should do. Then specify only the change, with the real names of files and functions. For a bug, say what happens now and what should.
 `;
 
+const plainPrompt = `
+Restate the user's idea as a short specification in Markdown: a title, then "## Features" with one line for each thing that the user asked for. Keep the user's names and examples exactly. Add nothing, and write no code.
+`;
+
 export const clarifier: Agent = {
   name: 'clarifier',
   systemPrompt,
   tools: [askUserTool],
   maxTurns: 8,
   onExistingCode: { prompt: lookFirst, tools: workspaceQueries, maxTurns: 30 },
+  plain: { part: 'writes', prompt: plainPrompt },
 };

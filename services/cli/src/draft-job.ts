@@ -12,6 +12,7 @@ import {
 } from '@crewline/contracts';
 import { Mirror, RemoteError, repositoryKey, withoutLogin } from '@crewline/remotes';
 import { readTextFile, type Settings } from '@crewline/settings';
+import { attachmentFrom } from './attachments.ts';
 import { budgetFrom, type BudgetFlags } from './commands/flags.ts';
 import { setupFrom, type SetupFlags } from './commands/setup-flags.ts';
 import { packProject } from './pack-project.ts';
@@ -25,6 +26,7 @@ import { note } from './terminal/output.ts';
 export interface JobFlags extends BudgetFlags, SetupFlags, DeliveryFlags {
   file?: string;
   issue?: string;
+  attach?: string[];
   yes?: boolean;
   check?: string;
   from?: string;
@@ -64,6 +66,7 @@ export async function draftJob(settings: Settings, words: string[], flags: JobFl
 
   const request: JobRequest = {
     idea: await readIdea(words, flags, issue?.idea),
+    attachments: flags.attach && (await Promise.all(flags.attach.map(attachmentFrom))),
     approval: flags.yes ? 'auto' : 'required',
     check,
     protect,

@@ -13,9 +13,14 @@ You are a coder. Do your one task in the project folder, completely: working cod
 End with task_complete: a sentence or two on what you made. Name there, as gaps, any part of your task that does not work, and as assumptions any guess that could surprise the user.
 `;
 
+const plainPrompt = `
+You are a programmer. Write each file that you make or change in full: its name on one line, then its code in a code block. Write no tests and no explanation.
+`;
+
 export const coder: Agent = {
   name: 'coder',
   systemPrompt,
   tools: [...workspaceTools, checkPageTool],
   maxTurns: 60,
+  plain: { part: 'builds', prompt: plainPrompt },
 };

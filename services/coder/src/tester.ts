@@ -21,4 +21,5 @@ export const tester: Agent = {
   tools: [...workspaceTools, checkPageTool, addCheckTool],
   maxTurns: 15,
   onExistingCode: { prompt: lookFirst, tools: [], maxTurns: 30 },
+  plain: { part: 'tests', prompt: '' },
 };

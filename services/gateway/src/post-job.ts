@@ -17,6 +17,7 @@ import {
 import { claimIdempotencyKey } from '@crewline/runtime';
 import { typeidUnboxed } from 'typeid-js';
 import * as z from 'zod';
+import { addPictures, takeAttachments } from './attachments.ts';
 import { badField, HttpProblem, parse } from './problem.ts';
 import { checkDelivery, requireReach } from './repositories.ts';
 import { requireSpace } from './require-storage.ts';
@@ -49,6 +50,7 @@ export async function startJob(
   const { gateway, caller } = poster;
   const [queueRank] = await Promise.all([admit(poster), requireSpace(gateway.pairing)]);
   const change = await draft({ id, owner: caller.name, queueRank });
+  await addPictures(poster, change);
   return (await gateway.jobs.create(change)) ? buildOf(change.state) : gateway.jobs.find(id, caller);
 }
 
@@ -103,7 +105,7 @@ async function briefFor(
 ): Promise<Omit<Brief, 'trigger'>> {
   const { gateway, caller } = poster;
   const { idea, approval, check = null, protect, retire, files = {}, upload = null } = request;
-  const name = request.pipeline ?? parent?.brief.pipeline.name ?? 'default';
+  const name = request.pipeline ?? parent?.brief.pipeline.name ?? gateway.settings.CREWLINE_PIPELINE;
   const pipeline = named('pipeline', gateway.definitions.pipelines, name);
   const webhook = webhookFor(gateway.settings, request.webhook);
   if (upload !== null && !gateway.files.uploads.hasArchive(caller.name, upload)) {
@@ -135,6 +137,7 @@ async function briefFor(
   const attempts = request.attempts ?? parent?.brief.attempts ?? 1;
   return {
     idea,
+    ...(await takeAttachments(poster, request.attachments)),
     approval,
     check,
     protect,

@@ -25,4 +25,5 @@ export const planner: Agent = {
   systemPrompt,
   tools: [assignTaskTool, ...workspaceQueries],
   maxTurns: 30,
+  plain: { part: 'plans' },
 };

@@ -22,10 +22,15 @@ const lookFirst = `
 The project already has code, which you can read but not change. Look before you guess: where the specification leaves a name, a format or today's behaviour open, read the code and its tests, with several calls in one turn. A few turns should do. Under File Structure list only the files to change or add.
 `;
 
+const plainPrompt = `
+List what the program must do, in as few lines as will do. Write each line as "- FR-1: ...", "- FR-2: ...". Keep the user's names and examples exactly. Add nothing, and write no code and no other text.
+`;
+
 export const prdWriter: Agent = {
   name: 'prd',
   systemPrompt,
   tools: [],
   maxTurns: 6,
   onExistingCode: { prompt: lookFirst, tools: workspaceQueries, maxTurns: 30 },
+  plain: { part: 'writes', prompt: plainPrompt },
 };

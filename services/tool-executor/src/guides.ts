@@ -1,6 +1,8 @@
 import { printable } from '@crewline/contracts';
+import { printRun } from '@crewline/ecosystems';
 import type { Environment } from '@crewline/environment';
-import { activeChecks, documentOf, fenced, type BuildState } from '@crewline/pipeline';
+import { activeChecks, commandsInChecks, documentOf, fenced, type BuildState } from '@crewline/pipeline';
+import { findExamples } from '@crewline/verification';
 import type { Repository } from '@crewline/workspace';
 
 export const GUIDES_SUBJECT = 'Describe how to run and check the project';
@@ -38,7 +40,7 @@ function renderGuides(state: BuildState, project: Environment): Record<string, s
     ...new Set([...project.checks, ...activeChecks(state).map(({ command }) => command)]),
   ].filter((command) => !command.includes('check-page'));
   const testing = checks.length > 0 ? [...project.installs, ...project.builds, ...checks] : [];
-  const commands = [commandBlock('Run', project.howToRun), commandBlock('Test', testing)];
+  const commands = [commandBlock('Run', runCommands(state, project)), commandBlock('Test', testing)];
   const features = sectionOf(specification, 'Features');
   const join = (...blocks: string[]) => printable(`${blocks.filter(Boolean).join('\n\n')}\n`);
   return {
@@ -54,6 +56,17 @@ function renderGuides(state: BuildState, project: Environment): Record<string, s
       ...commands,
     ),
   };
+}
+
+/** With arguments, where the PRD promises an example or a check runs one. */
+function runCommands(state: BuildState, { run, howToRun }: Environment): string[] {
+  const [start, another] = run.starts;
+  if (!start || another) return howToRun;
+  const promised = findExamples(start, [documentOf(state, 'lists-requirements') ?? '']).find(
+    ({ isPromised }) => isPromised,
+  );
+  const example = promised ?? findExamples(start, commandsInChecks(state))[0];
+  return example ? printRun({ ...run, starts: [{ ...start, command: example.command }] }) : howToRun;
 }
 
 function sectionOf(markdown: string, title: string): string {

@@ -29,8 +29,7 @@ export async function checkSite(
     lane: step.lane,
     base: project.base,
     cache: cacheOf(input),
-    credentials:
-      brief.credentials && !found ? await files.uploads.readCredentials(owner, brief.credentials) : {},
+    credentials: brief.credentials && !found ? await files.uploads.readIfKept(owner, brief.credentials) : {},
     hide: (text) => secrets.hide(text),
   });
   // A step starts anew after each answer, so a later question must also hold what was allowed before it.

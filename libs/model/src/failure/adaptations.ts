@@ -50,6 +50,7 @@ function largestCap({ cap = 0 }: WireRequest, _request: ModelRequest, text: stri
 }
 
 function otherCapField(sent: WireRequest, { profile }: ModelRequest, text: string): EndpointProfile {
+  if (sent.path === '/messages') return {};
   if (sent.path === '/responses') return { capField: 'none' };
   const field = sent.profile.capField ?? 'max_tokens';
   if (!text.includes(field)) return {};
@@ -69,6 +70,30 @@ const RULES: Rule[] = [
     learn: { reasoningOff: true },
     change: 'reasoning is off, as the endpoint refuses it together with tools',
   },
+  {
+    when: [
+      /\bimages?\b|image_url|input_image|\bvision\b|multi-?modal|mmproj|content\W{0,3} (?:must|should) be a (?:valid )?string/i,
+      new RegExp(`${REFUSED.source}|no endpoints|not a multi|missing data|at most 0|should be`, 'i'),
+    ],
+    learn: (_sent, _request, text) =>
+      /exceed|too (?:large|many)|could not process/i.test(text) ? {} : { omitPictures: true },
+    change: 'pictures are left out, as the model cannot see them',
+  },
+  refusedField(
+    /cache_control|content\W{0,3} (?:must|should) be a (?:valid )?string/i,
+    { omitCacheMarks: true },
+    'a cache breakpoint',
+  ),
+  refusedField(
+    /response_format|json_schema|structured output|grammar/i,
+    { omitAnswerSchema: true },
+    "the answer's schema",
+  ),
+  {
+    when: [/adaptive|output_config|effort param/i, new RegExp(`${REFUSED.source}|not match`, 'i')],
+    learn: { thinkingBudget: true },
+    change: 'thinking gets a number of tokens in place of an effort',
+  },
   { when: [CAP], learn: largestCap, change: 'the output cap is lower' },
   { when: [CAP, MISSING], learn: { defaultCap: DEFAULT_CAP }, change: 'an output cap is always sent' },
   { when: [CAP, UNKNOWN_FIELD], learn: otherCapField, change: 'that name for the output cap is not used' },
@@ -87,7 +112,7 @@ const RULES: Rule[] = [
   refusedField(/\binclude\b|encrypted content is not supported/i, { omitInclude: true }, '`include`'),
   {
     when: [
-      /reasoning_(?:content|details|text)|messages\S*\.reasoning\b|(?:property|field|name|type) \W?reasoning\b(?!\.)|'reasoning'\)|encrypted.content|signature.{0,20}thinking/i,
+      /thinking_blocks|reasoning_(?:content|details|text)|messages\S*\.reasoning\b|(?:property|field|name|type) \W?reasoning\b(?!\.)|'reasoning'\)|encrypted.content|signature.{0,20}thinking/i,
       new RegExp(`${UNKNOWN_FIELD.source}|invalid(?!_request|_argument)|verif|without its`, 'i'),
     ],
     learn: { omitReasoning: true },
@@ -151,6 +176,14 @@ const RULES: Rule[] = [
     ],
     learn: { callsNeedTools: true },
     change: 'past calls go as text when no tools are offered',
+  },
+  {
+    when: [
+      /schema|function_?declarations|function\W{1,3}parameters|\b(?:any|one|all)_?of\b|additional_?properties|\$(?:ref|defs)/i,
+      new RegExp(`${REFUSED.source}|${MISSING.source}|fail`, 'i'),
+    ],
+    learn: { reduceSchemas: true },
+    change: "tools' schemas keep only the plainest keywords",
   },
   { when: [REFUSES_TOOLS], learn: { toolCalls: 'text' }, change: 'tools are called through text' },
 ];

@@ -6,6 +6,7 @@ import { findCallBlocks } from '../reply/text-calls.ts';
 import type { WireRequest } from '../request/wire-request.ts';
 import { adapt, lessonsOf, REFUSES_TOOLS } from './adaptations.ts';
 import type { Failure } from './failure.ts';
+import { affordableCap } from './output-cap.ts';
 import { namesTheWindow, overflowOutcome, saysTooLong } from './overflow.ts';
 import { quote, shownUrl } from './quote.ts';
 import { isRateLimit, LONGEST_WAIT_MS, rateLimitOutcome, retryHintMs } from './rate-limits.ts';
@@ -14,7 +15,7 @@ const BAD_GENERATION =
   /tool_use_failed|output_parse_failed|malformed_function_call|(?:error parsing|(?:failed|unable) to parse) (?:the )?(?:tool|function).?call|failed to parse (?:input|output) at pos|model (?:produced|generated) (?:an )?invalid|tool call validation failed/i;
 // Never "quota" or "billing" alone: Google words its limits for a minute that way.
 const NO_CREDIT =
-  /insufficient[_ ](?:\w+ )?(?:balance|credit|funds)|insufficient_(?:user_)?quota|exceeded_current_quota|billing_(?:hard_limit|not_active)|credit balance|(?:out of|no|all available) credits|spend(?:ing)? limit|budget.{0,12}exceeded|arrearage|余额不足/i;
+  /insufficient[_ ](?:\w+ )?(?:balance|credit|funds)|insufficient_(?:user_)?quota|exceeded_current_quota|billing_(?:hard_limit|not_active)|credit balance|(?:out of|no|all available) credits|spend(?:ing)?[ _]limit|specified (?:workspace )?API usage limit|budget.{0,12}exceeded|arrearage|余额不足/i;
 const FILTERED =
   /content[_ ](?:filter|policy|management|exists risk)|ResponsibleAI|requires moderation|\bflagged\b|data_?inspection_?failed|inappropriate content|prohibited_content|safety (?:system|filter)/i;
 const BAD_KEY =
@@ -50,6 +51,8 @@ export function failureOutcome(
     );
   }
   if (isBadGeneration(failure)) return badGeneration(failure, request, sent, draft, words);
+  const cheaper = affordableCap(failure, request, said);
+  if (cheaper) return cheaper;
   if (status === 402 || NO_CREDIT.test(text)) {
     return stop(
       'model_quota',
@@ -125,6 +128,7 @@ function badGeneration(
   const problem = `Not run: the call was not valid (${words}). Call one of ${names}, with JSON arguments that fit its schema.`;
   return reply(
     request,
+    sent,
     draft,
     '',
     named.map((call) => toolCall(request, call, problem)),
@@ -148,7 +152,7 @@ export function wrongPath(request: ModelRequest, sent: WireRequest, said: string
   const adapted = sent.path === '/responses' && !request.endpoint.api && adapt([lesson], request, said);
   if (adapted) return adapted;
   const url = shownUrl(request.endpoint);
-  const base = url.replace(/\/(chat\/completions|responses)$/, '');
+  const base = url.replace(/\/(chat\/completions|responses|messages)$/, '');
   let remedy = 'Check OPENAI_BASE_URL and OPENAI_MODEL.';
   if (base !== url) remedy = `Set OPENAI_BASE_URL to ${base}.`;
   else if (!/\/v\d/.test(new URL(url).pathname)) remedy = `OPENAI_BASE_URL may lack /v1: try ${url}/v1.`;

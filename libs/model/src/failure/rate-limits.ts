@@ -52,7 +52,11 @@ export function retryHintMs({ headers, text }: Failure): number | null {
 function resetHintMs({ headers, text }: Failure): number | null {
   const isSpent = (kind: string) => headers[`x-ratelimit-remaining-${kind}`] === '0';
   const kind = isSpent('requests') || !(isSpent('tokens') || /token/i.test(text)) ? 'requests' : 'tokens';
+  const spentAtAnthropic = ['requests', 'input-tokens', 'output-tokens', 'tokens']
+    .map((name) => `anthropic-ratelimit-${name}`)
+    .filter((name) => headers[`${name}-remaining`] === '0');
   return firstWait([
+    ...spentAtAnthropic.map((name) => durationMs(headers[`${name}-reset`])),
     kind === 'tokens' || isSpent(kind) ? durationMs(headers[`x-ratelimit-reset-${kind}`]) : undefined,
     durationMs(headers['x-ratelimit-reset'] ?? headers['ratelimit-reset']),
     durationMs(text.match(/^x-ratelimit-reset: (.+)/im)?.[1]),
@@ -130,7 +134,10 @@ export function announcedLimits(
     commonLimit('requests', headers, endpoint);
   const tokensPerMinute =
     positive(isTokens ? stated : undefined) ??
-    positive(headers['x-ratelimit-limit-tokens-minute'] ?? headers['anthropic-ratelimit-tokens-limit']) ??
+    positive(headers['x-ratelimit-limit-tokens-minute']) ??
+    positive(
+      headers['anthropic-ratelimit-input-tokens-limit'] ?? headers['anthropic-ratelimit-tokens-limit'],
+    ) ??
     commonLimit('tokens', headers, endpoint);
   return { ...(requestsPerMinute && { requestsPerMinute }), ...(tokensPerMinute && { tokensPerMinute }) };
 }

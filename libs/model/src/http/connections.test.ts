@@ -59,7 +59,7 @@ describe('a reply that does not arrive whole', () => {
 
   it('stops reading a reply or an error that never ends', async () => {
     const flood = frames(delta({ content: 'x'.repeat(500_000) }));
-    expect(outcomeOf('resend', await attempt(endless('', flood))).message).toContain('limit');
+    expect(outcomeOf('correct', await attempt(endless('', flood))).message).toContain('limit');
     const result = await attempt((response) => endless('', flood)(response.writeHead(503)));
     expect(outcomeOf('resend', result).message.length).toBeLessThan(600);
   });

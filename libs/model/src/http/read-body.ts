@@ -14,6 +14,8 @@ const MAX_GENERATED_CHARACTERS = 4 * MIB;
 const LINGER_MS = 1000;
 const EVENT_STREAM = /^(data|event|id|retry|error|):/;
 
+export class ReplyTooLarge extends Error {}
+
 /** As much of an error body as arrives and fits. */
 export async function readErrorBody(body: Readable): Promise<string> {
   const chunks: Buffer[] = [];
@@ -60,7 +62,7 @@ export async function readReply(
         held = '';
       }
       if (bytes > MAX_REPLY_BYTES || Math.max(draft.size, held.length) > MAX_GENERATED_CHARACTERS) {
-        throw new Error('it grew past the limit of 64 MB, or of 4 MB of text');
+        throw new ReplyTooLarge('The reply grew past the limit of 64 MB, or of 4 MB of text.');
       }
       if (draft.done || draft.error !== undefined) break;
     }

@@ -2,11 +2,12 @@
 import type { ModelEndpoint } from '@crewline/contracts';
 import OpenAI, { APIError } from 'openai';
 import type { Dispatcher } from 'undici';
+import { isHostedBy, type EndpointProfile } from '../profile.ts';
 import { readErrorBody } from './read-body.ts';
 import { LONGEST_TIMER_MS } from './watchdog.ts';
 
 /** The SDK adds headers from the environment, which may be meant for another host; only these leave. */
-const SENT_HEADERS = ['accept', 'authorization', 'content-type'];
+const SENT_HEADERS = ['accept', 'authorization', 'content-type', 'x-api-key', 'anthropic-version'];
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/;
 
 // The timers are ours: undici's would end any wait at 300 s.
@@ -86,7 +87,20 @@ export function clientFor({ baseUrl }: ModelEndpoint): OpenAI {
   return client;
 }
 
-export function requestOptions({ apiKey }: ModelEndpoint, signal: AbortSignal): OpenAI.RequestOptions {
-  const authorization = apiKey ? `Bearer ${apiKey}` : null;
-  return { signal, headers: { accept: 'application/json, text/event-stream', authorization } };
+export function requestOptions(
+  endpoint: ModelEndpoint,
+  { api }: EndpointProfile,
+  signal: AbortSignal,
+): OpenAI.RequestOptions {
+  const key = endpoint.apiKey || null;
+  const isMessages = api === 'messages';
+  // Gateways that speak Anthropic's format differ in which of the two headers they read.
+  const isBearer = !isMessages || !isHostedBy(endpoint, 'anthropic.com');
+  const headers = {
+    accept: 'application/json, text/event-stream',
+    authorization: key && isBearer ? `Bearer ${key}` : null,
+    'x-api-key': isMessages ? key : null,
+    'anthropic-version': isMessages ? '2023-06-01' : null,
+  };
+  return { signal, headers };
 }

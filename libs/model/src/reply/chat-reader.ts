@@ -13,6 +13,7 @@ const messageSchema = z.object({
   reasoning_content: text,
   reasoning_text: text,
   reasoning_details: lenient(z.array(z.record(z.string(), z.unknown()))),
+  thinking_blocks: lenient(z.array(z.object({ type: text, thinking: text, signature: text, data: text }))),
   refusal: text,
   extra_content: anything,
   function_call: functionSchema,
@@ -41,6 +42,7 @@ const chunkSchema = z.object({
   x_groq: lenient(z.object({ usage: reportedUsageSchema, error: anything })),
   error: anything,
   object: text,
+  model: text,
 });
 
 /** Reads chat completions, streamed or whole. Every level of a chunk is optional. */
@@ -49,6 +51,7 @@ export class ChatReader implements ReplyReader {
   readonly #assembler = new CallAssembler(this.draft.calls);
   readonly #details: Record<string, unknown>[] = [];
   readonly #onText: ((delta: string) => void) | undefined;
+  #thought = '';
 
   constructor(onText?: (delta: string) => void) {
     this.#onText = onText;
@@ -70,6 +73,7 @@ export class ChatReader implements ReplyReader {
     if (error) draft.error ??= error;
     else if (chunk.object === 'error') draft.error ??= value;
     draft.usage = chunk.usage ?? chunk.x_groq?.usage ?? choice?.usage ?? draft.usage;
+    draft.model ??= chunk.model;
     if (!choice) return;
 
     const sizeBefore = draft.size;
@@ -129,6 +133,11 @@ export class ChatReader implements ReplyReader {
 
   #keepReasoning(message: Message): void {
     const { replay } = this.draft;
+    for (const block of message.thinking_blocks ?? []) this.#addThinking(block);
+    if (replay.thinking) {
+      replay.reasoningFields = undefined;
+      return;
+    }
     for (const detail of message.reasoning_details ?? []) this.#addDetail(detail);
     if (this.#details.length > 0) {
       // The details hold the same text, with its signatures.
@@ -139,6 +148,23 @@ export class ChatReader implements ReplyReader {
       (name) => message[name],
     );
     if (field) replay.reasoningFields = { [field]: this.draft.reasoning };
+  }
+
+  /** LiteLLM streams Claude's thinking in pieces. The signature comes last, alone or with the whole text again. */
+  #addThinking({
+    type,
+    thinking = '',
+    signature = '',
+    data,
+  }: NonNullable<Message['thinking_blocks']>[number]) {
+    if (type !== 'redacted_thinking') {
+      const isWhole = signature !== '' && thinking.startsWith(this.#thought);
+      this.#thought = isWhole ? thinking : this.#thought + thinking;
+      if (!signature) return;
+    }
+    const block = data ? { type, data } : { type: 'thinking', thinking: this.#thought, signature };
+    (this.draft.replay.thinking ??= []).push({ after: 0, block });
+    this.#thought = '';
   }
 
   /** Fragments of one block are joined, since its signature covers the whole text. */

@@ -8,7 +8,7 @@ export interface DraftCall extends CallData {
   arguments: string;
 }
 
-/** A reply as far as it has arrived, in either wire format. */
+/** A reply as far as it has arrived, in any wire format. */
 export interface Draft {
   text: string;
   reasoning: string;
@@ -24,6 +24,8 @@ export interface Draft {
   /** An event could not be read, so part of the reply is missing. */
   garbled: boolean;
   usage?: ReportedUsage;
+  /** Behind a gateway this may differ from the name that was asked for. */
+  model?: string;
   /** An error that came inside a successful response. */
   error?: unknown;
   replay: Omit<EntryData, 'origin'>;
@@ -58,12 +60,15 @@ export interface ReportedUsage {
   output?: number;
   total?: number;
   cached?: number;
+  cacheWrite?: number;
+  usd?: number;
 }
 
 const count = lenient(z.number().int().nonnegative());
-const details = lenient(z.object({ cached_tokens: count }));
+const dollars = lenient(z.number().nonnegative());
+const details = lenient(z.object({ cached_tokens: count, cache_write_tokens: count }));
 
-/** Either format's counts. All zeros, which some servers send as filler, read as no report. */
+/** The counts of OpenAI's two formats. All zeros, which some servers send as filler, read as no report. */
 export const reportedUsageSchema = lenient(
   z
     .object({
@@ -76,16 +81,27 @@ export const reportedUsageSchema = lenient(
       input_tokens_details: details,
       prompt_cache_hit_tokens: count,
       cached_tokens: count,
+      cache_read_input_tokens: count,
+      cache_creation_input_tokens: count,
+      cost: dollars,
+      is_byok: lenient(z.boolean()),
+      cost_details: lenient(z.object({ upstream_inference_cost: dollars })),
     })
     .transform((usage): ReportedUsage | undefined => {
       const input = usage.prompt_tokens ?? usage.input_tokens;
       const output = usage.completion_tokens ?? usage.output_tokens;
+      const parts = usage.prompt_tokens_details ?? usage.input_tokens_details;
       const cached =
-        (usage.prompt_tokens_details ?? usage.input_tokens_details)?.cached_tokens ??
+        parts?.cached_tokens ??
         usage.prompt_cache_hit_tokens ??
-        usage.cached_tokens;
+        usage.cached_tokens ??
+        usage.cache_read_input_tokens;
+      const cacheWrite = parts?.cache_write_tokens ?? usage.cache_creation_input_tokens;
+      // With the user's own key for the provider, OpenRouter's cost is only its fee.
+      const upstream = (usage.is_byok && usage.cost_details?.upstream_inference_cost) || 0;
+      const usd = usage.cost === undefined ? undefined : usage.cost + upstream;
       return input || output || usage.total_tokens
-        ? { input, output, total: usage.total_tokens, cached }
+        ? { input, output, total: usage.total_tokens, cached, cacheWrite, usd }
         : undefined;
     }),
 );

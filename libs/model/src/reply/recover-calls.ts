@@ -1,16 +1,22 @@
 import type { ToolSpec } from '@crewline/contracts';
+import { isRecord, parseJson } from '../json.ts';
 import type { DraftCall } from './draft.ts';
 import { findCallBlocks, type CallBlock } from './text-calls.ts';
 
 export type Recovery =
   | { kind: 'none' }
-  | { kind: 'calls'; text: string; calls: DraftCall[] }
+  /** `isLoose` says that more was written after the calls, or that a call had no name. */
+  | { kind: 'calls'; text: string; calls: DraftCall[]; isLoose: boolean }
   /** It reads like a call, but may be an example or names no tool on offer. */
   | { kind: 'doubtful' };
 
 const EXAMPLE =
   /\b(examples?|e\.g\.|for instance|such as|looks? like|would|could|(don't|do not|never) (call|run))\b/i;
+const EXPLANATION =
+  /^\W*(is|that|this|these|the above)\b.{0,60}\b(how|examples?|format|syntax|would|looks?)\b/i;
 const FENCE = /```\w*/g;
+const JSON_BLOCK = /^```(?:json)?\n([{[][^]{0,20000}?)^```|(?<![^])[{[][^]*/gm;
+const FEWEST_TELLING_FIELDS = 3;
 
 /** Drops what gpt-oss and others leak around a tool's name. */
 export function cleanToolName(name: string): string {
@@ -29,22 +35,44 @@ export function recoverCalls(reply: string, tools: ToolSpec[], isProtocol: boole
   );
   const blocks = beforeInventedResult(reply, found);
   const [first] = blocks;
-  if (!first) return { kind: isProtocol && opensCall(reply) ? 'doubtful' : 'none' };
+  if (!first) return isProtocol && opensCall(reply) ? { kind: 'doubtful' } : namelessCalls(reply, tools);
 
   const before = reply.slice(0, first.start);
   const text = before.replace(/```\w*\s*$/, '').trim();
-  const after = reply
-    .slice(blocks.at(-1)?.end)
-    .replace(/<tool_res[^]*/, '')
-    .replace(FENCE, '')
-    .trim();
+  const isLoose = proseIn(reply.slice(blocks.at(-1)?.end).replace(/<tool_res[^]*/, '')) !== '';
   const calls = blocks.flatMap((block) => block.calls);
   const isPlainlyCall = first.isTagged && !isInCode(before);
-  if (isProtocol && isPlainlyCall) return { kind: 'calls', text, calls };
+  if (isProtocol && isPlainlyCall) return { kind: 'calls', text, calls, isLoose };
+  if (isIntroducedAsExample(text) || !calls.every(isOffered)) return { kind: 'doubtful' };
+  if (!isLoose) return { kind: 'calls', text, calls, isLoose };
 
-  const leadIn = text.slice(text.lastIndexOf('\n') + 1);
-  const mayBeQuoted = after !== '' || EXAMPLE.test(leadIn);
-  return mayBeQuoted || !calls.every(isOffered) ? { kind: 'doubtful' } : { kind: 'calls', text, calls };
+  // A reply that opens with a call means it, unless it goes on to explain it. What follows rests on invented results.
+  const gap = blocks.findIndex((block, index) => proseIn(reply.slice(block.end, blocks[index + 1]?.start)));
+  const [nextLine = ''] = proseIn(reply.slice(blocks[gap]?.end)).split('\n');
+  if (!isPlainlyCall || text !== '' || EXPLANATION.test(nextLine)) return { kind: 'doubtful' };
+  return { kind: 'calls', text, calls: blocks.slice(0, gap + 1).flatMap((block) => block.calls), isLoose };
+}
+
+const proseIn = (text: string) => text.replace(FENCE, '').trim();
+const isIntroducedAsExample = (before: string) => EXAMPLE.test(before.slice(before.lastIndexOf('\n') + 1));
+
+/** A block of JSON that has all the fields that one tool requires, at least three, and no others. */
+function namelessCalls(reply: string, tools: ToolSpec[]): Recovery {
+  const fits = (fields: string[], { parameters: { required, properties } }: ToolSpec) =>
+    Array.isArray(required) &&
+    required.length >= FEWEST_TELLING_FIELDS &&
+    required.every((name) => fields.includes(String(name))) &&
+    fields.every((name) => isRecord(properties) && name in properties);
+  const found = [...reply.matchAll(JSON_BLOCK)].flatMap(({ index, 1: fenced, 0: whole }) =>
+    [parseJson(fenced ?? whole)].flat().flatMap((value) => {
+      const [tool, another] = isRecord(value) ? tools.filter((one) => fits(Object.keys(value), one)) : [];
+      const leadIn = reply.slice(0, index).trim();
+      return tool && !another ? { leadIn, call: { name: tool.name, arguments: JSON.stringify(value) } } : [];
+    }),
+  );
+  if (!found[0]) return { kind: 'none' };
+  if (found.some(({ leadIn }) => isIntroducedAsExample(leadIn))) return { kind: 'doubtful' };
+  return { kind: 'calls', text: found[0].leadIn, calls: found.map(({ call }) => call), isLoose: true };
 }
 
 /** A line begins with the protocol's tag, whatever follows it. */

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { ToolCall } from '@crewline/contracts';
-import { resend, stop, type ModelOutcome, type ModelRequest } from '../attempt.ts';
+import { resend, stop, type ModelAttempt, type ModelOutcome, type ModelRequest } from '../attempt.ts';
+import { largerCap } from '../failure/output-cap.ts';
 import { quote, withoutSecret } from '../failure/quote.ts';
 import { originOf, shortId, type CallData, type EntryData } from '../provider-data.ts';
+import { prefixDigests } from '../request/claude.ts';
 import { TEXT_CALL_FORM } from '../request/text-protocol.ts';
 import { UNNAMED } from '../request/turns.ts';
 import type { WireRequest } from '../request/wire-request.ts';
@@ -21,22 +23,40 @@ export function isCutOff({ finishReason = '' }: Draft): boolean {
 }
 
 /** Judges a reply that arrived whole. What it holds decides; its finish reason only says what went wrong. */
-export function replyOutcome(request: ModelRequest, sent: WireRequest, draft: Draft): ModelOutcome {
-  const failed = failedOutcome(request, sent, draft);
-  if (failed) return failed;
+export function judgeReply(
+  request: ModelRequest,
+  sent: WireRequest,
+  draft: Draft,
+): Pick<ModelAttempt, 'outcome' | 'isSlip'> {
+  const failed = failedOutcome(request, sent, draft) ?? (isCutOff(draft) && largerCap(request, sent, draft));
+  if (failed) return { outcome: failed };
 
-  let text = withoutThinking(draft.text).trimEnd();
-  let written = draft.calls.filter((call) => call.name || call.arguments);
-  if (written.length === 0) {
-    const recovery = recoverCalls(text, request.tools, sent.profile.toolCalls === 'text');
-    if (recovery.kind === 'calls') ({ text, calls: written } = recovery);
-    else if (recovery.kind === 'doubtful' && !isCutOff(draft)) {
-      const note =
-        'Your reply holds a tool call as text, and it was not run. If it was only an example, leave it out.';
-      return correct('The model wrote a tool call as text.', `${note} ${howToGoOn(request, sent)}`);
-    }
+  const text = withoutThinking(draft.text).trimEnd();
+  const written = draft.calls.filter((call) => call.name || call.arguments);
+  const recovery =
+    written.length > 0 ? undefined : recoverCalls(text, request.tools, sent.profile.toolCalls !== undefined);
+  if (recovery?.kind === 'calls') {
+    const outcome = outcomeOf(request, sent, draft, recovery.text, recovery.calls);
+    const isBroken = outcome.kind === 'reply' && outcome.entry.calls.some(({ problem }) => problem);
+    return { outcome, isSlip: !isCutOff(draft) && (recovery.isLoose || isBroken) };
   }
+  if (recovery?.kind !== 'doubtful' || isCutOff(draft))
+    return { outcome: outcomeOf(request, sent, draft, text, written) };
+  const note =
+    'Your reply holds a tool call as text, and it was not run. If it was only an example, leave it out.';
+  return {
+    outcome: correct('The model wrote a tool call as text.', `${note} ${howToGoOn(request, sent)}`),
+    isSlip: true,
+  };
+}
 
+function outcomeOf(
+  request: ModelRequest,
+  sent: WireRequest,
+  draft: Draft,
+  text: string,
+  written: DraftCall[],
+) {
   if (written.length > MAX_CALLS) {
     const note = `None of your calls was run: one reply may hold ${MAX_CALLS} at most. Make fewer at a time.`;
     return correct(`The model made ${written.length} calls in one reply.`, note);
@@ -47,14 +67,14 @@ export function replyOutcome(request: ModelRequest, sent: WireRequest, draft: Dr
     const calls = written.map((call, index) =>
       toolCall(request, call, hitCap && index === written.length - 1 ? CUT_OFF : undefined),
     );
-    return reply(request, draft, text, calls);
+    return reply(request, sent, draft, text, calls);
   }
   if (isCutOff(draft)) {
     const note =
       'Your reply was cut off at the output limit and was discarded. Think less and answer more briefly.';
     return correct('The reply was cut off at the output limit.', note);
   }
-  if (text) return reply(request, draft, text, []);
+  if (text) return reply(request, sent, draft, text, []);
   const message =
     draft.size > 0 ? 'The model reasoned but gave no answer.' : 'The model gave an empty reply.';
   return correct(message, `Your reply had no answer and no tool call. ${howToGoOn(request, sent)}`);
@@ -63,7 +83,8 @@ export function replyOutcome(request: ModelRequest, sent: WireRequest, draft: Dr
 function failedOutcome(request: ModelRequest, sent: WireRequest, draft: Draft): ModelOutcome | undefined {
   const reason = draft.finishReason ?? '';
   const said = quote(draft.refusal || reason, request.endpoint);
-  if (/(malformed|unexpected)_(function|tool)_call/.test(reason)) return unreadableCall(request, sent, said);
+  if (/(malformed|unexpected)_(function|tool)_call|schema_enforcement/.test(reason))
+    return unreadableCall(request, sent, said);
   if (
     /content_filter|safety|refusal|prohibited|blocklist|recitation|sensitive|guardrail/.test(reason) ||
     draft.refusal
@@ -97,8 +118,15 @@ export function toolCall(request: ModelRequest, written: DraftCall, problem?: st
   };
 }
 
-export function reply(request: ModelRequest, draft: Draft, text: string, calls: ToolCall[]): ModelOutcome {
-  const provider: EntryData = { origin: originOf(request.endpoint), ...draft.replay };
+export function reply(
+  request: ModelRequest,
+  sent: WireRequest,
+  draft: Draft,
+  text: string,
+  calls: ToolCall[],
+): ModelOutcome {
+  const prefix = draft.replay.thinking && prefixDigests(sent.prompt).at(-1);
+  const provider: EntryData = { origin: originOf(request.endpoint), ...draft.replay, prefix };
   const content = withoutSecret(text, request.endpoint);
   return { kind: 'reply', entry: { role: 'assistant', content, calls, provider } };
 }
@@ -110,13 +138,12 @@ export function unreadableCall(request: ModelRequest, sent: WireRequest, said: s
   );
 }
 
-function correct(message: string, note: string): ModelOutcome {
+export function correct(message: string, note: string): ModelOutcome {
   return { kind: 'correct', message, note };
 }
 
 function howToGoOn({ tools }: ModelRequest, sent: WireRequest): string {
   if (tools.length === 0) return 'No tools are available now: answer in plain text.';
-  const form =
-    sent.profile.toolCalls === 'text' ? `as ${TEXT_CALL_FORM}` : 'as a real tool call with JSON arguments';
+  const form = sent.profile.toolCalls ? `as ${TEXT_CALL_FORM}` : 'as a real tool call with JSON arguments';
   return `Call one of ${tools.map(({ name }) => name).join(', ')} ${form}, or give your answer.`;
 }

@@ -1,7 +1,7 @@
 import type OpenAI from 'openai';
 import type { EndpointProfile } from '../profile.ts';
 import type { Prompt } from './prompt.ts';
-import type { AssistantTurn } from './turns.ts';
+import { dataUrl, type AssistantTurn, type UserTurn } from './turns.ts';
 
 type Item = OpenAI.Responses.ResponseInputItem;
 
@@ -15,7 +15,7 @@ export function responsesBody(
     model: prompt.model,
     instructions: prompt.system || undefined,
     input: prompt.turns.flatMap((turn): Item[] =>
-      turn.role === 'user' ? [{ role: 'user', content: turn.text }] : assistantItems(turn, profile),
+      turn.role === 'user' ? [userItem(turn)] : assistantItems(turn, profile),
     ),
     tools: tools.length > 0 ? tools : undefined,
     stream: !profile.omitStream,
@@ -27,6 +27,13 @@ export function responsesBody(
   };
 }
 
+function userItem({ text, pictures = [] }: UserTurn): Item {
+  const images = pictures.map(
+    (picture) => ({ type: 'input_image', image_url: dataUrl(picture), detail: 'auto' }) as const,
+  );
+  return { role: 'user', content: images.length > 0 ? [{ type: 'input_text', text }, ...images] : text };
+}
+
 function assistantItems({ text, calls, data }: AssistantTurn, profile: EndpointProfile): Item[] {
   // These, and the phase, go back as they came.
   const reasoning = (profile.omitReasoning ? [] : (data?.reasoningItems ?? [])) as object[] as Item[];
@@ -34,7 +41,7 @@ function assistantItems({ text, calls, data }: AssistantTurn, profile: EndpointP
   // An item's id ties it to the reasoning before it: the provider wants both or neither.
   const withIds = reasoning.length > 0;
   const message = { type: 'message', role: 'assistant', phase } as const;
-  const part = { type: 'output_text' as const, text, annotations: [] };
+  const part = { type: 'output_text' as const, text, annotations: [], logprobs: [] };
   const said: Item =
     withIds && data?.messageId
       ? { ...message, id: data.messageId, status: 'completed', content: [part] }

@@ -11,7 +11,7 @@ export function describeTextProtocol(tools: ToolSpec[]): string {
   return [
     'You have these tools:',
     ...tools.map((tool) =>
-      JSON.stringify({ name: tool.name, description: tool.description, parameters: wireSchema(tool, false) }),
+      JSON.stringify({ name: tool.name, description: tool.description, parameters: wireSchema(tool) }),
     ),
     'To call a tool, write this, with valid JSON inside, once for each call:',
     TEXT_CALL_FORM,

@@ -1,5 +1,6 @@
 import type { ToolSpec } from '@crewline/contracts';
 import { isRecord } from '../json.ts';
+import type { EndpointProfile } from '../profile.ts';
 
 export type JsonSchema = Record<string, unknown>;
 
@@ -59,10 +60,16 @@ const plainSchemas = new WeakMap<JsonSchema, JsonSchema>();
 const nullableSchemas = new WeakMap<JsonSchema, JsonSchema>();
 
 /**
- * Only the keywords that every provider accepts; the rest is checked on our side.
- * `nullable` is for servers that validate calls themselves, and refuse a null in an optional field.
+ * Another program's schema goes as it is, until the endpoint refuses one. Otherwise it keeps only the keywords
+ * that every provider accepts. `nullableOptionals` is for servers that validate calls themselves, and refuse a
+ * null in an optional field.
  */
-export function wireSchema({ parameters }: ToolSpec, nullable: boolean): JsonSchema {
+export function wireSchema({ parameters, isBuiltIn }: ToolSpec, profile: EndpointProfile = {}): JsonSchema {
+  const { reduceSchemas, nullableOptionals: nullable = false } = profile;
+  if (!isBuiltIn && !reduceSchemas && !nullable) {
+    const { $schema: _, ...schema } = parameters;
+    return { type: 'object', properties: {}, ...schema };
+  }
   const cache = nullable ? nullableSchemas : plainSchemas;
   const schema = cache.get(parameters) ?? reduce({ type: 'object', ...parameters }, parameters, nullable, 0);
   cache.set(parameters, schema);

@@ -1,4 +1,10 @@
-import type { AssistantEntry, HistoryEntry, ToolCall } from '@crewline/contracts';
+import {
+  picturesIn,
+  type AssistantEntry,
+  type HistoryEntry,
+  type Picture,
+  type ToolCall,
+} from '@crewline/contracts';
 import { callDataOf, entryDataOf, shortId, type CallData, type EntryData } from '../provider-data.ts';
 
 /** Stands for the name of a call that had none. */
@@ -20,13 +26,27 @@ export interface AssistantTurn {
   data?: EntryData;
 }
 
-export type Turn = { role: 'user'; text: string } | AssistantTurn;
+export interface UserTurn {
+  role: 'user';
+  text: string;
+  pictures?: (Picture & { base64: string })[];
+}
+
+export type Turn = UserTurn | AssistantTurn;
+
+export const dataUrl = ({ mediaType, base64 }: Picture & { base64: string }) =>
+  `data:${mediaType};base64,${base64}`;
 
 /**
  * Pairs every call with exactly one result, in the order of the calls. A turn depends only on what
  * came before it, so a longer history starts with the same bytes and prefix caches hit.
  */
-export function turnsOf(history: HistoryEntry[], origin: string, shortIds: boolean): Turn[] {
+export function turnsOf(
+  history: HistoryEntry[],
+  origin: string,
+  shortIds: boolean,
+  bytes?: ReadonlyMap<string, string>,
+): Turn[] {
   const turns: Turn[] = [];
   const unanswered = new Map<string, AnsweredCall>();
   const usedIds = new Set<string>();
@@ -52,12 +72,19 @@ export function turnsOf(history: HistoryEntry[], origin: string, shortIds: boole
   }
 
   for (const entry of history) {
-    if (entry.role === 'user') turns.push({ role: 'user', text: entry.content });
+    const pictures = picturesIn(entry).map((picture) => ({
+      ...picture,
+      base64: bytes?.get(picture.id) ?? '',
+    }));
+    if (entry.role === 'user') turns.push({ role: 'user', text: entry.content, pictures });
     else if (entry.role === 'assistant') turns.push(assistantTurn(entry));
     else {
       const call = unanswered.get(entry.callId);
       if (call) call.result = entry.content.trim() ? entry.content : '(no output)';
       unanswered.delete(entry.callId);
+      // Few formats allow a picture in a result, so it follows the results.
+      for (const picture of pictures)
+        turns.push({ role: 'user', text: `${picture.name}:`, pictures: [picture] });
     }
   }
   return turns;
@@ -74,10 +101,16 @@ export function alternate(turns: Turn[]): Turn[] {
     if (!turn.text.trim() && !hasCalls(turn)) continue;
     const last = merged.at(-1);
     if (last?.role !== turn.role || hasCalls(last)) merged.push(turn);
-    else merged[merged.length - 1] = { ...turn, text: [last.text, turn.text].filter(Boolean).join('\n\n') };
+    else merged[merged.length - 1] = joined(last, turn);
   }
   if (merged[0]?.role !== 'user') merged.unshift({ role: 'user', text: 'Begin.' });
   const last = merged.at(-1);
   if (last?.role === 'assistant' && !hasCalls(last)) merged.push({ role: 'user', text: 'Continue.' });
   return merged;
+}
+
+function joined(first: Turn, second: Turn): Turn {
+  const text = [first.text, second.text].filter(Boolean).join('\n\n');
+  if (first.role !== 'user' || second.role !== 'user') return { ...second, text };
+  return { role: 'user', text, pictures: [...(first.pictures ?? []), ...(second.pictures ?? [])] };
 }

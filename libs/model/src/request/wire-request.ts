@@ -1,7 +1,9 @@
+import { picturesIn, withoutPictures, type HistoryEntry } from '@crewline/contracts';
 import type { ModelRequest } from '../attempt.ts';
 import { effectiveProfile, type EndpointProfile } from '../profile.ts';
 import { originOf } from '../provider-data.ts';
 import { wireFormats, type Encoded } from '../wire-formats.ts';
+import { withoutStaleThinking } from './claude.ts';
 import type { Prompt } from './prompt.ts';
 import { describeTextProtocol, withCallsAsText } from './text-protocol.ts';
 import { wireSchema } from './tool-schema.ts';
@@ -10,28 +12,32 @@ import { alternate, turnsOf, type Turn } from './turns.ts';
 export interface WireRequest extends Encoded {
   /** The profile that shaped it, with the user's settings and the provider's known needs. */
   profile: EndpointProfile;
+  prompt: Prompt;
   /** The output cap that it carries. */
   cap: number | undefined;
 }
 
 export function wireRequest(request: ModelRequest): WireRequest {
   const profile = effectiveProfile(request.endpoint, request.profile);
-  const prompt = promptOf(request, profile);
-  return { ...wireFormats[profile.api ?? 'chat'](prompt, profile), profile, cap: prompt.cap };
+  const whole = promptOf(request, profile);
+  const prompt = { ...whole, turns: withoutStaleThinking(whole) };
+  return { ...wireFormats[profile.api ?? 'chat'](prompt, profile), profile, prompt, cap: prompt.cap };
 }
 
 function promptOf(request: ModelRequest, profile: EndpointProfile): Prompt {
   const { endpoint, tools } = request;
-  const isText = profile.toolCalls === 'text';
+  const isText = profile.toolCalls !== undefined;
   const protocol = isText && tools.length > 0 ? describeTextProtocol(tools) : '';
   const system = [request.system, protocol].filter(Boolean).join('\n\n');
 
-  let turns = turnsOf(request.history, originOf(endpoint), profile.shortCallIds ?? false);
+  const history = request.history.map((entry) => asSeen(entry, request, profile));
+  let turns = turnsOf(history, originOf(endpoint), profile.shortCallIds ?? false, request.pictures);
   if (isText || (profile.callsNeedTools && tools.length === 0)) turns = turns.flatMap(withCallsAsText);
   if (profile.oneCallPerMessage) turns = turns.flatMap(withOneCallEach);
   if (profile.systemAsUser) turns = [{ role: 'user', text: system }, ...turns];
 
-  const cap = request.maxOutputTokens ?? endpoint.maxOutputTokens ?? profile.defaultCap;
+  const cap =
+    request.maxOutputTokens ?? endpoint.maxOutputTokens ?? profile.defaultCap ?? profile.affordableCap;
   const effort = profile.reasoningOff ? 'none' : endpoint.reasoningEffort;
   return {
     model: endpoint.model,
@@ -40,14 +46,23 @@ function promptOf(request: ModelRequest, profile: EndpointProfile): Prompt {
     tools: (isText ? [] : tools).map((tool) => ({
       name: tool.name,
       description: tool.description,
-      parameters: wireSchema(tool, profile.nullableOptionals ?? false),
+      parameters: wireSchema(tool, profile),
     })),
+    answerSchema: profile.omitAnswerSchema ? undefined : request.answerSchema,
     cap:
-      cap === undefined || profile.capField === 'none' ? undefined : Math.min(cap, profile.largestCap ?? cap),
+      cap === undefined || profile.capField === 'none'
+        ? undefined
+        : Math.min(cap, profile.largestCap ?? cap, profile.affordableCap ?? cap),
     temperature: profile.omitTemperature ? undefined : endpoint.temperature,
     // The setting is passed on as written, since other providers have levels of their own.
     effort: profile.omitReasoningEffort ? undefined : (effort as Prompt['effort']),
   };
+}
+
+function asSeen(entry: HistoryEntry, { pictures }: ModelRequest, profile: EndpointProfile): HistoryEntry {
+  if (profile.omitPictures) return withoutPictures(entry, 'you cannot see pictures');
+  const isStored = picturesIn(entry).every(({ id }) => pictures?.has(id));
+  return isStored ? entry : withoutPictures(entry, 'it is no longer stored');
 }
 
 function withOneCallEach(turn: Turn): Turn[] {

@@ -20,7 +20,8 @@ type Overrides = Partial<Omit<ModelRequest, 'endpoint'>> & {
 };
 
 export function spec(name: string, shape: z.ZodRawShape): ToolSpec {
-  return { name, description: `Does ${name}.`, parameters: z.toJSONSchema(z.object(shape), { io: 'input' }) };
+  const parameters = z.toJSONSchema(z.object(shape), { io: 'input' });
+  return { name, description: `Does ${name}.`, parameters, isBuiltIn: true };
 }
 
 const tools = [

@@ -86,8 +86,13 @@ export function verificationPlan(state: BuildState): VerificationPlan {
       ...flaky.flatMap(({ check }) => check ?? []),
     ],
     survivors: hasTriedMutants ? verification.unnoticed : null,
-    documents: [documentOf(state, 'lists-requirements') ?? []].flat(),
+    documents: [documentOf(state, 'lists-requirements') ?? [], commandsInChecks(state)].flat(),
   };
+}
+
+/** A check that compares a command's output shows how the program is called. */
+export function commandsInChecks(state: BuildState): string[] {
+  return activeChecks(state).flatMap(({ command }) => /\$\(([^()\n]+)\)/.exec(command)?.[1] ?? []);
 }
 
 /** What the gate must remember of this code when it checks it again at `head`, so that one lucky run proves nothing. */

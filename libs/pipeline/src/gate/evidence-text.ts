@@ -4,6 +4,8 @@ import { lines, paragraphs } from '../phases/prompt-parts.ts';
 import type { RepairRequest } from '../tasks/own-tasks.ts';
 import type { Shortfall } from './shortfall.ts';
 
+export const EVIDENCE_TASK = 'Show that the work is right';
+
 export function describeMissing({ unchecked, lacksEvidence, flaky, testerUnrun }: Shortfall): string {
   return lines(
     unchecked.length > 0 && 'These requirements have no evidence:',
@@ -18,7 +20,7 @@ export function evidenceRequest(shortfall: Shortfall, lastWord: string): Omit<Re
   const { unchecked, weakened } = shortfall;
   const missing = describeMissing(shortfall);
   return {
-    title: missing ? 'Show that the work is right' : 'Restore the earlier tests',
+    title: missing ? EVIDENCE_TASK : 'Restore the earlier tests',
     facts: paragraphs(
       missing,
       weakened.length > 0 &&

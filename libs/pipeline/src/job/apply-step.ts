@@ -110,6 +110,7 @@ function applyEvent(change: Change, step: Step, event: StepEvent): void {
       state.archive = 'deleted';
       return;
     case 'replied':
+    case 'model_switched':
     case 'compacted':
     case 'held':
     case 'setback':

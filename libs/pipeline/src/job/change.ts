@@ -7,6 +7,8 @@ export class Change<State extends JobState = JobState> {
   readonly state: State;
   readonly messages: NewMessage[] = [];
   readonly entries: { runId: string; entry: HistoryEntry }[] = [];
+  /** In base64, by id. */
+  readonly pictures = new Map<string, string>();
 
   constructor(
     before: State,

@@ -89,7 +89,8 @@ export interface Rebased extends Survey {
 
 export type TurnEvent =
   /** `heard` is what the model was told beyond the stored history: the first `inboxTaken` of it, steering. */
-  | { type: 'replied'; reply: AssistantEntry; heard: string[]; inboxTaken: number }
+  | { type: 'replied'; reply: AssistantEntry; heard: string[]; inboxTaken: number; blindModel?: string }
+  | { type: 'model_switched'; isOnFallback: boolean; message: string }
   | { type: 'compacted'; compaction: Compaction }
   | { type: 'held'; reason: Reason<WaitCode>; waitMs: number }
   | { type: 'setback'; remedy: Remedy; message: string; waitMs: number; note?: string; windowTokens?: number }

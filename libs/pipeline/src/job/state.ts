@@ -2,6 +2,7 @@
 import { compactionSchema } from '@crewline/agent';
 import {
   agentDefinitionSchema,
+  attachmentSchema,
   baselineSchema,
   budgetStateSchema,
   checkResultSchema,
@@ -68,6 +69,7 @@ const runSchema = z.object({
   /** Failed model calls since the last good one, by remedy. */
   setbacks: z.partialRecord(remedySchema, count),
   wait: z.object({ reason: reasonOf(waitCodes), until: count }).nullable(),
+  isOnFallback: z.boolean().optional(),
 });
 
 export const endedStages = ['succeeded', 'failed', 'skipped', 'cancelled'] as const;
@@ -181,6 +183,9 @@ const triggerSchema = z.object({
 /** What the user asked for. It never changes. */
 const briefSchema = z.object({
   idea: text,
+  attachments: z.array(attachmentSchema).optional(),
+  /** The id of the stored bytes of the attached pictures, which a retry needs again. */
+  pictures: text.optional(),
   approval: z.enum(['required', 'auto']),
   check: text.nullable(),
   protect: texts,

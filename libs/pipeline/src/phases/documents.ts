@@ -18,6 +18,16 @@ export function objectionToPrd(state: BuildState, run: Run, result: string): str
   return 'That is not a PRD: it lists no requirement. Hand over the whole document as the result of task_complete, with each requirement on a line of its own, as in "- FR-1: ...".';
 }
 
+/** Some models write the document as their reply, and hand over only a remark on it. */
+export function documentIn(state: BuildState, run: Run, result: string, said: string): string {
+  const role = run.task === null ? roleOf(state, run) : null;
+  const isDocument = (text: string) =>
+    role === 'lists-requirements' ? parseRequirements(text).length > 0 : /^#+ \S[^]*^#+ \S/m.test(text);
+  const isWriter = role === 'specifies' || role === 'lists-requirements';
+  const isRemark = !isDocument(result) && !CANNOT_BE_BUILT.test(result);
+  return isWriter && isRemark && isDocument(said) ? said.replace(/\s*<\/think>\s*$/, '') : result;
+}
+
 /** Its writer says so, or hands over gaps and no specification. */
 export function cannotBeBuilt(specification: string, gaps: string[]): boolean {
   return (

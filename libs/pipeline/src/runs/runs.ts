@@ -1,6 +1,7 @@
 // The life of a run: it is given work, its calls get their results, and it comes to rest.
 import { noCompaction } from '@crewline/agent';
-import type { Message, ToolResult } from '@crewline/contracts';
+import type { Message, Picture, ToolResult } from '@crewline/contracts';
+import { withAttachments } from '../job/attachments.ts';
 import { about, type Change } from '../job/change.ts';
 import type { OpenCall, Run } from '../job/state.ts';
 
@@ -26,14 +27,16 @@ export function addRun(change: Change, id: string, agent: string, task: number |
 }
 
 /** The pipeline speaks to a run, in the log too. */
-export function instruct(change: Change, run: Run, type: Message['type'], content: string): void {
+export function instruct(change: Change, run: Run, type: Message['type'], text: string): void {
+  const isBriefing = change.isBuild() && run.historyLength === 0;
+  const { content, pictures } = isBriefing ? withAttachments(change.state, run, text) : { content: text };
   change.say('pipeline', run.agent, type, content, about(run));
-  wake(change, run, content);
+  wake(change, run, content, pictures);
 }
 
 /** Gives a run more work, with a fresh allowance of turns. */
-export function wake(change: Change, run: Run, content: string): void {
-  change.remember(run, { role: 'user', content });
+export function wake(change: Change, run: Run, content: string, pictures?: Picture[]): void {
+  change.remember(run, { role: 'user', content, ...(pictures && { pictures }) });
   run.stage = 'thinking';
   run.turns = 0;
 }
@@ -49,9 +52,10 @@ export function isOpen({ status }: OpenCall): boolean {
 export function giveResult(change: Change, run: Run, callId: string, result: ToolResult, sender?: string) {
   const call = run.calls.find(({ id }) => id === callId);
   if (!call || !isOpen(call)) return;
-  const { ok, content } = result;
+  const { ok, content, picture: file } = result;
   call.status = ok ? 'succeeded' : 'failed';
-  change.remember(run, { role: 'tool', callId, ok, content });
+  change.remember(run, { role: 'tool', callId, ok, content, ...(file && { pictures: [file.picture] }) });
+  if (file) change.pictures.set(file.picture.id, file.base64);
   if (sender)
     change.say(sender, run.agent, 'tool_result', content, { ...about(run), tool: call.name, callId, ok });
 }

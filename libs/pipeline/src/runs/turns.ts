@@ -14,13 +14,14 @@ import { setupRunEnded } from '../baseline/baseline.ts';
 import { answered, compactedOnRequest, leftUnanswered } from '../conversation/conversation.ts';
 import { addCheck } from '../gate/added-checks.ts';
 import { recordRemarks } from '../gate/remarks.ts';
+import { noteUnseenPictures } from '../job/attachments.ts';
 import { about, asBuild, type BuildChange, type Change } from '../job/change.ts';
 import { endJob } from '../job/ending.ts';
 import type { TurnEvent } from '../job/events.ts';
 import { askQuestions } from '../job/inputs.ts';
 import { roleOf, SETUP_LANE, TESTER_LANE, workIn } from '../job/lookups.ts';
 import type { BuildState, Run } from '../job/state.ts';
-import { describeFinding, objectionToPrd } from '../phases/documents.ts';
+import { describeFinding, documentIn, objectionToPrd } from '../phases/documents.ts';
 import { phaseRunEnded } from '../phases/phases.ts';
 import { assignTasks, type AssignCall } from '../tasks/assignments.ts';
 import { takeUncoveredNote, workFailed } from '../tasks/tasks.ts';
@@ -45,7 +46,11 @@ export function applyTurn(change: Change, run: Run, event: TurnEvent): void {
       for (const note of event.heard.slice(event.inboxTaken)) {
         change.say('pipeline', run.agent, 'feedback', note, about(run));
       }
+      if (event.blindModel && change.isBuild()) noteUnseenPictures(change, event.blindModel);
       return takeReply(change, run, event.reply);
+    case 'model_switched':
+      Object.assign(run, { isOnFallback: event.isOnFallback, setbacks: {}, windowTokens: null });
+      return change.announce(event.message, { event: 'model_switched', ...about(run) });
     case 'compacted': {
       const how =
         event.compaction.summary?.before === run.compaction.summary?.before ? 'masked' : 'summarised';
@@ -105,7 +110,7 @@ function takeReply(change: Change, run: Run, reply: AssistantEntry): void {
       giveResult(change, run, call.id, { ok: false, content: call.problem }, 'pipeline');
     } else if (call.name === taskCompleteTool.name) {
       const { result, ...remarks } = taskCompleteTool.arguments.parse(call.arguments);
-      run.offeredResult = result;
+      run.offeredResult = change.isBuild() ? documentIn(change.state, run, result, reply.content) : result;
       if (change.isBuild()) recordRemarks(change, run, remarks);
     } else if (change.isBuild() && [addCheckTool.name, reportFindingTool.name].includes(call.name)) {
       logCall(change, run, call, 'pipeline');

@@ -9,7 +9,9 @@ const PNG_SIGNATURE = Buffer.from('89504e470d0a1a0a', 'hex');
 const MAX_BYTES = 10 * 1024 ** 2;
 const MAX_FILES = 10;
 
-export async function collectScreenshots(source: string, target: string): Promise<void> {
+/** Returns the last of them. */
+export async function collectScreenshots(source: string, target: string): Promise<Buffer | undefined> {
+  let last: Buffer | undefined;
   const names = (await readdir(source).catch(() => [])).filter((name) => /^\w[\w-]{0,99}\.png$/.test(name));
   for (const name of names.slice(0, MAX_FILES)) {
     const image = await readPlainFile(join(source, name), MAX_BYTES).catch(() => null);
@@ -18,7 +20,9 @@ export async function collectScreenshots(source: string, target: string): Promis
     const draft = join(target, `${name}.${randomBytes(6).toString('hex')}.partial`);
     await writeFile(draft, image, { flag: 'wx' });
     await rename(draft, join(target, name));
+    last = image;
   }
+  return last;
 }
 
 export async function collectReports(folder: string): Promise<Map<string, string>> {

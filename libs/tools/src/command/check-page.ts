@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { implementTool } from '@crewline/agent';
 import { checkPageTool, shellQuote } from '@crewline/contracts';
+import { readPicture } from '@crewline/pictures';
 import type { SandboxOptions } from '@crewline/sandbox';
 import { EXIT_CODES } from '@crewline/page-check/verdict';
 import type { ToolContext } from '../tool-context.ts';
@@ -24,6 +25,7 @@ export const checkPage = implementTool(
     const args = [`--url=${page || '.'}`, ...(serve ? [`--serve=${serve}`] : []), ...steps];
     const command = `check-page ${args.map(shellQuote).join(' ')}`;
     const result = await runInWorkspace({ command, timeoutMs: TIMEOUT_SECONDS * 1000 }, context);
+    const picture = result.screenshot && (await readPicture('The page after the steps', result.screenshot));
     const lines = [
       result.ending === 'timed_out' &&
         `Stopped after ${TIMEOUT_SECONDS} s. Use fewer steps or a faster server.`,
@@ -32,6 +34,7 @@ export const checkPage = implementTool(
     ];
     // A page that could not be judged is nothing for the model to mend.
     const isAcceptable = result.exitCode === EXIT_CODES.passed || result.exitCode === EXIT_CODES.not_checked;
-    return { ok: isAcceptable && !result.excess, content: lines.filter(Boolean).join('\n') };
+    const content = lines.filter(Boolean).join('\n');
+    return { ok: isAcceptable && !result.excess, content, ...(typeof picture === 'object' && { picture }) };
   },
 );

@@ -1,12 +1,21 @@
 import { implementTool } from '@crewline/agent';
-import { plural, readFileTool, ToolError } from '@crewline/contracts';
+import {
+  describeSize,
+  limits as sizes,
+  plural,
+  readFileTool,
+  ToolError,
+  type ToolResult,
+} from '@crewline/contracts';
+import { isPictureName, readPicture } from '@crewline/pictures';
 import { cutToPage, limits } from './limits.ts';
 import { escapeBytes, scanLines } from './lines.ts';
-import { withPlace, type FileContext } from './place.ts';
-import { notText, withTextFile } from './text-file.ts';
+import { withPlace, type FileContext, type Place } from './place.ts';
+import { notText, openFile, withTextFile } from './text-file.ts';
 
 export const readFile = implementTool(readFileTool, (input, context: FileContext) =>
   withPlace(context, input.file_path, async (place) => {
+    if (isPictureName(place.shown)) return lookAt(place);
     const first = Math.max(input.offset ?? 1, 1);
     const range = { first, last: first + (input.limit ?? Infinity) - 1, column: input.column ?? 1 };
     const { kept, totalLines, isText } = await withTextFile(place, limits.readBytes, (handle) =>
@@ -31,6 +40,17 @@ export const readFile = implementTool(readFileTool, (input, context: FileContext
     return { ok: false, content: `[${notText(place)} Below, \\xNN stands for one byte.]\n${page}` };
   }),
 );
+
+async function lookAt(place: Place): Promise<ToolResult> {
+  await using handle = await openFile(place);
+  const { size } = await handle.stat();
+  const file =
+    size > sizes.pictureBytes
+      ? `is larger than the limit of ${describeSize(sizes.pictureBytes)}`
+      : await readPicture(place.shown, await handle.readFile());
+  if (typeof file === 'string') throw new ToolError(`${place.shown} ${file}.`);
+  return { ok: true, content: `[${place.shown} is a picture of ${describeSize(size)}.]`, picture: file };
+}
 
 interface Range {
   first: number;

@@ -43,7 +43,8 @@ export async function connectToWork(
   throw new SetupError(
     flags.local
       ? `The stack at ${connection.url} runs without --local. Start it again with --local, or leave the flag out.`
-      : `${modelProblem(settings) ?? 'The running stack was started without a model.'} Then start \`crewline up\` again.`,
+      : (modelProblem(settings) ??
+          'The running stack has no model. Put its settings into .env, or start `crewline up` again.'),
   );
 }
 

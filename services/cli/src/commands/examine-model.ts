@@ -28,11 +28,12 @@ export async function examineModel({ endpoint, contextTokens }: ModelSettings): 
   const history: HistoryEntry[] = [
     { role: 'user', content: `${PADDING}\nCall task_complete with the result "ok".` },
   ];
+  const isPlain = endpoint.toolCalls === 'plain';
   const request = {
     endpoint: impatient(endpoint),
     system: 'You are being tested.',
     history,
-    tools: [toolSpec(taskCompleteTool)],
+    tools: isPlain ? [] : [toolSpec(taskCompleteTool)],
   };
   const profile: EndpointProfile = {};
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
@@ -65,10 +66,11 @@ export async function examineModel({ endpoint, contextTokens }: ModelSettings): 
         return finding('failed', `${outcome.message} Choose a model that supports tool calls.`);
       case 'reply':
         if (warning) return finding('failed', warning);
+        if (isPlain) return finding('ok', 'It answered. It is asked for plain replies, and calls no tools.');
         if (outcome.entry.calls.length === 0) {
           return finding(
             'failed',
-            'It answered without calling the tool. Choose a model with tool support, or set CREWLINE_TOOL_CALLS=text.',
+            'It answered without calling the tool. Choose a model with tool support, or set CREWLINE_TOOL_CALLS to text or plain.',
           );
         }
         if (profile.toolCalls === 'text') {

@@ -18,6 +18,7 @@ import { repeated, withSetupFlags } from './setup-flags.ts';
 function withJobFlags(command: Command): Command {
   return withDeliveryFlags(withAttemptsFlag(withSetupFlags(withBudgetFlags(command))))
     .option('-f, --file <path>', 'read the idea from a file, or with - from standard input')
+    .option('--attach <file>', 'a picture or a text document that belongs to the idea (repeatable)', repeated)
     .option('-y, --yes', 'ask nothing: take each default and approve the specification')
     .option('--check <command>', 'a shell command that must pass on the result')
     .option(

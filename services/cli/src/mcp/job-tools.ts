@@ -51,6 +51,10 @@ function addPostingTools(add: AddTool): void {
           .optional()
           .describe("What to build, in the user's words. Needed unless there is an issue"),
         issue: z.string().optional().describe("An issue's URL, which gives the idea and the repository"),
+        attach: z
+          .array(z.string())
+          .optional()
+          .describe('Paths of pictures or text documents that belong to the idea'),
         approval: z
           .enum(['required', 'auto'])
           .default('required')

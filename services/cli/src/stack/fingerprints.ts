@@ -2,14 +2,21 @@ import type { Settings } from '@crewline/settings';
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 
-/** What services read once, at their start, and what a user expects to apply to the command in hand. */
-const SERVICE_SETTING = /^(OPENAI_|CREWLINE_(MODEL_|RATE_LIMIT_|SANDBOX|BUDGET_|CONTEXT_|TOOL_CALLS))/;
+/** What a user expects to apply to the command in hand. Agents read these again when their files change. */
+const MODEL_SETTING = /^(OPENAI_|CREWLINE_(MODEL_|FALLBACK_|CONTEXT_|TOOL_CALLS))/;
+/** And these are read once, at the start. */
+const START_SETTING = /^CREWLINE_(RATE_LIMIT_|SANDBOX|BUDGET_|PIPELINE)/;
 
-/** A digest of each setting that is given, by its name. */
-export function fingerprintsOf({ environment, config }: Settings): Record<string, string> {
-  const given = Object.entries(environment).filter(([name]) => SERVICE_SETTING.test(name));
-  if (existsSync(environment.CREWLINE_CONFIG ?? 'crewline.yaml'))
-    given.push(['crewline.yaml', JSON.stringify(config)]);
+/** A digest of each setting that is in force, by its name. */
+export function fingerprintsOf(atStart: Settings, latest = atStart): Record<string, string> {
+  const given = [
+    ...Object.entries(atStart.environment).filter(([name]) => START_SETTING.test(name)),
+    ...Object.entries(latest.environment).filter(([name]) => MODEL_SETTING.test(name)),
+  ];
+  if (existsSync(atStart.environment.CREWLINE_CONFIG ?? 'crewline.yaml')) {
+    const { defaults: _, prices: __, ...rest } = atStart.config;
+    given.push(['crewline.yaml', JSON.stringify([rest, latest.config.defaults, latest.config.prices])]);
+  }
   return Object.fromEntries(
     given.map(([name, value]) => [name, createHash('sha256').update(value).digest('hex')]),
   );

@@ -1,6 +1,6 @@
 import { agentNames, modelVariables, SetupError, type ServiceName } from '@crewline/contracts';
-import { ensureProgram, freePort, prepareLocalModel } from '@crewline/programs';
-import { modelKeyNames, type Environment, type Settings } from '@crewline/settings';
+import { ensureProgram, freePort, prepareLocalModel, type LocalModel } from '@crewline/programs';
+import { FROM_FILES, modelKeyNames, type Environment, type Settings } from '@crewline/settings';
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { redisSocket } from './data-folder.ts';
@@ -32,6 +32,7 @@ export class Stack {
   #gateway: Promise<string> | undefined;
   #executor: Promise<void> | undefined;
   #agents: Promise<void> | undefined;
+  #localModel: Promise<LocalModel> | undefined;
 
   constructor(private readonly options: StackOptions) {}
 
@@ -55,14 +56,16 @@ export class Stack {
   }
 
   async #startGateway(): Promise<string> {
-    const { settings, mayMove } = this.options;
+    const { settings, mayMove, local } = this.options;
+    const pipeline =
+      settings.environment.CREWLINE_PIPELINE ?? (local ? (await this.#prepareLocalModel()).pipeline : '');
     const { CREWLINE_HOST: host, CREWLINE_PORT: wanted } = settings;
     const mayChoose = wanted === 0 || (mayMove && !settings.environment.CREWLINE_PORT);
     const reachable = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host;
     for (let tries = 1; ; tries++) {
       const port = (tries === 1 && wanted) || (await freePort());
       try {
-        await this.#startService('gateway', { CREWLINE_PORT: String(port) });
+        await this.#startService('gateway', { CREWLINE_PORT: String(port), CREWLINE_PIPELINE: pipeline });
         return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
       } catch (error) {
         const isTaken = error instanceof SetupError && error.message.startsWith('Port ');
@@ -90,17 +93,21 @@ export class Stack {
     const replicas = agentNames.flatMap((name) =>
       Array.from({ length: name === 'coder' ? coders : 1 }, () => name),
     );
-    await Promise.all(replicas.map((name) => this.#startService(name, model)));
+    const { config } = settings;
+    const free = local && { [(await this.#prepareLocalModel()).name]: { input: 0, output: 0 } };
+    const priced = { ...config, prices: { ...free, ...config.prices } };
+    await Promise.all(replicas.map((name) => this.#startService(name, model, priced)));
+  }
+
+  #prepareLocalModel(): Promise<LocalModel> {
+    const { CREWLINE_LOCAL_MODEL: model, environment } = this.options.settings;
+    const hub = { url: environment.HF_ENDPOINT, token: environment.HF_TOKEN };
+    return (this.#localModel ??= prepareLocalModel({ ...this.#fetching(), model, hub }));
   }
 
   async #startLocalModel(): Promise<Environment> {
     const { settings, log, report } = this.options;
-    const { HF_ENDPOINT: url, HF_TOKEN: token } = settings.environment;
-    const model = await prepareLocalModel({
-      ...this.#fetching(),
-      model: settings.CREWLINE_LOCAL_MODEL,
-      hub: { url, token },
-    });
+    const model = await this.#prepareLocalModel();
     const port = await freePort();
     report(`Loading ${model.name}`);
     const key = randomBytes(32).toString('hex');
@@ -111,7 +118,11 @@ export class Stack {
       [settings.config.defaults.apiKeyEnv ?? 'OPENAI_API_KEY']: key,
       OPENAI_MODEL: model.name,
       CREWLINE_CONTEXT_TOKENS: String(model.contextTokens),
-      CREWLINE_TOOL_CALLS: model.toolCalls === 'text' ? 'text' : '',
+      CREWLINE_TOOL_CALLS:
+        settings.CREWLINE_TOOL_CALLS ?? (model.toolCalls === 'native' ? '' : model.toolCalls),
+      CREWLINE_FALLBACK_MODEL: '',
+      // An edit to .env must not send the job to the model that is named there.
+      [FROM_FILES]: '',
       // On a laptop's processor a long prompt takes minutes, and requests queue behind each other.
       CREWLINE_MODEL_TIMEOUT_SECONDS: String(settings.CREWLINE_MODEL_TIMEOUT_SECONDS ?? 3_600),
     };
@@ -133,7 +144,11 @@ export class Stack {
   }
 
   /** A service gets the settings as they were read here, without model keys unless `extra` holds them. */
-  async #startService(name: ServiceName, extra: Environment = {}): Promise<void> {
+  async #startService(
+    name: ServiceName,
+    extra: Environment = {},
+    config = this.options.settings.config,
+  ): Promise<void> {
     const { settings, log } = this.options;
     const keyNames = modelKeyNames(settings);
     const shared = Object.entries(settings.environment).filter(([variable]) => !keyNames.includes(variable));
@@ -144,7 +159,7 @@ export class Stack {
       REDIS_URL: await this.#redisUrl(),
       ...extra,
     };
-    await this.#start(this.#services, serviceProcess(name, env, settings.config, log));
+    await this.#start(this.#services, serviceProcess(name, env, config, log));
   }
 
   async #start(group: Supervised[], spec: ProcessSpec): Promise<void> {

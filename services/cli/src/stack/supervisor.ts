@@ -1,5 +1,5 @@
 import { errorMessage } from '@crewline/contracts';
-import { ensureAccessKey, modelProblem, type Settings } from '@crewline/settings';
+import { ensureAccessKey, liveSettings, modelProblem, type Settings } from '@crewline/settings';
 import type { FileLock } from '@crewline/workspace';
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
@@ -41,12 +41,15 @@ export async function supervise({ settings, lock, onReady, ...options }: Supervi
   const fail = (failure: unknown) => end({ drainMs: 0, failure });
   const endIfUnused = () => !isLasting && clients.size === 0 && end({ drainMs: 0 });
 
+  const latest = liveSettings(settings, modelProblem);
+
   async function provide({ workers }: StackRequest): Promise<Ready> {
     const [url] = await Promise.all([
       stack.gateway(),
       workers && stack.executor(),
       workers === true && stack.agents(),
     ]);
+    const current = options.local ? settings : latest().settings;
     const keys = settings.CREWLINE_ACCESS_KEYS;
     const givenKey = (keys.find(({ name }) => name === 'admin') ?? keys[0])?.key;
     return {
@@ -55,8 +58,8 @@ export async function supervise({ settings, lock, onReady, ...options }: Supervi
       isKeyGenerated: !givenKey,
       isLasting,
       local: options.local,
-      hasModel: options.local || !modelProblem(settings),
-      fingerprints: fingerprintsOf(settings),
+      hasModel: options.local || !modelProblem(current),
+      fingerprints: fingerprintsOf(settings, current),
     };
   }
 

@@ -1,5 +1,5 @@
 // The jobs of one pull request form a line. Only one runs at a time, and together they have one budget.
-import { jobRequestSchema, plural } from '@crewline/contracts';
+import { budgetedTokens, jobRequestSchema, plural } from '@crewline/contracts';
 import { hasUncheckedWork, Refusal, totalUsage, type BuildState } from '@crewline/pipeline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { typeidUnboxed } from 'typeid-js';
@@ -80,8 +80,8 @@ async function startRound(
 ): Promise<BuildState | string> {
   const poster = { gateway, caller: { name: parent.owner, seesAll: false } };
   const { round = 0, spent: before = { tokens: 0, usd: 0 } } = latest.brief.trigger ?? {};
-  const { totalTokens, costUsd } = totalUsage(latest);
-  const spent = { tokens: before.tokens + totalTokens, usd: before.usd + (costUsd ?? 0) };
+  const usage = totalUsage(latest);
+  const spent = { tokens: before.tokens + budgetedTokens(usage), usd: before.usd + (usage.costUsd ?? 0) };
   const whole = budgetFor(poster, rules.budget);
   const budget = {
     tokens: whole.tokens - spent.tokens,

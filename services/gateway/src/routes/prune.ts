@@ -26,7 +26,8 @@ async function findUnused(gateway: Gateway, caller: Caller, before: number) {
   const needed = new Set<unknown>();
   for await (const { id, owner, ending, brief, archive, webhooks } of everyJob(gateway)) {
     if (!ending)
-      for (const used of [...brief.sources.map((source) => source.id), brief.credentials]) needed.add(used);
+      for (const used of [...brief.sources.map((source) => source.id), brief.credentials, brief.pictures])
+        needed.add(used);
     else if (isCallers(owner) && ending.at <= before && archive !== 'due' && webhooks.length === 0)
       old.push(id);
   }

@@ -1,0 +1,2 @@
+export { readAttachment } from './read-attachment.ts';
+export { isPictureName, readPicture } from './read-picture.ts';
