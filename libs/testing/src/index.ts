@@ -6,3 +6,4 @@ export * from './scripts.ts';
 export * from './small-disk.ts';
 export * from './test-redis.ts';
 export * from './test-stack.ts';
+export { ClaudeStandIn } from './claude-stand-in.ts';

@@ -78,7 +78,10 @@ export class ScriptedModel {
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const raw = await text(request);
     const body = JSON.parse(raw) as ModelCall['body'] & { model: string };
-    const { messages } = body;
+    // A message with pictures or cache marks comes in parts.
+    const textOf = (content: unknown) =>
+      Array.isArray(content) ? content.map((part: { text?: string }) => part.text ?? '').join('') : content;
+    const messages = body.messages.map((one) => ({ ...one, content: textOf(one.content) as string | null }));
     const opening = messages.find(({ role }) => role === 'user')?.content ?? '';
     const lastReply = messages.findLastIndex(({ role }) => role === 'assistant');
     const call: ModelCall = {
