@@ -4,6 +4,7 @@ import type { Settings } from '@crewline/settings';
 import { until } from '@crewline/testing';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { askBareModel, BARE } from './bare-model.ts';
 import { startStack, type EvalStack } from './eval-stack.ts';
 import type { HiddenTests } from './hidden-tests.ts';
 import type { EvalJob } from './jobs.ts';
@@ -35,7 +36,10 @@ export async function scoreAttempt(attempt: Attempt, rig: Rig): Promise<Score> {
   };
   try {
     await requireTestable(job, rig.hiddenTests);
-    Object.assign(score, await build(attempt, rig));
+    Object.assign(
+      score,
+      await (pipeline === BARE ? askBareModel(attempt, rig.settings) : build(attempt, rig)),
+    );
     if (score.outcome === 'not_run') return score;
     return {
       ...score,

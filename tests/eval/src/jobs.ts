@@ -31,11 +31,13 @@ function loadJob(name: string): EvalJob {
   };
 }
 
-/** No names mean every job. */
-export function loadJobs(names: string[]): EvalJob[] {
+/** No names mean every job that is for a capable model, or with `isSmall` every other one. */
+export function loadJobs(names: string[], isSmall = false): EvalJob[] {
   const known = readdirSync(JOBS_FOLDER).filter((name) => existsSync(join(JOBS_FOLDER, name, 'idea.md')));
   const unknown = names.find((name) => !known.includes(name));
   if (unknown !== undefined)
     throw new SetupError(`There is no job ${JSON.stringify(unknown)}. The jobs are ${known.join(', ')}.`);
-  return (names.length > 0 ? [...new Set(names)] : known).map(loadJob);
+  return (
+    names.length > 0 ? [...new Set(names)] : known.filter((name) => name.startsWith('small-') === isSmall)
+  ).map(loadJob);
 }

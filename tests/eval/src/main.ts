@@ -23,6 +23,7 @@ interface Flags {
   parallel: number;
   out?: string;
   local?: boolean;
+  small?: boolean;
   selfCheck?: boolean;
   report?: string;
   replay?: boolean;
@@ -81,7 +82,7 @@ async function tryPlantedBugs(out: string, flags: Flags): Promise<boolean> {
 async function main(names: string[], flags: Flags): Promise<boolean> {
   if (flags.replay) return replayCommits(names, flags);
   if (flags.bugs) return tryPlantedBugs(flags.bugs, flags);
-  const jobs = loadJobs(names);
+  const jobs = loadJobs(names, flags.small);
   if (flags.selfCheck) {
     await using hiddenTests = await HiddenTests.open(loadSettings());
     const trials = (
@@ -100,10 +101,15 @@ async function main(names: string[], flags: Flags): Promise<boolean> {
 const command = new Command('npm run eval --')
   .description('Has the configured model build a suite of jobs, and judges the results by hidden tests.')
   .argument('[job...]', 'folders of tests/eval/jobs (default: all); with --replay, pairs of DIR COMMIT')
-  .option('--pipeline <names>', 'the pipelines to compare, separated by commas', 'default,quick')
+  .option(
+    '--pipeline <names>',
+    'the pipelines to compare, separated by commas; `bare` is the model alone',
+    'default,quick',
+  )
   .option('--parallel <n>', 'how many jobs run at once', wholeNumber, 1)
   .option('--out <folder>', "keep each job's result, log, requests and score")
   .option('--local', 'use an open model on this machine')
+  .option('--small', 'take the five jobs for small models in place of the others')
   .option('--self-check', 'try the hidden tests on the references and on an empty project, with no model')
   .addOption(
     new Option('--report <folder>', 'run nothing; report what --out has kept').conflicts([

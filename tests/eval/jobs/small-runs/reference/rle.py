@@ -1,0 +1,4 @@
+import itertools
+import sys
+
+print("".join(f"{sign}{len(list(run))}" for sign, run in itertools.groupby(sys.argv[1])))
