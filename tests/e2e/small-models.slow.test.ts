@@ -102,6 +102,27 @@ describe.concurrent('in plain replies', () => {
     expect(plain.model.callsFor(job.idea).at(-1).opening).toMatch(/abs\(int[^]*Not done yet/);
   });
 
+  test("no file of the user's is replaced by a guess or by a part of it", async () => {
+    const lib = Array.from({ length: 20 }, (_, index) => `VALUE_${index} = ${index}\n`).join('');
+    const file = (path, code) => `${path}\n\`\`\`python\n${code}\`\`\`\n`;
+    const replies = [
+      file('src/lib.py', 'X = 1\n'),
+      file('src/lib.py', 'VALUE_0 = 5\n'),
+      file('double.py', RIGHT) + file('src/new.py', 'Y = 2\n'),
+    ];
+    const small = smallModel([]);
+    const coder = (call) => {
+      if (call.body.messages[0].content.startsWith('Name the files')) return 'double.py';
+      return call.body.response_format ? small(call) : replies.shift();
+    };
+    const job = await build(coder, { files: { 'double.py': WORDY, 'src/lib.py': lib } });
+    expect([job.verification.status, job.usage.requests]).toEqual(['passed', 5]);
+    expect(await Promise.all(['lib', 'new'].map((name) => plain.text(job, `code/src/${name}.py`)))).toEqual([
+      lib,
+      'Y = 2\n',
+    ]);
+  });
+
   test('existing code is shown before it is replaced', async () => {
     const job = await build(smallModel([RIGHT]), { files: { 'double.py': WORDY, 'lib.py': 'KEPT = 1\n' } });
     expect([job.reason, job.verification.status]).toEqual([null, 'passed']);

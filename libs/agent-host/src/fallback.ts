@@ -28,6 +28,9 @@ export async function withFallback(
   if (outage !== null) {
     const outcome = await takeTurn(fallback);
     const { event } = outcome;
+    // Going back while the fallback's failures are still being counted would start the count again, for ever.
+    if (event.type === 'setback')
+      await first.memory.beginOutage(outage, OUTAGE_SECONDS + Math.ceil(event.waitMs / 1000));
     if (event.type !== 'paused' || !event.reason.code.startsWith('model_')) return outcome;
     // A resume then begins with the first model.
     await first.memory.endOutage();

@@ -10,7 +10,7 @@ import {
   type StepContext,
   type StepHandler,
 } from '@crewline/runtime';
-import { liveSettings, modelFor, type Settings } from '@crewline/settings';
+import { endpointsOf, liveSettings, modelFor, type Settings } from '@crewline/settings';
 import { withFallback } from './fallback.ts';
 import { MeteredModel } from './metered-model.ts';
 import { stopRun } from './remedies.ts';
@@ -40,11 +40,8 @@ function turnHandler(agent: Agent, others: Agent[], settings: Settings, redis: R
   };
   const store = new JobStore(redis);
   // A key that is written wrongly stops the service here, with its name.
-  const checkKeys = (given: Settings) => {
-    for (const name of [agent.name, ...Object.keys(given.config.agents)]) modelFor(given, name);
-  };
-  checkKeys(settings);
-  const latest = liveSettings(settings, checkKeys);
+  endpointsOf(settings);
+  const latest = liveSettings(settings);
 
   const handle = async (context: StepContext, current: Settings): Promise<StepOutcome> => {
     const { state, step } = context;

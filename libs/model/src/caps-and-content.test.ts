@@ -122,6 +122,19 @@ describe('a picture', () => {
     expect((messages ?? input).at(-1).content.at(-1)).toMatchObject(part);
   });
 
+  test('gives way to later ones where the endpoint limits their number', async () => {
+    await using server = await testEndpoint(
+      refuse(400, 'At most 1 image(s) may be provided in one request.'),
+    );
+    const two = [{ ...history[0], pictures: [{ ...picture, name: 'old.png' }] }, ...history.slice(1)];
+    const { learned } = outcomeOf('adapt', await server.call({ history: two, pictures }));
+    await server.call({ history: two, pictures, profile: learned });
+    expect(JSON.stringify(server.requests[1].body).match(/QUJD|\w+.png is not shown/g)).toEqual([
+      'old.png is not shown',
+      'QUJD',
+    ]);
+  });
+
   test.for([
     [400, 'Invalid content type. image_url is only supported by certain models.'],
     [400, 'messages[3].content must be a string'],

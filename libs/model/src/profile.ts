@@ -44,6 +44,7 @@ export const endpointProfileSchema = z.object({
   reduceSchemas: flag,
   omitAnswerSchema: flag,
   omitPictures: flag,
+  maxPictures: learned(z.number().int().positive()),
   /** Claude caches only up to the breakpoints that a request marks. */
   isClaude: flag,
   omitCacheMarks: flag,

@@ -3,6 +3,8 @@ import { createHash } from 'node:crypto';
 
 /** Providers scale a larger picture down to about this. */
 const LONGEST_SIDE = 1_568;
+/** Some providers refuse a smaller one. */
+const SHORTEST_SIDE = 32;
 /** A screenshot stays sharp as PNG. A photograph would be too large. */
 const LARGEST_PNG_BYTES = 400 * 1024;
 
@@ -29,7 +31,14 @@ export async function readPicture(name: string, bytes: Uint8Array): Promise<Pict
     })
       .resize(LONGEST_SIDE, LONGEST_SIDE, { fit: 'inside', withoutEnlargement: true })
       .flatten({ background: 'white' });
-    const png = await scaled.png().toBuffer({ resolveWithObject: true });
+    let png = await scaled.png().toBuffer({ resolveWithObject: true });
+    const [right = 0, bottom = 0] = [png.info.width, png.info.height].map((side) =>
+      Math.max(0, SHORTEST_SIDE - side),
+    );
+    if (right + bottom > 0)
+      png = await sharp(png.data)
+        .extend({ right, bottom, background: 'white' })
+        .toBuffer({ resolveWithObject: true });
     const isPng = png.data.length <= LARGEST_PNG_BYTES;
     const data = isPng ? png.data : await sharp(png.data).jpeg({ quality: 80 }).toBuffer();
     const id = createHash('sha256').update(data).digest('hex').slice(0, 32);

@@ -22,4 +22,4 @@ export { readTextFile } from './text-file.ts';
 export { isLoopback } from './values.ts';
 export { isSetting } from './variables.ts';
 export { filesOf, FROM_FILES } from './file-stamp.ts';
-export { liveSettings } from './live-settings.ts';
+export { endpointsOf, liveSettings } from './live-settings.ts';

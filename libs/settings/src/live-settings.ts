@@ -1,13 +1,14 @@
-import { SetupError } from '@crewline/contracts';
+import { agentNames, SetupError, TESTER_AGENT } from '@crewline/contracts';
 import { ALREADY_READ, readSources } from './environment.ts';
 import { filesOf, FROM_FILES, stampOf } from './file-stamp.ts';
+import { modelFor } from './model-settings.ts';
 import { loadSettings, type Settings } from './settings.ts';
 
 /**
- * The settings as their files now have them. After an edit that cannot be read, or that `check` refuses, the
+ * The settings as their files now have them. After an edit that cannot be read, the
  * last good ones stay, and `problem` says why.
  */
-export function liveSettings(first: Settings, check: (settings: Settings) => void) {
+export function liveSettings(first: Settings) {
   const latest: { settings: Settings; problem: string | null } = { settings: first, problem: null };
   let files = filesOf(first.environment);
   const fromFiles = [ALREADY_READ, FROM_FILES, ...(files?.names ?? [])];
@@ -21,7 +22,7 @@ export function liveSettings(first: Settings, check: (settings: Settings) => voi
     files = { ...files, stamp };
     try {
       const settings = loadSettings(readSources(shell).environment);
-      check(settings);
+      requireKeysAtHome(first, settings);
       files = filesOf(settings.environment);
       return Object.assign(latest, { settings, problem: null });
     } catch (error) {
@@ -29,4 +30,24 @@ export function liveSettings(first: Settings, check: (settings: Settings) => voi
       return Object.assign(latest, { problem: error.message });
     }
   };
+}
+
+/** Throws for a key that is written wrongly. */
+export function endpointsOf(settings: Settings) {
+  return [...agentNames, TESTER_AGENT, ...Object.keys(settings.config.agents)]
+    .map((name) => modelFor(settings, name))
+    .flatMap((choice) => (choice.ok ? [choice.endpoint, choice.fallback?.endpoint ?? []].flat() : []))
+    .map(({ apiKey, baseUrl }) => ({ apiKey, origin: new URL(baseUrl).origin }));
+}
+
+/** An edit may be half done, or may leave a key of the environment in force. */
+function requireKeysAtHome(first: Settings, edited: Settings): void {
+  const known = endpointsOf(first);
+  for (const { apiKey, origin } of endpointsOf(edited)) {
+    const homes = known.filter((endpoint) => apiKey && endpoint.apiKey === apiKey);
+    if (homes.length > 0 && !homes.some((home) => home.origin === origin))
+      throw new SetupError(
+        `${origin} would get the key that was given for ${homes[0]?.origin}. Change the key too, or restart.`,
+      );
+  }
 }

@@ -1,10 +1,11 @@
 // A small model cannot write a test file that is right, but it can list commands and what they print.
-import { said, shellQuote, type ToolCall } from '@crewline/contracts';
+import { runCommandTool, said, shellQuote, type ToolCall } from '@crewline/contracts';
 import { attachedDocuments, paragraphs, requirementsOf, type BuildState } from '@crewline/pipeline';
 import * as z from 'zod';
-import { type Move } from './move.ts';
+import { callOf, type Move } from './move.ts';
 
 const MAX_EXAMPLES = 4;
+const TRIAL_SECONDS = 20;
 const EXAMPLES_TOKENS = 1_024;
 
 const exampleSchema = z.object({
@@ -20,8 +21,8 @@ const EXAMPLES_PROMPT =
   '"prints": exactly what it prints, "fails": true if it must end with an error}]}. ' +
   'First copy each example that the request gives. Then add one easy example for each other rule in the request.';
 
-/** What Python, Node and Go print when a program crashes. It also serves as a pattern for grep. */
-export const CRASH = /Traceback|line [0-9]+$|^Node.js v|^panic:|open file/m;
+/** What Python, Node, Go, Rust and Java print when a program crashes. It also serves as a pattern for grep. */
+export const CRASH = /Traceback|line [0-9]+$|^Node.js v|^panic:|panicked|in thread|open file/m;
 
 export const usersWords = (state: BuildState) =>
   paragraphs(state.brief.idea, attachedDocuments(state), ...state.steering);
@@ -86,7 +87,10 @@ export function isUsersOwn({ command, prints, fails }: Example, state: BuildStat
 
 /** A command that shows what the program printed, and exits 0 if that is right. */
 export function checkFor({ command, prints, fails }: Example): string {
-  if (!fails) return `out=$(${command}); echo "$out"; test "$out" = ${shellQuote(prints.trimEnd())}`;
+  if (!fails) return `out=$(${command}) && echo "$out" && test "$out" = ${shellQuote(prints.trimEnd())}`;
   const isCalm = `! grep -Eq ${shellQuote(CRASH.source)} <<<"$out"`;
-  return `out=$(${command} 2>&1); status=$?; echo "$out"; test $status != 0 && ${isCalm}`;
+  return `out=$(${command} 2>&1); status=$?; echo "$out"; ((status > 0 && status < 126)) && ${isCalm}`;
 }
+
+export const trialCall = (example: Example) =>
+  callOf(runCommandTool, { command: checkFor(example), timeout_seconds: TRIAL_SECONDS });

@@ -32,6 +32,11 @@ test('commands, output and snippets beside the file are not files', () => {
   expect(named(reply.join('\n'))).toEqual({ 'temp.py': `${code}\n` });
 });
 
+test('a sentence that names the file before its usage does not make the usage the file', () => {
+  const reply = `Here:\n${block('python', 'def convert(c):\n    return c')}\nImport temp.py like this:\n${block('python', 'import temp')}`;
+  expect(named(reply)['temp.py']).toContain('def convert');
+});
+
 test('a longer fence holds a shorter one', () => {
   expect(named(`README.md\n\`\`\`\`md\n${block('sh')}\n\`\`\`\``)).toEqual({
     'README.md': `${block('sh')}\n`,

@@ -41,9 +41,9 @@ function fits(language: string, path: string): boolean {
 }
 
 /**
- * A block is named on its fence, in the line before it or in a first comment. One that is not is the only file of
- * its language that a request names. That guess yields to any named block, and among guesses the longest wins,
- * since the others show how to use it.
+ * A block is named on its fence, on a line of its own before it, or in a first comment. One that is not is the only
+ * file of its language that the sentence before it, or else a request, names. That guess yields to any named block,
+ * and among guesses the longest wins, since the others show how to use it.
  */
 export function filesIn(reply: string, ...requests: string[]): Map<string, string> {
   const [named, guessed] = [new Map<string, string>(), new Map<string, string>()];
@@ -59,12 +59,8 @@ export function filesIn(reply: string, ...requests: string[]): Map<string, strin
     };
     const comment = NAMING_COMMENT.exec(content.split('\n', 1)[0] ?? '')?.[1];
     const [label] = pathsIn(lineBefore).filter((path) => BARE.test(lineBefore.replace(path, '')));
-    const name =
-      only(info.replace(':', ' ')) ??
-      label ??
-      only(comment ?? '') ??
-      (language ? only(lineBefore) : undefined);
-    const path = name ?? (language ? requests.map(only).find(Boolean) : undefined);
+    const name = only(info.replace(':', ' ')) ?? label ?? only(comment ?? '');
+    const path = name ?? (language ? [lineBefore, ...requests].map(only).find(Boolean) : undefined);
     const files = name ? named : guessed;
     if (path && content.trim() && content.length > (files.get(path)?.length ?? 0)) files.set(path, content);
   }

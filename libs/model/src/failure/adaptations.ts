@@ -71,13 +71,20 @@ const RULES: Rule[] = [
     change: 'reasoning is off, as the endpoint refuses it together with tools',
   },
   {
+    when: [/(?:at most|up to|maximum(?: of)?|more than) [1-9]\d* images?/i],
+    learn: (_sent, _request, text) => ({ maxPictures: numberIn(text, /(\d+) images?/i) }),
+    change: 'only the latest pictures are sent',
+  },
+  {
     when: [
       /\bimages?\b|image_url|input_image|\bvision\b|multi-?modal|mmproj|content\W{0,3} (?:must|should) be a (?:valid )?string/i,
-      new RegExp(`${REFUSED.source}|no endpoints|not a multi|missing data|at most 0|should be`, 'i'),
+      new RegExp(
+        `${REFUSED.source}|no endpoints|not a multi|missing data|at most 0|should be|could not|too many`,
+        'i',
+      ),
     ],
-    learn: (_sent, _request, text) =>
-      /exceed|too (?:large|many)|could not process/i.test(text) ? {} : { omitPictures: true },
-    change: 'pictures are left out, as the model cannot see them',
+    learn: { omitPictures: true },
+    change: 'pictures are left out, as the endpoint refuses them',
   },
   refusedField(
     /cache_control|content\W{0,3} (?:must|should) be a (?:valid )?string/i,

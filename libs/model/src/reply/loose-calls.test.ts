@@ -7,9 +7,11 @@ import { attempt, outcomeOf, spec } from '../testing/test-endpoint.ts';
 const call = (path) => `<tool_call>\n{"name": "read_file", "arguments": {"path": "${path}"}}\n</tool_call>`;
 const tools = [
   spec('read_file', { path: z.string() }),
-  spec('assign', { number: z.int(), title: z.string(), text: z.string(), check: z.string().optional() }),
+  spec('edit_file', { path: z.string(), old: z.string(), new: z.string() }),
+  spec('assign_task_to_coder', {}),
 ];
-const task = '```json\n{\n  "number": 1,\n  "title": "Convert",\n  "text": "Write it."\n}\n```';
+const task =
+  '```json\n{\n  "task_number": 1,\n  "task_title": "Convert",\n  "task_description": "Write it."\n}\n```';
 const replyTo = (text) => attempt(says(text), { tools });
 
 test.for([
@@ -18,7 +20,7 @@ test.for([
     `\n</think>\n${call('a')}\n${call('b')}\nIt said 5. So next:\n${call('c')}\nDone.`,
     [{ path: 'a' }, { path: 'b' }],
   ],
-  [`Here is the task for the coder:\n\n${task}\n\nI will wait for it.`, [{ number: 1 }]],
+  [`Here is the task for the coder:\n\n${task}\n\nI will wait for it.`, [{ task_number: 1 }]],
 ])('%j is run, and counts as a slip', async ([text, calls]) => {
   const result = await replyTo(text);
   expect(outcomeOf('reply', result).entry.calls.map((made) => made.arguments)).toMatchObject(calls);
@@ -30,11 +32,12 @@ test.for([
   `The format is\n${call('a')}\nand then you wait.`,
   `${call('a')}\nThis is how a file would be read.`,
   `\`\`\`\n${call('a')}\n\`\`\`\nThat was in the log.`,
+  `${call('a')}\nAbove is an example. Do not run it.`,
   `For example:\n${task}`,
 ])('%j is not run', async (text) => expect((await replyTo(text)).outcome.kind).toBe('correct'));
 
-test('JSON that fits no tool, or says too little, is an answer', async () => {
-  for (const json of ['{"path": "a"}', '{"number": 1, "title": "a", "text": "b", "other": 1}']) {
+test('JSON that is not a task is an answer', async () => {
+  for (const json of ['{"path": "a"}', '{"path": "a", "old": "b", "new": "c"}']) {
     const result = await replyTo(`Here:\n\`\`\`json\n${json}\n\`\`\``);
     expect([outcomeOf('reply', result).entry.calls, result.isSlip]).toEqual([[], undefined]);
   }

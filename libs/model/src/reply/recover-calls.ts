@@ -1,5 +1,5 @@
-import type { ToolSpec } from '@crewline/contracts';
-import { isRecord, parseJson } from '../json.ts';
+import { assignTaskTool, type ToolSpec } from '@crewline/contracts';
+import { parseJson } from '../json.ts';
 import type { DraftCall } from './draft.ts';
 import { findCallBlocks, type CallBlock } from './text-calls.ts';
 
@@ -13,10 +13,9 @@ export type Recovery =
 const EXAMPLE =
   /\b(examples?|e\.g\.|for instance|such as|looks? like|would|could|(don't|do not|never) (call|run))\b/i;
 const EXPLANATION =
-  /^\W*(is|that|this|these|the above)\b.{0,60}\b(how|examples?|format|syntax|would|looks?)\b/i;
+  /^\W*(is|that|this|these|the above)\b.{0,60}\b(how|examples?|format|syntax|would|looks?)\b|^.{0,80}\b(example|(don't|do not) (call|run))\b/i;
 const FENCE = /```\w*/g;
 const JSON_BLOCK = /^```(?:json)?\n([{[][^]{0,20000}?)^```|(?<![^])[{[][^]*/gm;
-const FEWEST_TELLING_FIELDS = 3;
 
 /** Drops what gpt-oss and others leak around a tool's name. */
 export function cleanToolName(name: string): string {
@@ -56,19 +55,18 @@ export function recoverCalls(reply: string, tools: ToolSpec[], isProtocol: boole
 const proseIn = (text: string) => text.replace(FENCE, '').trim();
 const isIntroducedAsExample = (before: string) => EXAMPLE.test(before.slice(before.lastIndexOf('\n') + 1));
 
-/** A block of JSON that has all the fields that one tool requires, at least three, and no others. */
+/** A planner's tasks as bare JSON. For any other tool that may be a proposal, and running it would change something. */
 function namelessCalls(reply: string, tools: ToolSpec[]): Recovery {
-  const fits = (fields: string[], { parameters: { required, properties } }: ToolSpec) =>
-    Array.isArray(required) &&
-    required.length >= FEWEST_TELLING_FIELDS &&
-    required.every((name) => fields.includes(String(name))) &&
-    fields.every((name) => isRecord(properties) && name in properties);
-  const found = [...reply.matchAll(JSON_BLOCK)].flatMap(({ index, 1: fenced, 0: whole }) =>
-    [parseJson(fenced ?? whole)].flat().flatMap((value) => {
-      const [tool, another] = isRecord(value) ? tools.filter((one) => fits(Object.keys(value), one)) : [];
-      const leadIn = reply.slice(0, index).trim();
-      return tool && !another ? { leadIn, call: { name: tool.name, arguments: JSON.stringify(value) } } : [];
-    }),
+  const { name, arguments: schema } = assignTaskTool;
+  const blocks = tools.some((tool) => tool.name === name) ? [...reply.matchAll(JSON_BLOCK)] : [];
+  const found = blocks.flatMap(({ index, 1: fenced, 0: whole }) =>
+    [parseJson(fenced ?? whole)]
+      .flat()
+      .filter((value) => schema.safeParse(value).success)
+      .map((value) => ({
+        leadIn: reply.slice(0, index).trim(),
+        call: { name, arguments: JSON.stringify(value) },
+      })),
   );
   if (!found[0]) return { kind: 'none' };
   if (found.some(({ leadIn }) => isIntroducedAsExample(leadIn))) return { kind: 'doubtful' };

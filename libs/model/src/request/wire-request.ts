@@ -30,7 +30,7 @@ function promptOf(request: ModelRequest, profile: EndpointProfile): Prompt {
   const protocol = isText && tools.length > 0 ? describeTextProtocol(tools) : '';
   const system = [request.system, protocol].filter(Boolean).join('\n\n');
 
-  const history = request.history.map((entry) => asSeen(entry, request, profile));
+  const history = asSeen(request, profile);
   let turns = turnsOf(history, originOf(endpoint), profile.shortCallIds ?? false, request.pictures);
   if (isText || (profile.callsNeedTools && tools.length === 0)) turns = turns.flatMap(withCallsAsText);
   if (profile.oneCallPerMessage) turns = turns.flatMap(withOneCallEach);
@@ -59,10 +59,18 @@ function promptOf(request: ModelRequest, profile: EndpointProfile): Prompt {
   };
 }
 
-function asSeen(entry: HistoryEntry, { pictures }: ModelRequest, profile: EndpointProfile): HistoryEntry {
-  if (profile.omitPictures) return withoutPictures(entry, 'you cannot see pictures');
-  const isStored = picturesIn(entry).every(({ id }) => pictures?.has(id));
-  return isStored ? entry : withoutPictures(entry, 'it is no longer stored');
+function asSeen({ history, pictures }: ModelRequest, profile: EndpointProfile): HistoryEntry[] {
+  let left = history.reduce((count, entry) => count + picturesIn(entry).length, 0);
+  return history.map((entry) => {
+    const own = picturesIn(entry);
+    const isAllowed = left <= (profile.maxPictures ?? Infinity);
+    left -= own.length;
+    if (profile.omitPictures) return withoutPictures(entry, 'you cannot see pictures');
+    if (!isAllowed) return withoutPictures(entry, 'the endpoint takes only the latest');
+    return own.every(({ id }) => pictures?.has(id))
+      ? entry
+      : withoutPictures(entry, 'it is no longer stored');
+  });
 }
 
 function withOneCallEach(turn: Turn): Turn[] {

@@ -93,10 +93,8 @@ export class Stack {
     const replicas = agentNames.flatMap((name) =>
       Array.from({ length: name === 'coder' ? coders : 1 }, () => name),
     );
-    const { config } = settings;
-    const free = local && { [(await this.#prepareLocalModel()).name]: { input: 0, output: 0 } };
-    const priced = { ...config, prices: { ...free, ...config.prices } };
-    await Promise.all(replicas.map((name) => this.#startService(name, model, priced)));
+    const config = local ? configFor(await this.#prepareLocalModel(), settings.config) : settings.config;
+    await Promise.all(replicas.map((name) => this.#startService(name, model, config)));
   }
 
   #prepareLocalModel(): Promise<LocalModel> {
@@ -172,4 +170,17 @@ export class Stack {
   #fetching() {
     return { onProgress: this.options.report, signal: this.#stopping.signal };
   }
+}
+
+/** A local model is free, and its jobs never leave the machine for a fallback. */
+function configFor({ name }: LocalModel, config: Settings['config']): Settings['config'] {
+  const agents = Object.entries(config.agents).map(
+    ([agent, entry]) => [agent, { ...entry, fallback: undefined }] as const,
+  );
+  return {
+    ...config,
+    defaults: { ...config.defaults, fallback: undefined },
+    agents: Object.fromEntries(agents),
+    prices: { [name]: { input: 0, output: 0 }, ...config.prices },
+  };
 }

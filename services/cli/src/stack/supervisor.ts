@@ -41,7 +41,7 @@ export async function supervise({ settings, lock, onReady, ...options }: Supervi
   const fail = (failure: unknown) => end({ drainMs: 0, failure });
   const endIfUnused = () => !isLasting && clients.size === 0 && end({ drainMs: 0 });
 
-  const latest = liveSettings(settings, modelProblem);
+  const latest = liveSettings(settings);
 
   async function provide({ workers }: StackRequest): Promise<Ready> {
     const [url] = await Promise.all([
