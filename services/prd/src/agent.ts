@@ -23,7 +23,7 @@ The project already has code, which you can read but not change. Look before you
 `;
 
 const plainPrompt = `
-List what the program must do, in as few lines as will do. Write each line as "- FR-1: ...", "- FR-2: ...". Keep the user's names and examples exactly. Add nothing, and write no code and no other text.
+List what the user asked the program to do, in three lines at most. Write each line as "- FR-1: ...", "- FR-2: ...". Keep the user's names and examples exactly. Add nothing, and write no code and no other text.
 `;
 
 export const prdWriter: Agent = {
