@@ -127,6 +127,7 @@ test('a label starts a job, a review and a failed run each add a commit, and the
   stack.model.play(review, async (call) => (began.open(), await held, three(call)));
   await repository.review(pull.number, {
     event: 'REQUEST_CHANGES',
+    body: 'See the line.',
     comments: [{ path: 'sum.sh', line: 1, body: review }],
   });
   await began;
