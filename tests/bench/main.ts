@@ -8,6 +8,7 @@ import { benchInstall } from './install.bench.ts';
 import { benchSandbox } from './sandbox.bench.ts';
 import { benchLargeRepository, benchParallelTasks } from './tasks.bench.ts';
 import { benchFinished, benchInFlight, benchWaiting } from './backlog.bench.ts';
+import { benchFairness } from './fairness.bench.ts';
 import { benchScaling } from './scaling.bench.ts';
 import { benchStart } from './start.bench.ts';
 import { benchLongRun, benchStep } from './step.bench.ts';
@@ -16,6 +17,7 @@ const benchmarks = new Map<string, () => Promise<Figure[]>>([
   ['step', benchStep],
   ['long-run', benchLongRun],
   ['scaling', benchScaling],
+  ['fairness', benchFairness],
   ['start', benchStart],
   ['sandbox', benchSandbox],
   ['tasks', benchParallelTasks],

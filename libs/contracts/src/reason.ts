@@ -36,6 +36,7 @@ export const waitCodes = [
   'model_retry',
   'delivery_retry',
   'no_worker',
+  'workers_busy',
   'storage_full',
   'storage_missing',
 ] as const;

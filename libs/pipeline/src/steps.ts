@@ -1,5 +1,5 @@
 // The catalogue of steps, and which of them a state calls for.
-import type { ServiceName } from '@crewline/contracts';
+import { builtInTools, type ServiceName } from '@crewline/contracts';
 import type { StepResults } from './job/events.ts';
 import {
   BASELINE_LANE,
@@ -17,7 +17,7 @@ interface Entry {
   queue: ServiceName | 'agent';
   /** Whether its work may simply be done again. Where not, it records each part before it starts that. */
   mayRepeat: boolean;
-  /** Whether it waits for a model or for a project's commands. */
+  /** Whether it may wait for a model or for a project's commands. */
   isLong: boolean;
 }
 
@@ -60,6 +60,7 @@ interface Work {
 export interface Step extends Required<Work> {
   id: string;
   queue: ServiceName;
+  isLong: boolean;
 }
 
 /**
@@ -82,9 +83,21 @@ export function wantedSteps(state: JobState): Step[] {
         kind,
         lane,
         notBefore,
+        isLong: takesLong(state, kind, lane),
         queue: queue === 'agent' ? serviceFor(runOf(state, lane)) : queue,
       };
     });
+}
+
+function takesLong(state: JobState, kind: StepKind, lane: string): boolean {
+  if (kind === 'prepare')
+    return state.kind === 'build' && state.brief.sources.some(({ kind: from }) => from === 'repository');
+  if (kind !== 'tools') return stepCatalogue[kind].isLong;
+  return runOf(state, lane).calls.some(({ name, status }) => {
+    const impact = builtInTools.get(name)?.impact;
+    const isQuick = impact?.kind === 'query' || impact?.bounded;
+    return !isQuick && (status === 'pending' || status === 'started');
+  });
 }
 
 /** The steps to enqueue. */

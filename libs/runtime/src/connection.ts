@@ -1,6 +1,6 @@
 import { checkStoredFormat, errorMessage, SetupError } from '@crewline/contracts';
 import { Redis } from 'ioredis';
-import { keys } from './keys.ts';
+import { keys, PREFIX } from './keys.ts';
 
 export type { Redis };
 
@@ -14,6 +14,7 @@ const ABSENCE = /Stream isn't writeable|Connection is closed|max retries per req
 /** A peer that vanishes closes nothing. The first limit is longer than any blocking command. */
 const SILENCE_MS = { patient: 20_000, impatient: 5_000 };
 const RECONNECT_AND_RESEND = 2;
+const PERMISSIONS = `~${PREFIX}:* &${PREFIX}:* +@all -@dangerous +info`;
 
 /**
  * A worker's connection is `patient`: a command waits out an outage or a refusal, so work that is done is
@@ -59,13 +60,16 @@ export async function connectRedis(
 
   await checkFitness(redis).catch((error: unknown) => {
     redis.disconnect();
-    throw error;
+    throw explained(error);
   });
   return redis;
 }
 
 async function checkFitness(redis: Redis): Promise<void> {
-  const policy = /maxmemory_policy:(\S+)/.exec(await redis.info('memory').catch(() => ''))?.[1];
+  const info = await redis.info();
+  await redis.publish(keys.cancelChannel, '');
+  await redis.eval('return 0', 1, keys.format);
+  const policy = /maxmemory_policy:(\S+)/.exec(info)?.[1];
   if (policy && policy !== 'noeviction') {
     throw new SetupError(
       `This Redis evicts keys (${policy}), which loses jobs. Set maxmemory-policy to noeviction.`,
@@ -73,6 +77,13 @@ async function checkFitness(redis: Redis): Promise<void> {
   }
   const mark = await redis.get(keys.format);
   if (mark !== null) checkStoredFormat(mark, "Redis's data");
+}
+
+function explained(error: unknown): unknown {
+  const said = errorMessage(error);
+  if (/^(MOVED|CLUSTERDOWN)\b/.test(said))
+    return new SetupError('This Redis is a node of a sharded cluster, which Crewline cannot use. Give it a Redis with one primary.');
+  return said.startsWith('NOPERM') ? new SetupError(`Redis's user lacks a permission (${said}). Give it: ${PERMISSIONS}`) : error;
 }
 
 function resendIfRefused(logger: Warner) {

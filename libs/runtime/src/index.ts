@@ -20,3 +20,5 @@ export { DeltaFeed, publishDeltas } from './deltas.ts';
 export { claimIdempotencyKey, countRequest } from './request-guards.ts';
 export { fleetCounts } from './observe.ts';
 export { ForgeNames } from './forge-names.ts';
+export type { Headroom } from './extra-slots.ts';
+export { placeInQueue } from './fair-order.ts';

@@ -22,6 +22,10 @@ export const keys = {
   index: (owner: string | null, filter: ListFilter) => `${PREFIX}:index:${owner ?? '*'}:${filter ?? '*'}`,
   /** Jobs with work due, scored by when it was last enqueued. */
   due: `${PREFIX}:due`,
+  /** BullMQ's own keys are under this. */
+  queues: `${PREFIX}:queue`,
+  /** Whose turn it is in a queue. */
+  turns: (queue: string, band: string, part: string) => `${PREFIX}:turns:${queue}:${band}:${part}`,
   preview: (token: string) => `${PREFIX}:preview:${token}`,
   metrics: `${PREFIX}:metrics`,
   workers: `${PREFIX}:workers`,

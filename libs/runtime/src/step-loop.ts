@@ -3,7 +3,6 @@ import {
   advanceStep,
   dueSteps,
   endStep,
-  isCompeting,
   wantedSteps,
   type JobState,
   type ProgressEvent,
@@ -36,8 +35,8 @@ export interface Delivery {
   /** How often this step has thrown or lost its worker, and the last error. */
   crashes: number;
   lastError: string | undefined;
-  /** Returns a signal that fires once the job's `cancels` differs from this, or a step with rivals is not wanted any more. */
-  watch: (cancels: number, hasRivals: boolean) => AbortSignal;
+  /** Returns a signal that fires once the job's `cancels` differs from this state's, or a step with rivals is not wanted any more. */
+  watch: (state: JobState, step: Step | undefined) => AbortSignal;
 }
 
 const MAX_CRASHES = 8;
@@ -56,7 +55,7 @@ export async function deliverStep(
   let job: StoredJob = loaded;
   const stepIn = (state: JobState) => wantedSteps(state).find(({ id }) => id === stepId);
   const step = stepIn(job.state);
-  const signal = delivery.watch(job.state.cancels, !!step && isCompeting(job.state, step.lane));
+  const signal = delivery.watch(job.state, step);
 
   async function advance(event: ProgressEvent): Promise<boolean> {
     const updated = await store.update(job, (state, now) => advanceStep(state, stepId, event, now));

@@ -1,8 +1,9 @@
 import { serviceNames, type Fleet, type ServiceName } from '@crewline/contracts';
-import { dueSteps, type JobState } from '@crewline/pipeline';
+import { dueSteps, type JobState, type Step } from '@crewline/pipeline';
 import { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
-import { PREFIX } from './keys.ts';
+import { noteWaiting, priorityFor } from './fair-order.ts';
+import { keys } from './keys.ts';
 
 /** A step carries only this pointer; its BullMQ id says which step it is. */
 export interface StepPointer {
@@ -11,9 +12,6 @@ export interface StepPointer {
   deathsAlone?: number;
 }
 
-export const QUEUE_PREFIX = `${PREFIX}:queue`;
-const LOWEST_PRIORITY = 2 ** 20;
-
 export class StepQueues {
   readonly #queues = new Map<ServiceName, Queue<StepPointer>>();
 
@@ -21,17 +19,22 @@ export class StepQueues {
 
   /** Enqueues what the state calls for. A step that is already in its queue is left as it is. */
   async enqueue(state: JobState): Promise<void> {
-    // No priority runs first, so begun jobs go before new ones, and each owner's first before anyone's second.
-    const priority = state.queueRank === null ? undefined : Math.min(state.queueRank + 1, LOWEST_PRIORITY);
-    await Promise.all(
-      dueSteps(state).map(({ id, kind, queue, notBefore }) =>
-        this.#queue(queue).add(
-          kind,
-          { jobId: state.id },
-          { jobId: id, priority, delay: Math.max(0, notBefore - Date.now()) },
-        ),
-      ),
-    );
+    await Promise.all(dueSteps(state).map((step) => this.#add(state, step)));
+  }
+
+  async #add(state: JobState, step: Step): Promise<void> {
+    const { id, kind, queue, notBefore, isLong } = step;
+    const priority = await priorityFor(this.redis, state, step);
+    if (priority === null) return;
+    const options = { jobId: id, priority, delay: Math.max(0, notBefore - Date.now()) };
+    await this.#queue(queue).add(kind, { jobId: state.id }, options);
+    if (isLong) await noteWaiting(this.redis, state.owner, step, priority);
+  }
+
+  /** Makes a waiting step the next that any worker takes. */
+  async putFirst(queue: ServiceName, stepId: string): Promise<void> {
+    const step = await this.#queue(queue).getJob(stepId);
+    await step?.changePriority({ priority: 0, lifo: true });
   }
 
   async depths(): Promise<Fleet['queues']> {
@@ -48,7 +51,7 @@ export class StepQueues {
     if (known) return known;
     const queue = new Queue<StepPointer>(name, {
       connection: this.redis,
-      prefix: QUEUE_PREFIX,
+      prefix: keys.queues,
       // BullMQ keeps what these calls first return, so one that met an outage would fail the queue for good.
       skipVersionCheck: true,
       skipWaitingForReady: true,

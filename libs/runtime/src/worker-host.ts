@@ -1,10 +1,11 @@
 import { errorMessage, type ServiceName } from '@crewline/contracts';
-import { wantedSteps } from '@crewline/pipeline';
+import { isCompeting, wantedSteps } from '@crewline/pipeline';
 import { metrics, type Logger } from '@crewline/telemetry';
 import { DelayedError, Worker, type Job } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { duplicate } from './connection.ts';
+import { runExtraSlots, type Headroom } from './extra-slots.ts';
 import { markFormat } from './format-mark.ts';
 import { JobStore } from './job-store.ts';
 import { keys } from './keys.ts';
@@ -13,8 +14,8 @@ import { shareCounts } from './observe.ts';
 import { announcePresence, HEARTBEAT_MS, withdrawPresence } from './presence.ts';
 import { crashesOf, Quarantine } from './quarantine.ts';
 import type { Stop } from './service.ts';
-import { deliverStep, Postponed, type StepHandler } from './step-loop.ts';
-import { QUEUE_PREFIX, StepQueues, type StepPointer } from './step-queues.ts';
+import { deliverStep, Postponed, type Delivery, type StepHandler } from './step-loop.ts';
+import { StepQueues, type StepPointer } from './step-queues.ts';
 import { sweep } from './sweep.ts';
 
 export interface WorkerOptions {
@@ -25,10 +26,14 @@ export interface WorkerOptions {
   handle: StepHandler;
   /** While this says no, the worker is not listed as live. */
   canWork?: () => Promise<boolean>;
+  /** For a worker whose steps load the machine. */
+  headroom?: Headroom;
 }
 
 interface ActiveStep {
   jobId: string;
+  /** The key whose long step it is. */
+  owner: string | null;
   cancels: number;
   controller: AbortController;
   /** A lock on it has run out, so two workers may be at it; or other attempts compete for its task. */
@@ -45,13 +50,21 @@ export async function hostWorker({
   logger,
   handle,
   canWork = async () => true,
+  headroom,
 }: WorkerOptions): Promise<Stop> {
   await markFormat(redis);
   const store = new JobStore(redis);
   const queues = new StepQueues(redis);
   const active = new Map<string, ActiveStep>();
   const deliveries = new Map<string, Promise<unknown>>();
-  const quarantine = new Quarantine((isClosed) => (worker.concurrency = isClosed ? 1 : concurrency));
+  let isQuarantined = false;
+  // A machine that is short of memory starts a step only when it has none.
+  const fitSlots = () =>
+    (worker.concurrency = isQuarantined || headroom?.hasMemory() === false ? 1 : concurrency);
+  const quarantine = new Quarantine((isClosed) => {
+    isQuarantined = isClosed;
+    fitSlots();
+  });
   const observedHandle = observed(handle, logger);
   let isHurried = false;
 
@@ -86,8 +99,10 @@ export async function hostWorker({
   async function deliver(step: Job<StepPointer>, stepId: string, crashes: number): Promise<void> {
     const { jobId } = step.data;
     const controller = new AbortController();
-    const watch = (cancels: number, hasRivals: boolean) => {
-      active.set(stepId, { jobId, cancels, controller, isContested: hasRivals || step.stalledCounter > 0 });
+    const watch: Delivery['watch'] = (state, wanted) => {
+      const isContested = step.stalledCounter > 0 || (!!wanted && isCompeting(state, wanted.lane));
+      const owner = wanted?.isLong ? state.owner : null;
+      active.set(stepId, { jobId, owner, cancels: state.cancels, controller, isContested });
       if (isHurried) controller.abort();
       return controller.signal;
     };
@@ -112,6 +127,7 @@ export async function hostWorker({
   }
 
   async function heartbeat(): Promise<void> {
+    fitSlots();
     await ((await canWork()) ? announcePresence(redis, queue, active.size) : withdrawPresence(redis));
     // Pub/sub forgets what was said during an outage.
     await Promise.all([...new Set([...active.values()].map(({ jobId }) => jobId))].map(abortIfCancelled));
@@ -127,7 +143,7 @@ export async function hostWorker({
 
   const worker = new Worker<StepPointer>(queue, receive, {
     connection: redis,
-    prefix: QUEUE_PREFIX,
+    prefix: keys.queues,
     concurrency,
     // A killed worker's steps go on within about 12 s, and a freeze of a few seconds repeats nothing.
     lockDuration: 10_000,
@@ -142,6 +158,11 @@ export async function hostWorker({
     for (const [stepId, step] of active) step.isContested ||= stepIds.includes(stepId);
   });
   await worker.waitUntilReady();
+  const whoHoldsAllSlots = () =>
+    isQuarantined || deliveries.size < worker.concurrency || active.size < deliveries.size
+      ? null
+      : [...active.values()].flatMap(({ owner }) => owner ?? []);
+  const stopExtraSlots = runExtraSlots({ queue, redis, queues, worker, whoHoldsAllSlots, headroom, warn });
 
   // One at a time, since each waits out an outage.
   let beat: Promise<unknown> | undefined;
@@ -154,6 +175,8 @@ export async function hostWorker({
   await Promise.race([startBeat(), sleep(HEARTBEAT_MS)]);
 
   async function drain(): Promise<void> {
+    // Closing ends the renewal of locks, which the extra steps need to their end.
+    await Promise.all([worker.pause(), stopExtraSlots()]);
     await worker.close();
     clearInterval(timer);
     await beat;

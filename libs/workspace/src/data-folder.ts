@@ -8,13 +8,14 @@ import {
 } from '@crewline/contracts';
 import { readStoredState, type JobState } from '@crewline/pipeline';
 import { createReadStream, existsSync, readFileSync } from 'node:fs';
-import { open, readdir, readFile, stat, statfs, utimes } from 'node:fs/promises';
+import { readdir, readFile, stat, statfs, utimes } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { Cache } from './cache.ts';
 import { bytesOnDisk, removeTrees, writeAtomically } from './disk.ts';
 import { lock } from './file-lock.ts';
 import type { Archive, FileStore, ResultFile } from './file-store.ts';
 import { JobFolder } from './job-folder.ts';
+import { readLogFile } from './log-file.ts';
 import { Uploads } from './uploads.ts';
 
 /** A key may be named `..`. */
@@ -118,9 +119,8 @@ export class DataFolder implements FileStore {
     return json === null ? null : readStoredState(JSON.parse(json));
   }
 
-  async *archivedMessages(jobId: string): AsyncIterable<Message> {
-    await using file = await open(this.folder(jobId).archivedLog);
-    for await (const line of file.readLines()) yield JSON.parse(line) as Message;
+  archivedMessages(jobId: string, after = '0-0'): AsyncIterable<Message> {
+    return readLogFile(this.folder(jobId).archivedLog, after);
   }
 
   async resultFiles(jobId: string, under: string): Promise<ResultFile[]> {

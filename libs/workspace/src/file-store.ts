@@ -34,7 +34,7 @@ export interface FileStore {
 
   writeArchive(archive: Archive): Promise<void>;
   archivedState(jobId: string): Promise<JobState | null>;
-  archivedMessages(jobId: string): AsyncIterable<Message>;
+  archivedMessages(jobId: string, after?: string): AsyncIterable<Message>;
   /** What is stored of a result beside its code, under this path. */
   resultFiles(jobId: string, under: string): Promise<ResultFile[]>;
 

@@ -24,6 +24,8 @@ const BASE_ENV = {
   GIT_CONFIG_NOSYSTEM: '1',
   GIT_CONFIG_GLOBAL: devNull,
   GIT_ATTR_NOSYSTEM: '1',
+  // Objects pass between a job's repositories, and the empty tree is known by its id.
+  GIT_DEFAULT_HASH: 'sha1',
   GIT_LITERAL_PATHSPECS: '1',
   GIT_TERMINAL_PROMPT: '0',
   GIT_AUTHOR_NAME: 'Crewline',

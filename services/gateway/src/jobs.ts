@@ -1,10 +1,4 @@
-import {
-  compareMessageIds,
-  type Conversation,
-  type Fleet,
-  type Job,
-  type Message,
-} from '@crewline/contracts';
+import { type Conversation, type Fleet, type Job, type Message, type Reason } from '@crewline/contracts';
 import {
   applyCommand,
   dueSteps,
@@ -17,6 +11,7 @@ import {
   lacksCode,
   liveWorkers,
   MISSING_FILES,
+  placeInQueue,
   readLog,
   spaceProblem,
   type JobStore,
@@ -32,6 +27,9 @@ import { requireStores } from './require-storage.ts';
 import { isMoving, type Resource } from './resource.ts';
 
 const CONDITIONS_FRESH_MS = 250;
+/** Every step passes through a queue. */
+const NOTICED_WAIT_MS = 1_000;
+const MAX_PLACED_STEPS = 50;
 
 /** Jobs or conversations as the gateway serves them: from Redis while they live, and from their folders once archived. */
 export class Jobs<State extends JobState = JobState> {
@@ -126,16 +124,25 @@ export class Jobs<State extends JobState = JobState> {
     const missing = dueSteps(state).find(
       ({ queue }) => queue !== 'gateway' && !workers.some(({ service }) => service === queue),
     )?.queue;
-    if (!missing) return job;
+    if (!missing) return { ...job, reason: job.reason ?? (await this.#queueReason(state)) };
     const message = `No ${missing} is running. Start one with \`crewline serve ${missing}\`.`;
     return { ...job, reason: { code: 'no_worker', message } };
   }
 
   async *messages(state: JobState, after = '0-0'): AsyncIterable<Message> {
     if (state.archive !== 'written') return yield* readLog(this.pairing.redis, state.id, after);
-    for await (const message of this.files.archivedMessages(state.id)) {
-      if (compareMessageIds(message.id, after) > 0) yield message;
-    }
+    yield* this.files.archivedMessages(state.id, after);
+  }
+
+  async #queueReason(state: JobState): Promise<Reason | null> {
+    if (Date.now() - state.updatedAt < NOTICED_WAIT_MS) return null;
+    const steps = dueSteps(state).slice(0, MAX_PLACED_STEPS);
+    const places = await Promise.all(steps.map((step) => placeInQueue(this.pairing.redis, step)));
+    const place = Math.min(...places.filter((one) => one !== null));
+    const { queue } = steps[places.indexOf(place)] ?? {};
+    if (!queue) return null;
+    const message = `Every ${queue} is busy, and its next step is number ${place} in their queue. \`crewline serve ${queue}\` adds one.`;
+    return { code: 'workers_busy', message };
   }
 
   /** The commit has been made, so the job is safe: if this fails, the workers' sweep enqueues instead. */

@@ -3,6 +3,7 @@ import { modelKeyNames, mountedPath, secureDataFolder } from '@crewline/settings
 import { McpServers } from '@crewline/tools';
 import { checkDataFormat, DataFolder } from '@crewline/workspace';
 import { handleStep } from './handle-step.ts';
+import { machineHeadroom } from './headroom.ts';
 import { openSandbox } from './open-sandbox.ts';
 import type { Services } from './step-input.ts';
 
@@ -39,6 +40,7 @@ await runService('tool-executor', async (settings, logger, readiness) => {
     queue: 'tool-executor',
     redis,
     concurrency: settings.CREWLINE_CONCURRENCY,
+    headroom: machineHeadroom(!settings.environment.CREWLINE_CONCURRENCY),
     logger,
     handle: withStorageGuard(pairing, (context) => handleStep(services, context)),
     canWork: async () => !(await pairing.checkFiles()),

@@ -1,9 +1,11 @@
 import { SetupError } from '@crewline/contracts';
-import { ensureProgram, findExecutable } from '@crewline/programs';
+import { ensureProgram, findExecutable, type Program } from '@crewline/programs';
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import type { Places } from '../command-environment.ts';
 import { ask } from '../machine/ask.ts';
 import type { Machine } from '../machine/machine.ts';
@@ -68,7 +70,7 @@ export const bubblewrapDriver: DriverFactory = async (machine) => {
     folder: join(machine.privateFolder, 'nothing'),
   };
   await mkdir(empty.folder);
-  const mounts = commonMounts(machine, empty.file);
+  const mounts = await withKnownOptions(bwrap, commonMounts(machine, empty.file));
 
   return {
     remedy: REMEDY,
@@ -155,6 +157,15 @@ function madeUpSettings(machine: Machine, { user, scratchFolder }: LaunchRequest
       readOnly(await publicFile(scratchFolder, name, content), `/etc/${name}`),
     ),
   );
+}
+
+/** Before 0.7, as on Ubuntu 22.04, bubblewrap cannot size a folder in memory. The kernel then allows each half of it. */
+async function withKnownOptions({ path, env }: Program, mounts: Mount[]): Promise<Mount[]> {
+  const { stdout } = await promisify(execFile)(path, ['--help'], { env });
+  if (stdout.includes('--size')) return mounts;
+  const isKept = (word: string, index: number, words: string[]) =>
+    word !== '--size' && words[index - 1] !== '--size';
+  return mounts.map((mount) => ({ ...mount, how: mount.how.filter(isKept) }));
 }
 
 function commonMounts(machine: Machine, emptyFile: string): Mount[] {
