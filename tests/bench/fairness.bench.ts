@@ -10,7 +10,10 @@ const FLOOD = 2_000;
 const MODEL_MS = 500;
 const ROUNDS = 3;
 
-const slowly = (script: Script): Script => (call) => sleep(MODEL_MS).then(() => script(call));
+const slowly =
+  (script: Script): Script =>
+  (call) =>
+    sleep(MODEL_MS).then(() => script(call));
 
 export async function benchFairness(): Promise<Figure[]> {
   const env = { CREWLINE_ACCESS_KEYS: 'admin:key-1,other:key-2', CREWLINE_ACCESS_KEY: 'key-1' };
@@ -30,7 +33,10 @@ export async function benchFairness(): Promise<Figure[]> {
   const alone = await smallJobMs();
 
   const planner = [range(100).map((index) => assign(index + 1, { depends_on: [] }))];
-  const sleeper = await bench.post({ idea: bench.ideaFor(crew({ planner, coder: () => [run('sleep 600')] })), approval: 'auto' });
+  const sleeper = await bench.post({
+    idea: bench.ideaFor(crew({ planner, coder: () => [run('sleep 600')] })),
+    approval: 'auto',
+  });
   await until(async () => (await stack.client.job(sleeper)).reason?.code === 'workers_busy');
   const besideSleepers = await smallJobMs();
   await stack.client.cancel(sleeper);

@@ -13,14 +13,14 @@ const commitScript = script(
   'commitScript',
   `
 local job, jobLog, fleetLog, lastId = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
-local expected, token, messageCount = tonumber(ARGV[1]), ARGV[2], tonumber(ARGV[3])
+local expected, token, messageCount = ARGV[1], ARGV[2], tonumber(ARGV[3])
 
 -- A client that lost its connection sends the same commit again. The latest tokens tell it apart from a rival.
 local stored = redis.call('HMGET', job, 'revision', 'commits')
 local commits = stored[2] or ''
 if string.find(commits, token, 1, true) then return 1 end
-if tonumber(stored[1] or 0) ~= expected then return 0 end
-redis.call('HSET', job, 'revision', expected + 1, 'commits', string.sub(token .. ' ' .. commits, 1, 200))
+if (stored[1] or 0) .. ' ' .. string.match(commits, '^%S*') ~= expected then return 0 end
+redis.call('HSET', job, 'revision', (stored[1] or 0) + 1, 'commits', string.sub(token .. ' ' .. commits, 1, 200))
 
 -- A message has one id in both streams, and holds it.
 if messageCount > 0 then
@@ -49,24 +49,37 @@ return 1
 `,
 );
 
-/** All or nothing: false, with nothing written, unless the job is still at this revision. */
+/** A Redis that has lost writes counts the same revisions again, so the latest commit's token is part of a version. */
+export interface Version {
+  revision: number;
+  token: string;
+}
+
+export const NEW_JOB: Version = { revision: 0, token: '' };
+
+export function versionOf(revision: string | null | undefined, commits: string | null | undefined): Version {
+  return { revision: Number(revision), token: commits?.split(' ', 1)[0] ?? '' };
+}
+
+/** All or nothing: null, with nothing written, unless the job is still at this version. */
 export async function commit(
   redis: Redis,
   jobId: string,
-  revision: number,
+  expected: Version,
   messages: NewMessage[],
   writes: Write[],
-) {
+): Promise<Version | null> {
+  const token = randomBytes(6).toString('base64url');
   const committed = await commitScript(
     redis,
     [keys.job(jobId), keys.log(jobId), keys.fleetLog, keys.lastMessageId, ...writes.map(([, key]) => key)],
     [
-      revision,
-      randomBytes(6).toString('base64url'),
+      `${expected.revision} ${expected.token}`,
+      token,
       messages.length,
       ...messages.map((message) => JSON.stringify(message)),
       ...writes.flatMap(([command, , ...args]) => [command, args.length, ...args]),
     ],
   );
-  return committed === 1;
+  return committed === 1 ? { revision: expected.revision + 1, token } : null;
 }

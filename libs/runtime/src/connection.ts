@@ -1,6 +1,7 @@
 import { checkStoredFormat, errorMessage, SetupError } from '@crewline/contracts';
-import { Redis } from 'ioredis';
+import { Redis, type RedisOptions } from 'ioredis';
 import { keys, PREFIX } from './keys.ts';
+import { sentinelOptions } from './redis-address.ts';
 
 export type { Redis };
 
@@ -29,10 +30,13 @@ export async function connectRedis(
     throw new SetupError(
       'REDIS_URL is not set. Set it or CREWLINE_REDIS_URL, or use `crewline up`, which brings its own Redis.',
     );
-  const redis = new Redis(url, {
+  let hasConnected = false;
+  const retryStrategy = (attempt: number) => Math.min(attempt * 100, 1_000);
+  const options: RedisOptions = {
     lazyConnect: true,
     connectTimeout: 5_000,
-    retryStrategy: (attempt) => Math.min(attempt * 100, 1_000),
+    retryStrategy,
+    sentinelRetryStrategy: (attempt) => (hasConnected ? retryStrategy(attempt) : null),
     ...(patient
       ? {
           maxRetriesPerRequest: null,
@@ -46,9 +50,12 @@ export async function connectRedis(
           // After a failover the same name leads to the new primary.
           reconnectOnError: ({ message }) => /\bREADONLY\b/.test(message),
         }),
-  });
+  };
+  const sentinels = sentinelOptions(url);
+  const redis = sentinels ? new Redis({ ...options, ...sentinels }) : new Redis(url, options);
   try {
     await firstConnection(redis);
+    hasConnected = true;
   } catch (error) {
     redis.disconnect();
     const where = url.startsWith('/') ? url : new URL(url).host;
@@ -82,8 +89,12 @@ async function checkFitness(redis: Redis): Promise<void> {
 function explained(error: unknown): unknown {
   const said = errorMessage(error);
   if (/^(MOVED|CLUSTERDOWN)\b/.test(said))
-    return new SetupError('This Redis is a node of a sharded cluster, which Crewline cannot use. Give it a Redis with one primary.');
-  return said.startsWith('NOPERM') ? new SetupError(`Redis's user lacks a permission (${said}). Give it: ${PERMISSIONS}`) : error;
+    return new SetupError(
+      'This Redis is a node of a sharded cluster, which Crewline cannot use. Give it a Redis with one primary.',
+    );
+  return said.startsWith('NOPERM')
+    ? new SetupError(`Redis's user lacks a permission (${said}). Give it: ${PERMISSIONS}`)
+    : error;
 }
 
 function resendIfRefused(logger: Warner) {

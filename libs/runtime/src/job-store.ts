@@ -1,15 +1,14 @@
 import { isConversationId, type HistoryEntry } from '@crewline/contracts';
 import { dueSteps, readStoredState, type Change, type JobState } from '@crewline/pipeline';
 import type { Redis } from 'ioredis';
-import { commit, type Write } from './commit.ts';
+import { commit, NEW_JOB, versionOf, type Version, type Write } from './commit.ts';
 import { HistoryCache } from './history-cache.ts';
 import { expiryWrites, indexWrites } from './index-and-expiry.ts';
 import { keys, type ListFilter } from './keys.ts';
 import { observeCommit } from './observe.ts';
 
-export interface StoredJob {
+export interface StoredJob extends Version {
   state: JobState;
-  revision: number;
   /** The state's properties as they are stored, so that a commit writes only those that changed. */
   fields: Record<string, string>;
 }
@@ -33,20 +32,21 @@ export class JobStore {
   }
 
   async load(jobId: string): Promise<StoredJob | null> {
-    const { revision, commits: _, ...fields } = await this.redis.hgetall(keys.job(jobId));
+    const { revision, commits, ...fields } = await this.redis.hgetall(keys.job(jobId));
     if (!revision) return null;
     const properties = Object.entries(fields).map(([name, json]) => [name, JSON.parse(json) as unknown]);
     return {
       state: readStoredState(Object.fromEntries(properties)),
-      revision: Number(revision),
+      ...versionOf(revision, commits),
       fields,
     };
   }
 
   /** The same job if nothing has been committed since, which is cheaper to learn than to load it. */
   async refresh(job: StoredJob): Promise<StoredJob | null> {
-    const revision = await this.redis.hget(keys.job(job.state.id), 'revision');
-    return Number(revision) === job.revision ? job : this.load(job.state.id);
+    const [stored, commits] = await this.redis.hmget(keys.job(job.state.id), 'revision', 'commits');
+    const { revision, token } = versionOf(stored, commits);
+    return revision === job.revision && token === job.token ? job : this.load(job.state.id);
   }
 
   /** Null if a job with that id exists. */
@@ -155,11 +155,10 @@ export class JobStore {
         : []),
       ...expiryWrites(before?.state, state),
     ];
-    const revision = before?.revision ?? 0;
-    const isCommitted = await commit(this.redis, state.id, revision, change.messages, writes);
-    if (!isCommitted) return null;
+    const version = await commit(this.redis, state.id, before ?? NEW_JOB, change.messages, writes);
+    if (!version) return null;
     observeCommit(before?.state, state);
-    return { state, revision: revision + 1, fields: { ...kept?.fields, ...Object.fromEntries(changed) } };
+    return { state, ...version, fields: { ...kept?.fields, ...Object.fromEntries(changed) } };
   }
 }
 

@@ -27,7 +27,7 @@ const isOutside = (path = '') => isAbsolute(path) || normalize(path).startsWith(
 const RISKY_VALUES: Record<string, (value: string) => boolean> = {
   OPENAI_BASE_URL: isElsewhere,
   CREWLINE_URL: isElsewhere,
-  CREWLINE_REDIS_URL: isElsewhere,
+  CREWLINE_REDIS_URL: (url) => isElsewhere(url) || url.includes('+sentinel:'),
   CREWLINE_HOST: (host) => !isLoopback(host),
   CREWLINE_SANDBOX: (driver) => driver === 'none',
   CREWLINE_SANDBOX_NETWORK: (hosts) => !['none', 'registries'].includes(hosts),

@@ -18,11 +18,12 @@ export function secretsOf(settings: Settings): string[] {
     'CREWLINE_WEBHOOK_SECRET',
     'OTEL_EXPORTER_OTLP_HEADERS',
   ];
-  const password = URL.canParse(redis) ? new URL(redis).password : '';
+  const { password = '', searchParams }: Partial<URL> = URL.canParse(redis) ? new URL(redis) : {};
   return [
     ...names.flatMap((name) => environment[name] ?? []),
     ...settings.CREWLINE_ACCESS_KEYS.map(({ key }) => key),
     password,
     unescape(password),
+    ...(searchParams?.getAll('sentinelPassword') ?? []),
   ];
 }

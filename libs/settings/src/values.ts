@@ -22,16 +22,32 @@ export function isLoopback(host: string): boolean {
 }
 
 /** A parser takes a part of such a password for the host, which errors then quote. */
-const UNENCODED_PASSWORD = /^\w+:\/\/.*[@/#?].*@/;
+const UNENCODED_PASSWORD = /^[\w+]+:\/\/.*[@/#?].*@/;
 
 export const redisUrl = z
   .string()
-  .regex(/^(rediss?:\/\/.|\/)/, 'must begin with redis:// or rediss://, or be the absolute path of a socket')
+  .regex(
+    /^(rediss?(\+sentinel)?:\/\/.|\/)/,
+    'must begin with redis://, rediss:// or redis+sentinel://, or be the absolute path of a socket',
+  )
   .refine(
     (url) => !UNENCODED_PASSWORD.test(url),
     'has a password with @, /, # or ? in it; write them as %40, %2F, %23 and %3F',
   )
-  .refine((url) => url.startsWith('/') || URL.canParse(url), 'is not a valid URL');
+  .refine((url) => url.startsWith('/') || URL.canParse(url), 'is not a valid URL')
+  .refine(
+    (url) => !/^\w+\+sentinel:/.test(url) || namesSentinels(url),
+    'must name the primary and each further sentinel, as in redis+sentinel://one:26379/mymaster?sentinel=two:26379',
+  );
+
+function namesSentinels(address: string): boolean {
+  if (!URL.canParse(address)) return false;
+  const { pathname, searchParams } = new URL(address);
+  return (
+    /^\/[^/]+(\/\d+)?$/.test(pathname) &&
+    searchParams.getAll('sentinel').every((host) => URL.canParse(`redis://${host}`))
+  );
+}
 
 /** Also where the password holds /, # or ?. A path may have a part that begins with @. */
 const CREDENTIALS = /^\w+:\/\/([^/#?]*@|[^/#?]*:.*[^/]@)/;

@@ -7,3 +7,4 @@ export * from './small-disk.ts';
 export * from './test-redis.ts';
 export * from './test-stack.ts';
 export { ClaudeStandIn } from './claude-stand-in.ts';
+export { SentinelGroup } from './sentinel-group.ts';

@@ -14,7 +14,7 @@ export class JobFolder {
   readonly scratch: string;
   /** What must not be shared with the key's other jobs. */
   readonly cache: Cache;
-  /** Each test's result on the starting commit. */
+  /** Each test's result on the starting commit. It outlasts the job's end, which Redis may forget. */
   readonly baseline: string;
   /** The secret values in the code that the job began from. */
   readonly secrets: string;
@@ -33,7 +33,7 @@ export class JobFolder {
     this.history = new JobHistory(this.path);
     this.scratch = join(this.path, 'scratch');
     this.cache = new Cache(join(this.scratch, 'cache'));
-    this.baseline = join(this.scratch, 'baseline.json');
+    this.baseline = join(this.path, 'baseline.json');
     this.secrets = join(this.scratch, 'secrets.json');
     this.result = join(this.path, 'result');
     this.screenshots = join(this.result, 'reports', 'screenshots');

@@ -29,11 +29,15 @@ test("a merge that was killed after main moved is not doubled, and git's own sta
   expect(await repository.git(['rev-list', '--count', 'main'])).toBe('1');
 });
 
-test('main does not move from a head that is out of date, nor for a trailer that a model quotes', async () => {
+test('a commit is taken for an earlier delivery only with the same trailer, parent and files', async () => {
   const folder = jobFolder();
-  const tree = await treeOf(folder, null, { a: '1' });
-  await folder.repository.land(tree, null, 'One\n\nCrewline-Task: j/2', 'Crewline-Task: j/1');
-  await expect(folder.repository.land(tree, null, 'Two', 'Crewline-Task: j/2')).rejects.toThrow(/update-ref/);
+  const { repository } = folder;
+  const [tree, other] = [await treeOf(folder, null, { a: '1' }), await treeOf(folder, null, { a: '2' })];
+  const first = await repository.land(tree, null, 'One\n\nCrewline-Task: j/2', 'Crewline-Task: j/1');
+  expect(await repository.landed('Crewline-Task: j/2', null)).toBeNull();
+  expect(await repository.landed('Crewline-Task: j/1', first)).toBeNull();
+  const again = await repository.land(other, null, 'One', 'Crewline-Task: j/1');
+  expect([await repository.text(again, 'a'), await repository.branch('main')]).toEqual(['2', again]);
 });
 
 test("a project's attributes change no byte, and changes to one file in two places merge", async () => {

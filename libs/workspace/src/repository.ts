@@ -188,22 +188,28 @@ export class Repository {
     await this.git(['update-ref', `refs/heads/${name}`, commit]);
   }
 
-  /** Main's latest commit, if it carries this trailer. */
-  async landed(trailer: string): Promise<string | null> {
-    const latest = await this.git(['for-each-ref', '--format=%(objectname)%0a%(contents)', MAIN]);
+  /** Main's latest commit, if it grew from `head` and carries this trailer. */
+  async landed(trailer: string, head: string | null): Promise<string | null> {
+    const latest = await this.git(['for-each-ref', '--format=%(objectname)%0a%(parent)%0a%(contents)', MAIN]);
     const lines = latest.trimEnd().split('\n');
-    return lines.at(-1) === trailer ? (lines[0] ?? null) : null;
+    return lines.at(-1) === trailer && lines[1] === (head ?? '') ? (lines[0] ?? null) : null;
   }
 
-  /** Puts a commit on main, which must still be at `head`. The trailer makes a second delivery a no-op. */
+  /**
+   * Puts a commit on `head`, and a second delivery finds it by its trailer. The job's state says where main is, so a
+   * branch that has gone further, before Redis lost writes, is set back.
+   */
   async land(tree: string, head: string | null, message: string, trailer: string): Promise<string> {
     using _ = await lock(join(this.path, 'main.flock'));
-    const landed = await this.landed(trailer);
-    if (landed) return landed;
+    const landed = await this.landed(trailer, head);
+    if (landed && (await this.treeOf(landed)) === (await this.treeOf(tree))) return landed;
     const commit = await this.commitTree(tree, head, `${message.trimEnd()}\n\n${trailer}`);
-    await rm(join(this.path, `${MAIN}.lock`), { force: true });
-    await this.git(['update-ref', MAIN, commit, head ?? '']);
+    await this.setBranch('main', commit);
     return commit;
+  }
+
+  async branch(name: string): Promise<string | null> {
+    return (await this.git(['for-each-ref', '--format=%(objectname)', `refs/heads/${name}`])) || null;
   }
 
   /** Copies commits and their history from another repository, which is only read. */

@@ -11,6 +11,7 @@ import type { StepContext } from '@crewline/runtime';
 import { findSecrets, type SecretMask } from '@crewline/secrets';
 import { lock, secretMaskFor, type JobFolder } from '@crewline/workspace';
 import { ConfirmationNeeded } from './permission.ts';
+import { restoreFolder } from './restore-folder.ts';
 import type { BuildInput, Services, StepInput } from './step-input.ts';
 import { runBaseline } from './steps/baseline.ts';
 import { checkTask } from './steps/check-task.ts';
@@ -64,9 +65,9 @@ export async function handleStep(services: Services, context: StepContext): Prom
   if (!state) return { event: { type: 'yielded' } };
   const secrets = await secretsOf(state, folder);
   try {
-    return {
-      event: await handlers[context.step.kind as Kind]({ ...services, ...context, state, folder, secrets }),
-    };
+    const input = { ...services, ...context, state, folder, secrets };
+    if (state.kind === 'build') await restoreFolder({ ...input, state });
+    return { event: await handlers[context.step.kind as Kind](input) };
   } catch (error) {
     if (error instanceof ConfirmationNeeded)
       return { event: { type: 'confirmation_needed', calls: error.calls } };

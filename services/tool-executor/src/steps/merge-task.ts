@@ -2,6 +2,7 @@ import { clipText, oneLine, printable } from '@crewline/contracts';
 import { inertText } from '@crewline/forges';
 import { taskIn, type StepEvent, type Task } from '@crewline/pipeline';
 import { earlierTests, isTestFile } from '@crewline/verification';
+import { existsSync } from 'node:fs';
 import type { BuildInput } from '../step-input.ts';
 
 const LISTED_FILES = 100;
@@ -20,8 +21,12 @@ export async function mergeTask({
   const checkout = folder.checkout(step.lane);
   const trailer = `Crewline-Task: ${state.id}/${task.number}`;
 
-  let commit = await repository.landed(trailer);
-  if (!commit && task.snapshot) {
+  let commit = null;
+  if (task.snapshot) {
+    // An earlier delivery has removed the folder, or a part of it.
+    const isGone = async () =>
+      !existsSync(checkout.folder) || (await repository.landed(trailer, head)) !== null;
+    if (head !== task.base && (await isGone())) await checkout.create(task.snapshot);
     const merge =
       head && head !== task.base
         ? await checkout.merge(task.base, head, task.snapshot)

@@ -12,7 +12,7 @@ export async function runHooks(input: ProjectInput): Promise<StepEvent<'hooks'>>
   const { head } = state.project;
   const trailer = `Crewline-Step: ${state.id}/${when}-${name}`;
   await folder.repository.ensure();
-  const landed = await folder.repository.landed(trailer);
+  const landed = await folder.repository.landed(trailer, head);
   if (landed) return { type: 'hooks_ran', head: landed, failure: null };
 
   const checkout = folder.checkout('hooks');
