@@ -41,7 +41,7 @@ const AUTHORS = {
 
 export const describeEvidence = ({ test, by }: Evidence) => `${oneLine(test, 100)} (by ${AUTHORS[by]})`;
 
-export const describeUnnoticed = ({ file, line, function: name, change }: Unnoticed) =>
+const describeUnnoticed = ({ file, line, function: name, change }: Unnoticed) =>
   `${file}:${line}${name ? ` in ${name}` : ''}: ${change}`;
 
 const describeRetired = ({ test, by, reason, isAllowed }: Retired) =>

@@ -1,14 +1,4 @@
 export { BadPayload, BadSignature, ForgeError } from './errors.ts';
 export { gitUserFor, knownForge, openForge, parseIssueUrl, readWebhook } from './forges.ts';
 export { inertMarkdown, inertText } from './inert-text.ts';
-export {
-  type CommentedEvent,
-  type Forge,
-  type ForgeAccess,
-  type ForgeEvent,
-  type ForgeKind,
-  type Issue,
-  type PullRequest,
-  type PullRequestDetails,
-  type WantedPullRequest,
-} from './types.ts';
+export { type CommentedEvent, type Forge, type ForgeEvent, type ForgeKind, type Issue } from './types.ts';

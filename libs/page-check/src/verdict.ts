@@ -5,7 +5,7 @@ import type { Findings } from './page-watch.ts';
 export const EXIT_CODES = { passed: 0, failed: 1, not_checked: 77 } as const;
 
 /** Begins a line of a check that passed, and would also pass on a page that does nothing. */
-export const PROVES_NOTHING = 'check-page: proves nothing: ';
+const PROVES_NOTHING = 'check-page: proves nothing: ';
 
 export interface Verdict {
   status: keyof typeof EXIT_CODES;

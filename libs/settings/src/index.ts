@@ -21,5 +21,5 @@ export { loadSettings, type Settings } from './settings.ts';
 export { readTextFile } from './text-file.ts';
 export { isLoopback } from './values.ts';
 export { isSetting } from './variables.ts';
-export { filesOf, FROM_FILES } from './file-stamp.ts';
+export { FROM_FILES } from './file-stamp.ts';
 export { endpointsOf, liveSettings } from './live-settings.ts';

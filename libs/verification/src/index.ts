@@ -2,7 +2,6 @@ export { saveBaseline, summarise, takeBaseline, unstartedSuite, type BaselineRun
 export { readyFolder } from './ready-folder.ts';
 export { problemOf, type CheckSite } from './check-runner.ts';
 export { captureProtected, protectedBy, protectionWarnings } from './protected-files.ts';
-export { checkRunCommand } from './run-command.ts';
 export { checkTaskWork } from './task-check.ts';
 export { isTestFile } from './test-files.ts';
 export { describeFailure, trySetup } from './try-setup.ts';

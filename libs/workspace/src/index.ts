@@ -10,7 +10,7 @@ export type { JobFolder } from './job-folder.ts';
 export { secretMaskFor } from './job-secrets.ts';
 export { describeProject } from './project-overview.ts';
 export { BadUpload, packFiles, UNREADABLE_NAME } from './project-archive.ts';
-export { Repository, type FileChange, type StoredCommit, type TreeFile } from './repository.ts';
+export { Repository, type FileChange, type TreeFile } from './repository.ts';
 export { exportCode } from './export-code.ts';
 export { listChanges } from './list-changes.ts';
 export { DraftRepository } from './history/draft-repository.ts';

@@ -24,7 +24,7 @@ export function replace({ start, end }: Range, replacement: string): Edit {
   return { start, end, before: '', after: '', replacement };
 }
 
-export function holds(outer: Range, inner: Range): boolean {
+function holds(outer: Range, inner: Range): boolean {
   return outer.start <= inner.start && inner.end <= outer.end;
 }
 

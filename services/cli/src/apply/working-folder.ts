@@ -16,7 +16,7 @@ import {
 import { dirname, join, posix, relative } from 'node:path';
 
 export const LINK = '120000';
-export const PROGRAM = '100755';
+const PROGRAM = '100755';
 
 /** A file or a link, with its mode as git has it. */
 export interface Entry {
