@@ -1,22 +1,29 @@
-import { ensureProgram } from '@crewline/programs';
-import { freePort, temporaryFolder, TestRedis, until } from '@crewline/testing';
+import { ensureProgram, spawnWithLifeline } from '@crewline/programs';
+import { freePort, Started, temporaryFolder } from '@crewline/testing';
 import { Redis } from 'ioredis';
-import { spawn } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { connectRedis } from './connection.ts';
 
 const connect = (url) => connectRedis(url, false, { warn() {} });
 
-test('a user without a permission is told which to give, and those are enough to start', async () => {
-  const server = await TestRedis.start();
-  const admin = new Redis(server.url);
-  onTestFinished(() => (admin.disconnect(), server.stop()));
+/** Returns its host and port. */
+async function startRedis(given = {}) {
+  const settings = { bind: '127.0.0.1', port: await freePort(), dir: temporaryFolder(), ...given };
+  const args = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, `${value}`]);
+  const server = new Started(spawnWithLifeline(await ensureProgram('redis'), args));
+  onTestFinished(() => server.stop('SIGKILL').then(() => rmSync(settings.dir, { recursive: true })));
+  await server.printed(/ready to accept conn/i);
+  return `127.0.0.1:${settings.port}`;
+}
+
+test('a user without a permission is told which to give, and those are enough to connect', async () => {
+  const host = await startRedis();
+  const admin = new Redis(`redis://${host}`);
+  onTestFinished(() => admin.disconnect());
   async function connectWith(rules) {
     await admin.acl('SETUSER', 'limited', 'reset', 'on', '>secret', ...rules.split(' '));
-    (
-      await connect(Object.assign(new URL(server.url), { username: 'limited', password: 'secret' }).href)
-    ).disconnect();
+    (await connect(`redis://limited:secret@${host}`)).disconnect();
   }
   const messages = [];
   for (const rules of ['~* +@all', '~* &* +@all -info', '~* &* +@all -@scripting', '~other:* &* +@all'])
@@ -28,26 +35,6 @@ test('a user without a permission is told which to give, and those are enough to
 });
 
 test('a node of a cluster is refused in one line', async () => {
-  const [{ path, env }, port, busPort, folder] = [
-    await ensureProgram('redis'),
-    await freePort(),
-    await freePort(),
-    temporaryFolder(),
-  ];
-  const settings = {
-    bind: '127.0.0.1',
-    port,
-    'cluster-port': busPort,
-    'cluster-enabled': 'yes',
-    dir: folder,
-  };
-  const node = spawn(
-    path,
-    Object.entries(settings).flatMap(([name, value]) => [`--${name}`, `${value}`]),
-    { env, stdio: 'ignore' },
-  );
-  onTestFinished(() => (node.kill('SIGKILL'), rmSync(folder, { recursive: true, force: true })));
-  const refusal = () =>
-    connect(`redis://127.0.0.1:${port}`).catch(({ message }) => !message.includes('ECONNREFUSED') && message);
-  expect(await until(refusal)).toMatch(/^This Redis is a node of a sharded cluster.*$/);
+  const host = await startRedis({ 'cluster-port': await freePort(), 'cluster-enabled': 'yes' });
+  await expect(connect(`redis://${host}`)).rejects.toThrow(/^This Redis is a node of a sharded cluster.*$/);
 });

@@ -44,9 +44,9 @@ redis.call('ZREMRANGEBYSCORE', steps, '-inf', head and floor + now - 1 or '+inf'
 local time = now + 1 + rank
 if rank < 0 then
   local own = tonumber(redis.call('ZSCORE', jobs, jobId))
-  time = (own or now) + redis.call('ZCARD', jobs) + (own and 0 or 1)
+  time = (own or now) + redis.call('ZCARD', jobs)
 end
-time = math.min(time, ${BAND})
+time = math.max(1, math.min(time, ${BAND}))
 
 if rank < 0 then redis.call('ZADD', jobs, time, jobId) end
 redis.call('HSET', clock, 'now', now, 'last', math.max(last, time))

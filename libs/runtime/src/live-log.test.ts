@@ -1,7 +1,7 @@
 import { TestRedis } from '@crewline/testing';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
-import { commit } from './commit.ts';
+import { commit, NEW_JOB } from './commit.ts';
 import { LiveLog } from './live-log.ts';
 import { readLog } from './message-log.ts';
 
@@ -20,17 +20,11 @@ test('a reader that falls far behind catches up from the store, with no gap and 
   const readStored = (after) => (storedReads++, readLog(redis, 'a', after));
   const [quick, slow] = [0, 1].map(() => live.follow('a', '0-0', readStored, leave.signal));
   const nextOf = async (reader) => (await reader.next()).value.map(({ seq }) => seq);
-  const say = (jobId, turn) =>
-    commit(
-      redis,
-      jobId,
-      turn,
-      [
-        { jobId, seq: 2 * turn },
-        { jobId, seq: 2 * turn + 1 },
-      ],
-      [],
-    );
+  const versions = { a: NEW_JOB, b: NEW_JOB };
+  async function say(jobId, turn) {
+    const messages = [2 * turn, 2 * turn + 1].map((seq) => ({ jobId, seq }));
+    versions[jobId] = await commit(redis, jobId, versions[jobId], messages, []);
+  }
 
   await say('a', 0);
   const [quickSaw, slowSaw] = [await nextOf(quick), await nextOf(slow)];

@@ -30,12 +30,18 @@ describe('read_file', () => {
 
   it.each([
     ['empty.txt', true, 'is empty'],
-    ['logo.png', false, 'binary file (5 bytes)'],
+    ['logo.png', false, 'cannot be read as a PNG'],
+    ['data.bin', false, 'binary file (5 bytes)'],
     ['huge.log', false, 'limit is 256 MB'],
     ['.', false, 'list_directory'],
     ['gone.txt', false, 'does not exist'],
   ])('says what %s is', async (file_path, ok, words) => {
-    using workspace = testWorkspace({ 'empty.txt': '', 'logo.png': 'PNG\0\0', 'huge.log': 'a'.repeat(8000) });
+    using workspace = testWorkspace({
+      'empty.txt': '',
+      'logo.png': 'PNG\0\0',
+      'data.bin': 'BIN\0\0',
+      'huge.log': 'a'.repeat(8000),
+    });
     truncateSync(workspace.path('huge.log'), 300 * 2 ** 20);
     expect(await workspace.call('read_file', { file_path })).toEqual({
       ok,
