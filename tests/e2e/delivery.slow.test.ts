@@ -12,7 +12,7 @@ import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { git, userRepository } from './project-folder.ts';
 
-const stack = await TestStack.start();
+const stack = await TestStack.start({ config: 'prices: { coder: { input: 0, output: 0 } }' });
 afterAll(() => stack.stop());
 
 // With a check of the user's, no coder is asked for evidence.

@@ -141,7 +141,7 @@ test('a label starts a job, a review and a failed run each add a commit, and the
     1,
   );
 
-  stack.model.play(failure, writing('echo $((${1:-0} + ${2:-0} + ${3:-0}))\n', '7', 7));
+  stack.model.play(failure, writing('echo $(($1 + $2 + ${3:-0} + ${4:-0}))\n', '1 2 3 4', 10));
   await repository.setStatus(first.delivery.commit, { state: 'failure', context: 'ci' });
   await heard(/has moved on from this commit/);
   await repository.setStatus(second.delivery.commit, {

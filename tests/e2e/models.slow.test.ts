@@ -71,11 +71,9 @@ describe.concurrent('a job pauses, and resumes with nothing paid twice', () => {
   });
 
   test('at its budget of dollars', async () => {
-    const job = await stack.build(crew(), { budget: { usd: 0.001 } });
-    expect(job).toMatchObject({ reason: { code: 'budget_exhausted' }, usage: { requests: 3 } });
-    expect(await stack.log(job)).toContainEqual(
-      expect.objectContaining({ content: expect.stringContaining('clarifier has no known price') }),
-    );
+    const coder = ({ turn }) => [write(`${turn}.txt`, 'x')];
+    const job = await stack.build(coder, { pipeline: 'quick', budget: { usd: 0.001 } });
+    expect(job).toMatchObject({ reason: { code: 'budget_exhausted' }, usage: { requests: 1 } });
   });
 });
 
