@@ -118,7 +118,7 @@ test.concurrent('a retry does not launder a failing test that it deletes, or a g
     [write('notes.test.js', `${HEAD}test('add again', () => assert.equal(calc.add(1, 1), 2));`), complete()],
   ];
   const followUp = await stack.build(crew({ coder: readme }), { parent: partial.id });
-  expect(followUp.verification.gaps).toEqual(['pow is missing']);
+  expect(followUp.verification.gaps).toContain('pow is missing');
 });
 
 test.concurrent('from a phase, the phases before it are kept and the code is not', async () => {

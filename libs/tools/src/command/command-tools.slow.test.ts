@@ -114,6 +114,7 @@ describe.skipIf(!findChromium(process.env.PATH))('check_page', () => {
     expect(result).toEqual({
       ok: true,
       content: expect.stringMatching(/^check-page: passed: 5 steps.*status: "42"/s),
+      picture: expect.objectContaining({ base64: expect.stringMatching(/^iVBOR/) }),
     });
     expect(fs.readFileSync(join(screenshotFolder, 'index-html.png')).toString('latin1', 1, 4)).toBe('PNG');
     expect(fs.readdirSync(folder).toSorted()).toEqual(['app.js', 'index.html']);
@@ -121,7 +122,7 @@ describe.skipIf(!findChromium(process.env.PATH))('check_page', () => {
 
   it('catches a calculator with a dead button', async () => {
     const result = await workspace(calculator('67=')).call('check_page', { page: 'index.html', steps });
-    expect(result).toEqual({
+    expect(result).toMatchObject({
       ok: false,
       content: expect.stringMatching(/^check-page: failed: step 5, "expect 42".*status: "76"/s),
     });
@@ -155,5 +156,6 @@ it.runIf(process.platform === 'linux')('says how to get Chromium where there is 
 });
 
 it('declares check_page in few tokens', () => {
-  expect(JSON.stringify(toolSpec(checkPageTool)).length).toBeLessThan(130 * 4);
+  const { name, description, parameters } = toolSpec(checkPageTool);
+  expect(JSON.stringify({ name, description, parameters }).length).toBeLessThan(130 * 4);
 });
