@@ -1,8 +1,18 @@
 import type { Redis } from 'ioredis';
 import { keys } from './keys.ts';
+import { script } from './script.ts';
 
 /** Plans and servers change, so what was learned is tried afresh after this long. */
 const REMEMBER_SECONDS = 6 * 3_600;
+
+// A script, since a Redis that is full aborts a transaction for good, and the reply in hand would be lost with it.
+const remember = script(
+  'rememberScript',
+  `
+redis.call('HSET', KEYS[1], unpack(ARGV))
+redis.call('EXPIRE', KEYS[1], ${REMEMBER_SECONDS})
+`,
+);
 
 /** What the fleet has learned about one endpoint and model. */
 export class EndpointMemory {
@@ -28,8 +38,8 @@ export class EndpointMemory {
   async learn(facts: Record<string, unknown>): Promise<void> {
     const known = Object.entries(facts).filter(([, value]) => value !== undefined);
     if (known.length === 0) return;
-    const fields = Object.fromEntries(known.map(([name, value]) => [name, JSON.stringify(value)]));
-    await this.redis.multi().hset(this.#key, fields).expire(this.#key, REMEMBER_SECONDS).exec();
+    const fields = known.flatMap(([name, value]) => [name, JSON.stringify(value)]);
+    await remember(this.redis, [this.#key], fields);
   }
 
   /** Why the endpoint is taken to be down, or null. */

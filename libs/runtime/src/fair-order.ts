@@ -71,15 +71,19 @@ export async function priorityFor(redis: Redis, state: JobState, step: Step): Pr
   return Number(priority) || null;
 }
 
+const note = script(
+  'noteWaitingScript',
+  `
+redis.call('ZADD', KEYS[1], ARGV[1], ARGV[2])
+redis.call('EXPIRE', KEYS[1], ${RECORD_SECONDS})
+redis.call('SADD', KEYS[2], ARGV[3])
+`,
+);
+
 /** Once a long step is in its queue, so that a worker whose slots other keys hold can find it. */
 export async function noteWaiting(redis: Redis, owner: string, { id, queue }: Step, priority: number) {
-  const steps = recordOf(queue, true, `steps:${owner}`);
-  await redis
-    .multi()
-    .zadd(steps, priority, id)
-    .expire(steps, RECORD_SECONDS)
-    .sadd(recordOf(queue, true, 'owners'), owner)
-    .exec();
+  const records = [`steps:${owner}`, 'owners'].map((part) => recordOf(queue, true, part));
+  await note(redis, records, [priority, id, owner]);
 }
 
 const peek = script(
