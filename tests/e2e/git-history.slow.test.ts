@@ -26,7 +26,7 @@ async function runFrom(from: string, calls, ...flags: string[]) {
   };
 }
 
-test("commands and checks see the user's history, also in a follow-up, with its secrets masked, and none of it is delivered", async () => {
+test("commands and checks see the user's history, also in a follow-up, with its secrets masked, and the result grows from it", async () => {
   const folder = await userRepository(stack.folder, {
     'a.txt': 'one\n',
     'old.env': `KEY=${secret()}\n`,
@@ -51,8 +51,8 @@ test("commands and checks see the user's history, also in a follow-up, with its 
   expect(first.heard).toMatch(/-KEY=\[secret:[^]*\n one\n\+two/);
   expect(first.job.verification.status).toBe('passed');
   const code = join(await stack.download(first.job), 'code');
-  expect(await git(code, 'log', '--all', '--format=%s')).not.toContain('Drop the key');
-  expect(await git(code, 'tag')).toBe('');
+  expect(await git(code, 'rev-parse', 'HEAD~')).toBe(await git(folder, 'rev-parse', 'HEAD'));
+  expect(await git(code, 'remote')).toBe('');
 
   const second = await runFrom(first.job.id, [run('git describe; git blame a.txt; git log -p -- "*.env"')]);
   expect(second.heard).toMatch(/v1\.2-\d-g[^]*\(Test .* one\n.*\(Crewline .* two[^]*Drop the key/);
