@@ -1,16 +1,20 @@
 import { spawn, type ChildProcess } from 'node:child_process';
-import { mkdtempSync, realpathSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, realpathSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
+/** Twice, since a killed process's children may write for a moment longer. */
+const CLEAN_UP = 'read -r _; rm -rf -- "$0"; sleep 2; rm -rf -- "$0"';
+
 const cleaners = new Map<string, ChildProcess>();
 
 /** A temporary folder that goes even if this process is killed: a shell waits for its pipe to close. */
 export function makePrivateFolder(): string {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'crewline-box-')));
-  const cleaner = spawn('/bin/sh', ['-c', 'read -r _; rm -rf -- "$0"', folder], {
+  const folder = join(realpathSync(tmpdir()), `crewline-box-${randomBytes(4).toString('base64url')}`);
+  const cleaner = spawn('/bin/sh', ['-c', CLEAN_UP, folder], {
     env: { PATH: process.env.PATH },
     cwd: '/',
     detached: true,
@@ -18,6 +22,13 @@ export function makePrivateFolder(): string {
   });
   cleaner.on('error', () => {}).unref();
   (cleaner.stdin as Socket).unref();
+  try {
+    // Only now, so that there is no moment at which a kill would leave it.
+    mkdirSync(folder, { mode: 0o700 });
+  } catch (error) {
+    cleaner.kill();
+    throw error;
+  }
   cleaners.set(folder, cleaner);
   return folder;
 }
