@@ -1,5 +1,15 @@
-/** A wrong setting or a missing part of the machine. Its message is one line that says how to mend it. */
+/** A wrong setting or a missing part of the machine. Its message is one line that says how to fix it. */
 export class SetupError extends Error {}
+
+/** The bucket did not do as it was asked. `isTemporary` says that nobody has to change anything. */
+export class StoreError extends SetupError {
+  constructor(
+    message: string,
+    readonly isTemporary: boolean,
+  ) {
+    super(message);
+  }
+}
 
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

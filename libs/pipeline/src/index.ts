@@ -1,7 +1,7 @@
 export { applyCommand } from './job/apply-command.ts';
 export { advanceStep, endStep, type StepOutcome } from './job/apply-step.ts';
 export { overspending } from './job/budget.ts';
-export type { Change } from './job/change.ts';
+export { Change } from './job/change.ts';
 export { activeChecks, commandsInChecks, verificationPlan } from './gate/checks.ts';
 export { attemptPlan } from './tasks/attempts.ts';
 export { viewConversation } from './conversation/conversation-view.ts';
@@ -22,3 +22,4 @@ export { EVIDENCE_TASK } from './gate/evidence-text.ts';
 export { requirementsOf } from './gate/requirements.ts';
 export { paragraphs } from './phases/prompt-parts.ts';
 export { nextTaskNumber } from './tasks/own-tasks.ts';
+export { folderOf, savedFolders, type SavedFolder, type StoredNews } from './job/stored-files.ts';

@@ -11,6 +11,7 @@ import {
   TESTER_LANE,
 } from './job/lookups.ts';
 import type { BuildState, JobState, Run, Task } from './job/state.ts';
+import { homeOf, type Home } from './job/stored-files.ts';
 
 interface Entry {
   /** `agent` is the queue of the service that runs the lane's agent. */
@@ -61,6 +62,8 @@ export interface Step extends Required<Work> {
   id: string;
   queue: ServiceName;
   isLong: boolean;
+  /** With a bucket: the disk that has its folder. */
+  home: Home | null;
 }
 
 /**
@@ -84,6 +87,7 @@ export function wantedSteps(state: JobState): Step[] {
         lane,
         notBefore,
         isLong: takesLong(state, kind, lane),
+        home: queue === 'tool-executor' ? homeOf(state, { kind, lane }) : null,
         queue: queue === 'agent' ? serviceFor(runOf(state, lane)) : queue,
       };
     });

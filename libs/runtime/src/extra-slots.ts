@@ -1,5 +1,4 @@
 // A worker whose slots are all taken still starts three kinds of step, each in a slot of its own.
-import type { ServiceName } from '@crewline/contracts';
 import type { Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { randomUUID } from 'node:crypto';
@@ -15,7 +14,7 @@ export interface Headroom {
 }
 
 interface Options {
-  queue: ServiceName;
+  queue: string;
   redis: Redis;
   queues: StepQueues;
   worker: Worker<StepPointer>;

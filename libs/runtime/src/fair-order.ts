@@ -3,7 +3,6 @@
 // A step's BullMQ priority is a time on a virtual clock, which stands at the priority of the queue's head. A job's next
 // step comes as many ticks later as its key has jobs that wait. So each key gets one step a tick, however many jobs it
 // has, and those share it evenly. Quick steps have a clock of their own, in a band of priorities before the long ones'.
-import type { ServiceName } from '@crewline/contracts';
 import type { JobState, Step } from '@crewline/pipeline';
 import type { Redis } from 'ioredis';
 import { keys } from './keys.ts';
@@ -15,7 +14,10 @@ const BAND = 2 ** 20 - 1;
 const SCORE_UNIT = 2 ** 32;
 const RECORD_SECONDS = 86_400;
 
-const inQueue = (queue: ServiceName, part: string) => `${keys.queues}:${queue}:${part}`;
+/** A step, and the queue that it is in. */
+type Queued = Pick<Step, 'id' | 'isLong'> & { queue: string };
+
+export const inQueue = (queue: string, part: string) => `${keys.queues}:${queue}:${part}`;
 
 // Nothing here needs to be told that a step was taken: what lies before the clock is over.
 const assign = script(
@@ -55,11 +57,11 @@ return floor + time
 `,
 );
 
-const recordOf = (queue: ServiceName, isLong: boolean, part: string) =>
+const recordOf = (queue: string, isLong: boolean, part: string) =>
   keys.turns(queue, isLong ? 'long' : 'quick', part);
 
 /** Null if the step is in its queue already. */
-export async function priorityFor(redis: Redis, state: JobState, step: Step): Promise<number | null> {
+export async function priorityFor(redis: Redis, state: JobState, step: Queued): Promise<number | null> {
   const { id, queue, isLong } = step;
   const { owner } = state;
   const records = ['clock', `jobs:${owner}`, `steps:${owner}`].map((part) => recordOf(queue, isLong, part));
@@ -81,7 +83,7 @@ redis.call('SADD', KEYS[2], ARGV[3])
 );
 
 /** Once a long step is in its queue, so that a worker whose slots other keys hold can find it. */
-export async function noteWaiting(redis: Redis, owner: string, { id, queue }: Step, priority: number) {
+export async function noteWaiting(redis: Redis, owner: string, { id, queue }: Queued, priority: number) {
   const records = [`steps:${owner}`, 'owners'].map((part) => recordOf(queue, true, part));
   await note(redis, records, [priority, id, owner]);
 }
@@ -112,7 +114,7 @@ return {1, isQuick, first}
 );
 
 /** What waits: anything, a quick step, and the first long step of a key that is not among those `served`. */
-export async function peekQueue(redis: Redis, queue: ServiceName, served: string[]) {
+export async function peekQueue(redis: Redis, queue: string, served: string[]) {
   const [hasAny, hasQuick, unserved] = (await peek(
     redis,
     [inQueue(queue, 'prioritized'), recordOf(queue, true, 'owners')],
@@ -122,7 +124,7 @@ export async function peekQueue(redis: Redis, queue: ServiceName, served: string
 }
 
 /** From 1. Null if the step does not wait for a worker. */
-export async function placeInQueue(redis: Redis, { id, queue }: Step): Promise<number | null> {
+export async function placeInQueue(redis: Redis, { id, queue }: Queued): Promise<number | null> {
   const rank = await redis.zrank(inQueue(queue, 'prioritized'), id);
   return rank === null ? null : rank + 1;
 }

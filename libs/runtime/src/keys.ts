@@ -29,6 +29,9 @@ export const keys = {
   preview: (token: string) => `${PREFIX}:preview:${token}`,
   metrics: `${PREFIX}:metrics`,
   workers: `${PREFIX}:workers`,
+  /** With a bucket: the executors' disks by when each was last seen, and a live one's free slots. */
+  disks: `${PREFIX}:disks`,
+  disk: (id: string) => `${PREFIX}:disk:${id}`,
   endpoint: (id: string, part: string) => `${PREFIX}:endpoint:${id}:${part}`,
   idempotency: (owner: string, keyHash: string) => `${PREFIX}:idempotency:${owner}:${keyHash}`,
   forgeName: (digest: string) => `${PREFIX}:forge:${digest}`,

@@ -1,6 +1,6 @@
-// A Redis and a data folder hold two halves of each job, and know each other by an id that both store.
+// A Redis and a data folder, or a bucket, hold two halves of each job, and know each other by an id that both store.
 // The folder gets it first. So a Redis with an id has had its folder, and a kill between the writes is harmless.
-import { SetupError } from '@crewline/contracts';
+import { errorMessage, SetupError, StoreError } from '@crewline/contracts';
 import { JOB_LANE } from '@crewline/pipeline';
 import type { FileStore } from '@crewline/workspace';
 import type { Redis } from 'ioredis';
@@ -14,19 +14,23 @@ import { HEARTBEAT_MS, liveWorkers, SILENT_FOR_MS } from './presence.ts';
 import type { Logger, Readiness } from './service.ts';
 import { hasRedisSpace } from './storage-space.ts';
 
+const TIDY_EVERY_MS = 60_000;
+
+type Names = FileStore['names'];
+
 const MESSAGES = {
-  'redis missing':
-    "Redis's data is missing: this Redis is empty or was wiped, and does not know the data folder. Restore it or fix REDIS_URL; to go on with the finished jobs in the data folder, run `crewline recover`.",
-  'folder missing':
-    'The data folder is missing: this one is empty, was wiped, or is not the one that this Redis is paired with. Restore it or fix CREWLINE_DATA_DIR; to go on without its files, run `crewline recover`.',
-  strangers:
-    'This Redis is paired with another data folder, and this data folder with another Redis. Fix REDIS_URL or CREWLINE_DATA_DIR; to pair these two from now on, run `crewline recover`.',
+  'redis missing': ({ noun }: Names) =>
+    `Redis's data is missing: this Redis is empty or was wiped, and does not know the ${noun}. Restore it or fix REDIS_URL; to go on with the finished jobs in the ${noun}, run \`crewline recover\`.`,
+  'folder missing': ({ noun, setting }: Names) =>
+    `The ${noun} is missing: this one is empty, was wiped, or is not the one that this Redis is paired with. Restore it or fix ${setting}; ${setting === 'CREWLINE_STORE_URL' ? 'to fill it from the data folder, run `crewline move-store`; ' : ''}to go on without its files, run \`crewline recover\`.`,
+  strangers: ({ noun, setting }: Names) =>
+    `This Redis is paired with another ${noun}, and this ${noun} with another Redis. Fix REDIS_URL or ${setting}; to pair these two from now on, run \`crewline recover\`.`,
 };
 
-const FOLDER_IN_USE =
-  'Services are working with this data folder and another Redis. Fix REDIS_URL or CREWLINE_DATA_DIR, or stop them first.';
-const REDIS_IN_USE =
-  'A tool executor is working with this Redis and another data folder. Fix CREWLINE_DATA_DIR or REDIS_URL, or stop that executor first.';
+const folderInUse = ({ noun, setting }: Names) =>
+  `Services are working with this ${noun} and another Redis. Fix REDIS_URL or ${setting}, or stop them first.`;
+const redisInUse = ({ noun, setting }: Names) =>
+  `A tool executor is working with this Redis and another ${noun}. Fix ${setting} or REDIS_URL, or stop that executor first.`;
 
 export interface StoreProblem {
   kind: keyof typeof MESSAGES;
@@ -41,6 +45,7 @@ export class Pairing {
   /** The id that both stores held at the latest check. */
   #sharedId: string | null = null;
   #wasPaired = false;
+  #tidiedAt = 0;
 
   constructor(
     readonly redis: Redis,
@@ -52,7 +57,8 @@ export class Pairing {
   /** Refuses to start a service on stores that do not belong together, and watches them from then on. */
   async start(logger: Logger, readiness: Readiness): Promise<this> {
     const problem = await this.check();
-    if (problem) throw new SetupError(`${problem.message} The data folder is set to ${this.files.location}.`);
+    const { names, location } = this.files;
+    if (problem) throw new SetupError(`${problem.message} The ${names.noun} is set to ${location}.`);
     await this.markFormat();
     void this.#watch(logger, readiness);
     return this;
@@ -64,11 +70,11 @@ export class Pairing {
     await this.files.markFormat();
   }
 
-  /** Null if the two belong together. Stores that do, and have no id yet, get one if they can be written. */
+  /** Null if the two belong together. Stores that do, and have no id yet, get one if they can be written. A bucket that does not answer throws. */
   async check(): Promise<StoreProblem | null> {
     const kind = await this.#findFault();
     if (kind) this.#sharedId = null;
-    return kind && { kind, message: MESSAGES[kind] };
+    return kind && { kind, message: MESSAGES[kind](this.files.names) };
   }
 
   /** Spares a step the trip to Redis, whose loss would take the step's job with it anyway. */
@@ -92,13 +98,18 @@ export class Pairing {
 
   /** Throws if a store is in use with its own partner, which is then not lost: a setting is wrong. */
   async confirmLoss(): Promise<void> {
+    const inUse = await this.whatIsInUse();
+    if (inUse) throw new SetupError((inUse === 'redis' ? redisInUse : folderInUse)(this.files.names));
+  }
+
+  async whatIsInUse(): Promise<'redis' | 'files' | null> {
     // A service that was killed, or has just lost a store, still seems at work for a few seconds.
     for (const deadline = Date.now() + SILENT_FOR_MS + HEARTBEAT_MS; ; await sleep(200)) {
       const isLate = Date.now() > deadline;
       const [workers, usedAt] = await Promise.all([liveWorkers(this.redis), this.files.lastUsedAt()]);
       const isRedisInUse = workers.some(({ service }) => service === 'tool-executor');
-      if (!isRedisInUse && Math.abs(Date.now() - usedAt) > SILENT_FOR_MS) return;
-      if (isLate) throw new SetupError(isRedisInUse ? REDIS_IN_USE : FOLDER_IN_USE);
+      if (!isRedisInUse && Math.abs(Date.now() - usedAt) > SILENT_FOR_MS) return null;
+      if (isLate) return isRedisInUse ? 'redis' : 'files';
     }
   }
 
@@ -159,18 +170,28 @@ export class Pairing {
     return false;
   }
 
+  async #dropCopies(): Promise<void> {
+    if (Date.now() - this.#tidiedAt < TIDY_EVERY_MS) return;
+    this.#tidiedAt = Date.now();
+    await this.files.dropCopies(async (id) => (await this.jobs.load(id))?.state.ending === null);
+  }
+
   async #watch(logger: Logger, readiness: Readiness): Promise<void> {
+    const warn = (error: unknown) => logger.warn(errorMessage(error));
     for (;;) {
       await sleep(HEARTBEAT_MS, undefined, { ref: false });
       // An outage says nothing about what Redis holds.
-      const problem = await this.check().then(
-        (found) => found?.message ?? null,
-        () => readiness.problem,
+      const found = await this.check().then(
+        (problem) => problem?.message ?? null,
+        (error: unknown) => (error instanceof StoreError ? error : readiness.problem),
       );
-      if (problem !== readiness.problem) logger.warn(problem ?? 'Redis and the data folder are paired again');
+      const problem = found instanceof StoreError ? found.message : found;
+      if (problem !== readiness.problem)
+        logger.warn(problem ?? `Redis and the ${this.files.names.noun} are paired again`);
       readiness.problem = problem;
+      if (found instanceof StoreError) continue;
       if (problem) for (const listener of this.#lossListeners) listener();
-      else await this.files.markInUse();
+      else await Promise.all([this.files.markInUse(), this.#dropCopies().catch(warn)]);
     }
   }
 }

@@ -2,6 +2,7 @@
 import { SetupError, type Pruned } from '@crewline/contracts';
 import { owesWebhook } from '@crewline/pipeline';
 import type { Redis } from 'ioredis';
+import { existsSync } from 'node:fs';
 import { keys, PREFIX } from './keys.ts';
 import { readLog, removeFromFleetLog } from './message-log.ts';
 import type { Pairing } from './pairing.ts';
@@ -59,7 +60,7 @@ async function foldersWithoutEntry({ jobs, files }: Pairing, { before, keep }: O
   const ids = [];
   for (const id of await files.jobIds()) {
     // A journal may hold the only copy of what the desktop organiser removed.
-    if (keep?.has(id) || (await jobs.knows(id)) || (await files.has(id, 'journal'))) continue;
+    if (keep?.has(id) || (await jobs.knows(id)) || existsSync(files.folder(id).journal)) continue;
     const endedAt = (await files.archivedState(id))?.ending?.at ?? (await files.changedAt(id));
     if (endedAt <= before) ids.push(id);
   }

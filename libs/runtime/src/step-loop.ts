@@ -8,6 +8,7 @@ import {
   type ProgressEvent,
   type Step,
   type StepOutcome,
+  type StoredNews,
 } from '@crewline/pipeline';
 import type { JobStore, StoredJob } from './job-store.ts';
 import type { StepQueues } from './step-queues.ts';
@@ -18,7 +19,7 @@ export interface StepContext {
   /** Fires when the job is cancelled, another worker has finished the step, or this one must stop. */
   signal: AbortSignal;
   /** Commits a part of the step. False means that the step must start nothing more. */
-  advance: (event: ProgressEvent) => Promise<boolean>;
+  advance: (event: ProgressEvent, stored?: StoredNews) => Promise<boolean>;
   /** Fresh state, or null if the step has been done elsewhere meanwhile or its job is gone. */
   reload: () => Promise<JobState | null>;
 }
@@ -57,8 +58,8 @@ export async function deliverStep(
   const step = stepIn(job.state);
   const signal = delivery.watch(job.state, step);
 
-  async function advance(event: ProgressEvent): Promise<boolean> {
-    const updated = await store.update(job, (state, now) => advanceStep(state, stepId, event, now));
+  async function advance(event: ProgressEvent, stored?: StoredNews): Promise<boolean> {
+    const updated = await store.update(job, (state, now) => advanceStep(state, stepId, event, now, stored));
     job = updated?.job ?? job;
     return updated?.changed ?? false;
   }

@@ -1,20 +1,21 @@
 import { errorMessage, type ServiceName } from '@crewline/contracts';
 import { isCompeting, wantedSteps } from '@crewline/pipeline';
-import { metrics, type Logger } from '@crewline/telemetry';
-import { DelayedError, Worker, type Job } from 'bullmq';
+import type { Logger } from '@crewline/telemetry';
+import type { Job } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { duplicate } from './connection.ts';
-import { runExtraSlots, type Headroom } from './extra-slots.ts';
+import { Consumers } from './consumers.ts';
+import { announceDisk, queueOfDisk, withdrawDisk } from './disks.ts';
+import type { Headroom } from './extra-slots.ts';
 import { markFormat } from './format-mark.ts';
 import { JobStore } from './job-store.ts';
 import { keys } from './keys.ts';
 import { observed } from './observe-step.ts';
 import { shareCounts } from './observe.ts';
 import { announcePresence, HEARTBEAT_MS, withdrawPresence } from './presence.ts';
-import { crashesOf, Quarantine } from './quarantine.ts';
 import type { Stop } from './service.ts';
-import { deliverStep, Postponed, type Delivery, type StepHandler } from './step-loop.ts';
+import { deliverStep, type Delivery, type StepHandler } from './step-loop.ts';
 import { StepQueues, type StepPointer } from './step-queues.ts';
 import { sweep } from './sweep.ts';
 
@@ -28,6 +29,8 @@ export interface WorkerOptions {
   canWork?: () => Promise<boolean>;
   /** For a worker whose steps load the machine. */
   headroom?: Headroom;
+  /** For an executor with a bucket: it also takes the steps whose folders are on this disk. */
+  disk?: string | undefined;
 }
 
 interface ActiveStep {
@@ -40,9 +43,7 @@ interface ActiveStep {
   isContested: boolean;
 }
 
-const POSTPONE_MS = 2_000;
-
-/** Consumes one queue. Stopping lets the active steps finish, or aborts them once told to hurry. */
+/** Consumes a service's queue. Stopping lets the active steps finish, or aborts them once told to hurry. */
 export async function hostWorker({
   queue,
   redis,
@@ -51,52 +52,17 @@ export async function hostWorker({
   handle,
   canWork = async () => true,
   headroom,
+  disk,
 }: WorkerOptions): Promise<Stop> {
   await markFormat(redis);
   const store = new JobStore(redis);
   const queues = new StepQueues(redis);
   const active = new Map<string, ActiveStep>();
-  const deliveries = new Map<string, Promise<unknown>>();
-  let isQuarantined = false;
-  // A machine that is short of memory starts a step only when it has none.
-  const fitSlots = () =>
-    (worker.concurrency = isQuarantined || headroom?.hasMemory() === false ? 1 : concurrency);
-  const quarantine = new Quarantine((isClosed) => {
-    isQuarantined = isClosed;
-    fitSlots();
-  });
   const observedHandle = observed(handle, logger);
-  let isHurried = false;
+  let [isDraining, isHurried] = [false, false];
 
-  async function receive(step: Job<StepPointer>): Promise<void> {
+  async function deliver(step: Job<StepPointer>, crashes: number): Promise<void> {
     const stepId = step.id ?? '';
-    // An outage of Redis outlasts locks, and a step then comes back to the worker that is still at it.
-    while (deliveries.has(stepId)) await deliveries.get(stepId);
-    const crashes = crashesOf(step);
-    const dueAt = step.timestamp + (step.opts.delay ?? 0);
-    if (crashes === 0) metrics.queueWait.observe({ queue }, Math.max(0, Date.now() - dueAt) / 1000);
-    const delivery = quarantine
-      .admit(step, () => deliver(step, stepId, crashes))
-      .finally(() => deliveries.delete(stepId));
-    deliveries.set(stepId, Promise.allSettled([delivery]));
-    try {
-      await delivery;
-    } catch (error) {
-      const { jobId } = step.data;
-      if (error instanceof Postponed) {
-        logger.debug({ jobId, stepId }, error.message);
-        await step.moveToDelayed(Date.now() + POSTPONE_MS, step.token);
-        throw new DelayedError();
-      }
-      logger.error(
-        { jobId, stepId, err: error },
-        `A step failed and will be retried: ${errorMessage(error)}`,
-      );
-      throw error;
-    }
-  }
-
-  async function deliver(step: Job<StepPointer>, stepId: string, crashes: number): Promise<void> {
     const { jobId } = step.data;
     const controller = new AbortController();
     const watch: Delivery['watch'] = (state, wanted) => {
@@ -127,8 +93,10 @@ export async function hostWorker({
   }
 
   async function heartbeat(): Promise<void> {
-    fitSlots();
+    consumers.fitSlots();
+    if (disk && !isDraining) await announceDisk(redis, disk, Math.max(0, concurrency - consumers.inHand));
     await ((await canWork()) ? announcePresence(redis, queue, active.size) : withdrawPresence(redis));
+    if (disk) await Promise.all([queues.shareBacklog(disk), queues.removeOldDisks()]);
     // Pub/sub forgets what was said during an outage.
     await Promise.all([...new Set([...active.values()].map(({ jobId }) => jobId))].map(abortIfCancelled));
     await Promise.all([...active].filter(([, step]) => step.isContested).map(abortIfOvertaken));
@@ -141,28 +109,21 @@ export async function hostWorker({
   subscriber.on('message', (_channel: string, jobId: string) => void abortIfCancelled(jobId).catch(warn));
   await subscriber.subscribe(keys.cancelChannel);
 
-  const worker = new Worker<StepPointer>(queue, receive, {
-    connection: redis,
-    prefix: keys.queues,
+  const consumers = new Consumers({
+    names: disk ? [queue, queueOfDisk(disk)] : [queue],
+    redis,
+    queues,
     concurrency,
-    // A killed worker's steps go on within about 12 s, and a freeze of a few seconds repeats nothing.
-    lockDuration: 10_000,
-    stalledInterval: 2_000,
-    // The loop counts crashes itself, so that giving up is recorded in the job.
-    maxStalledCount: 1_000_000,
-    runRetryDelay: 1_000,
-    settings: { backoffStrategy: (attempts) => Math.min(250 * 2 ** attempts, 15_000) },
+    headroom,
+    logger,
+    deliver,
+    ownersAtWork: (inHand) =>
+      active.size < inHand ? null : [...active.values()].flatMap(({ owner }) => owner ?? []),
+    onLocksLost(stepIds) {
+      for (const [stepId, step] of active) step.isContested ||= stepIds.includes(stepId);
+    },
   });
-  worker.on('error', (error) => logger.debug({ err: error }, 'queue error'));
-  worker.on('lockRenewalFailed', (stepIds) => {
-    for (const [stepId, step] of active) step.isContested ||= stepIds.includes(stepId);
-  });
-  await worker.waitUntilReady();
-  const whoHoldsAllSlots = () =>
-    isQuarantined || deliveries.size < worker.concurrency || active.size < deliveries.size
-      ? null
-      : [...active.values()].flatMap(({ owner }) => owner ?? []);
-  const stopExtraSlots = runExtraSlots({ queue, redis, queues, worker, whoHoldsAllSlots, headroom, warn });
+  await consumers.start();
 
   // One at a time, since each waits out an outage.
   let beat: Promise<unknown> | undefined;
@@ -175,9 +136,8 @@ export async function hostWorker({
   await Promise.race([startBeat(), sleep(HEARTBEAT_MS)]);
 
   async function drain(): Promise<void> {
-    // Closing ends the renewal of locks, which the extra steps need to their end.
-    await Promise.all([worker.pause(), stopExtraSlots()]);
-    await worker.close();
+    isDraining = true;
+    await Promise.all([consumers.drain(), disk && withdrawDisk(redis, disk)]);
     clearInterval(timer);
     await beat;
     await Promise.all([withdrawPresence(redis), shareCounts(redis).catch(warn)]);
@@ -185,7 +145,7 @@ export async function hostWorker({
 
   /** A machine that shuts down may stop Redis first. With no step in hand, nothing is lost by leaving. */
   async function idleWithoutRedis(): Promise<void> {
-    while (redis.status === 'ready' || deliveries.size > 0) await sleep(200, undefined, { ref: false });
+    while (redis.status === 'ready' || consumers.inHand > 0) await sleep(200, undefined, { ref: false });
   }
 
   return async (hurry) => {

@@ -16,6 +16,8 @@ export function secretsOf(settings: Settings): string[] {
     ...gitSecretNames(settings.config.gitHosts),
     'CREWLINE_ACCESS_KEY',
     'CREWLINE_WEBHOOK_SECRET',
+    'AWS_SECRET_ACCESS_KEY',
+    'AWS_SESSION_TOKEN',
     'OTEL_EXPORTER_OTLP_HEADERS',
   ];
   const { password = '', searchParams }: Partial<URL> = URL.canParse(redis) ? new URL(redis) : {};

@@ -49,6 +49,13 @@ export const variablesSchema = z.object({
     .string()
     .default(DATA_FOLDER)
     .transform((path) => resolve(path)),
+  CREWLINE_STORE_URL: z
+    .string()
+    .regex(
+      /^s3:\/\/[\w.-]{3,255}(\/(?!\.\.?(\/|$))[\w.=@+-]+)*\/?$/,
+      'must be s3://BUCKET or s3://BUCKET/PREFIX',
+    )
+    .optional(),
   CREWLINE_HOST: z.string().default('127.0.0.1'),
   CREWLINE_PORT: wholeNumber(0, 65_535).default(4600),
   CREWLINE_METRICS_PORT: wholeNumber(1, 65_535).optional(),

@@ -1,9 +1,9 @@
-import { cacheFolder, findExecutables, spawnWithLifeline } from '@crewline/programs';
+import { spawnWithLifeline } from '@crewline/programs';
 import { execa } from 'execa';
-import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { fetchCondaPackage } from './conda-package.ts';
 import { freePort } from './free-port.ts';
 import { Started, temporaryFolder, until } from './processes.ts';
 
@@ -11,28 +11,6 @@ const VERSION = '1.25';
 
 export const ADMIN = 'site-admin';
 export const PASSWORD = 'only-for-tests';
-
-/** The folder of Gitea and its git, fetched once. A conda environment cannot be moved, so a link marks it ready. */
-async function fetchGitea(): Promise<string> {
-  const ready = join(cacheFolder(), `gitea-${VERSION}`);
-  if (existsSync(ready)) return join(ready, 'bin');
-  const [conda] = findExecutables(['micromamba', 'mamba', 'conda'], process.env.PATH);
-  if (!conda) throw new Error('These tests need micromamba, mamba or conda, to fetch Gitea.');
-
-  await mkdir(cacheFolder(), { recursive: true });
-  const folder = await mkdtemp(`${ready}-`);
-  const prefix = join(folder, 'environment');
-  const channel = ['--override-channels', '--channel', 'conda-forge'];
-  try {
-    await execa(conda, ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, `gitea=${VERSION}`]);
-    await symlink(prefix, ready);
-  } catch (error) {
-    await rm(folder, { recursive: true, force: true });
-    // Another test may have fetched it meanwhile.
-    if (!existsSync(ready)) throw error;
-  }
-  return join(ready, 'bin');
-}
 
 const settings = (port: number) => `
 RUN_USER = ${userInfo().username}
@@ -77,7 +55,11 @@ LEVEL = Warn
 
 /** Gitea as a child process on loopback, with one administrator. It ends with this process at the latest. */
 export async function launchGitea(): Promise<{ url: string; stop: () => Promise<void> }> {
-  const [bin, port, folder] = [await fetchGitea(), await freePort(), temporaryFolder()];
+  const [bin, port, folder] = [
+    await fetchCondaPackage('gitea', VERSION),
+    await freePort(),
+    temporaryFolder(),
+  ];
   const url = `http://127.0.0.1:${port}`;
   const path = join(bin, 'gitea');
   const env = { HOME: folder, USER: userInfo().username, PATH: [bin, process.env.PATH].join(delimiter) };

@@ -8,3 +8,4 @@ export * from './test-redis.ts';
 export * from './test-stack.ts';
 export { ClaudeStandIn } from './claude-stand-in.ts';
 export { SentinelGroup } from './sentinel-group.ts';
+export { TestBucket } from './test-bucket.ts';

@@ -29,7 +29,7 @@ function configHomeWithoutCrewline(): string {
 /** The machine's environment, without anything that would point Crewline at a developer's own set-up. */
 export function cleanEnvironment(): Record<string, string | undefined> {
   const kept = Object.entries(process.env).filter(
-    ([name]) => !/^(OPENAI_|CREWLINE_|REDIS_URL|npm_|FORCE_COLOR|NO_COLOR)/.test(name),
+    ([name]) => !/^(OPENAI_|CREWLINE_|AWS_|REDIS_URL|npm_|FORCE_COLOR|NO_COLOR)/.test(name),
   );
   return {
     ...Object.fromEntries(kept),

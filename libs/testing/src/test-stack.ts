@@ -16,6 +16,7 @@ import { join } from 'node:path';
 import { freePort } from './free-port.ts';
 import { cleanEnvironment, ROOT, Started, temporaryFolder, until } from './processes.ts';
 import { ScriptedModel, type Script } from './scripted-model.ts';
+import { TestBucket } from './test-bucket.ts';
 import { TestRedis } from './test-redis.ts';
 
 export interface TestStackOptions {
@@ -25,6 +26,8 @@ export interface TestStackOptions {
   config?: string;
   /** For a test that needs Redis's process or its socket file. */
   redis?: 'embedded';
+  /** With a bucket, each executor has a disk of its own. TEST_STORE gives the default. */
+  store?: string;
 }
 
 /** A test's own limit ends the wait sooner. */
@@ -50,6 +53,7 @@ export class TestStack {
   private constructor(
     readonly redis: TestRedis,
     readonly model: ScriptedModel,
+    readonly bucket: TestBucket | null,
   ) {}
 
   static async start({
@@ -57,8 +61,13 @@ export class TestStack {
     env,
     config = '',
     redis,
+    store = process.env.TEST_STORE,
   }: TestStackOptions = {}): Promise<TestStack> {
-    const stack = new TestStack(await TestRedis.start(redis), await ScriptedModel.start());
+    const stack = new TestStack(
+      await TestRedis.start(redis),
+      await ScriptedModel.start(),
+      store === 'bucket' ? await TestBucket.start() : null,
+    );
     const configPath = join(stack.folder, 'crewline.yaml');
     await writeFile(configPath, config);
     stack.env = {
@@ -70,6 +79,7 @@ export class TestStack {
       // Only the tests of mutants have time for them.
       CREWLINE_MUTANT_SECONDS: '0',
       CREWLINE_PORT: String(await freePort()),
+      ...stack.bucket?.env(),
       ...env,
     };
     await Promise.all(services.map((service) => stack.serve(service)));
@@ -94,10 +104,14 @@ export class TestStack {
   }
 
   async serve(service: ServiceName, env: Record<string, string> = {}): Promise<Started> {
+    const disk = this.bucket &&
+      service === 'tool-executor' && {
+        CREWLINE_DATA_DIR: join(this.folder, `disk-${this.processes.length}`),
+      };
     // The IPC channel ends the service if the test's process dies.
     const child = spawn(process.execPath, [join(ROOT, 'services', service, 'dist/main.js')], {
       cwd: this.folder,
-      env: { ...this.env, ...env },
+      env: { ...this.env, ...disk, ...env },
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
     });
     const started = new Started(child);
@@ -166,7 +180,7 @@ export class TestStack {
   async stop(): Promise<void> {
     await Promise.all(this.processes.map(({ started }) => started.stop()));
     this.model.stop();
-    await this.redis.stop();
+    await Promise.all([this.redis.stop(), this.bucket?.stop()]);
     await execa('sh', ['-c', 'chmod -R u+rwX "$0"; rm -rf "$0"', this.folder]);
   }
 }

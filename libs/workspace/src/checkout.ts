@@ -33,9 +33,13 @@ export class Checkout {
   readonly provided: PathList;
   /** Where the executor keeps how commands are run in this folder. */
   readonly shellFile: string;
-  readonly #written: PathList;
-  readonly #index: string;
-  readonly #rules: string;
+  /** What an agent wrote with a file tool. */
+  readonly written: PathList;
+  readonly index: string;
+  /** What git ignores beside the project's own rules. */
+  readonly rules: string;
+  /** With a bucket: what is known of the folder's saves. */
+  readonly savesFolder: string;
   #treeish: string | undefined;
 
   constructor(
@@ -45,9 +49,10 @@ export class Checkout {
     this.told = new PathList(`${folder}.told`);
     this.provided = new PathList(`${folder}.provided`);
     this.shellFile = `${folder}.shell`;
-    this.#written = new PathList(`${folder}.written`);
-    this.#index = `${folder}.index`;
-    this.#rules = `${folder}.ignore`;
+    this.written = new PathList(`${folder}.written`);
+    this.index = `${folder}.index`;
+    this.rules = `${folder}.ignore`;
+    this.savesFolder = `${folder}.saves`;
   }
 
   /** A new folder with exactly these files. */
@@ -61,9 +66,15 @@ export class Checkout {
   async update(treeish: string | null): Promise<void> {
     await mkdir(this.folder, { recursive: true });
     await this.#dropStaleLock();
-    if (existsSync(this.#index)) await this.#git(['update-index', '-q', '--refresh'], { reject: false });
+    if (existsSync(this.index)) await this.#git(['update-index', '-q', '--refresh'], { reject: false });
     await this.#git(['-c', 'checkout.workers=0', 'read-tree', '--reset', '-u', treeish ?? EMPTY_TREE]);
     this.#treeish = treeish ?? EMPTY_TREE;
+  }
+
+  /** Leaves the files as they are, as changes that are not committed on top of `commit`. */
+  async rewind(commit: string | null): Promise<void> {
+    this.#treeish = commit ?? EMPTY_TREE;
+    await this.#git(['read-tree', '--reset', this.#treeish]);
   }
 
   /** As clean as a new folder, apart from these of its untracked paths. */
@@ -82,31 +93,31 @@ export class Checkout {
   /** Gives the folder a new `.git` whose HEAD is what is checked out. Call it again after checking out anything else. */
   async addGit(): Promise<void> {
     await this.#dropStaleLock();
-    await this.#updateRules();
+    await this.updateRules();
     const treeish = this.#treeish ?? (await this.#git(['write-tree'])).stdout;
     await writeFolderGit(this.repository, {
       folder: this.folder,
       treeish,
-      index: this.#index,
-      ignoreRules: this.#rules,
+      index: this.index,
+      ignoreRules: this.rules,
     });
   }
 
   async remove(): Promise<void> {
-    const lists = [this.#written, this.told, this.provided].map(({ file }) => file);
-    await removeTrees(this.#index, this.#rules, ...lists, this.shellFile, this.folder);
+    const lists = [this.written, this.told, this.provided].map(({ file }) => file);
+    await removeTrees(this.savesFolder, this.index, this.rules, ...lists, this.shellFile, this.folder);
   }
 
   /** Marks a file as an agent's own work. False if it was marked before. */
   noteWritten(path: string): boolean {
-    const real = this.#realPath(path);
-    return real !== null && this.#written.add([real]).length > 0;
+    const real = this.realPath(path);
+    return real !== null && this.written.add([real]).length > 0;
   }
 
   /** The tree of all in the folder that is neither ignored nor generated. */
   async capture({ withIgnored = false } = {}): Promise<string> {
     await this.#dropStaleLock();
-    const { untracked } = await this.#updateRules();
+    const { untracked } = await this.updateRules();
     if (untracked.some((path) => path.endsWith('/'))) await this.#dropNestedRepositories();
     // Status 1 means that some file was unreadable or has a name that git refuses; the rest is added.
     const added = await this.#git(['add', '--all', '--ignore-errors', ...(withIgnored ? ['--force'] : [])], {
@@ -125,15 +136,13 @@ export class Checkout {
 
   /** What a capture passes over and someone might miss. After one, that is also what git has refused. */
   async leftOut({ isCaptured = false } = {}): Promise<LeftOutFile[]> {
-    const { untracked, written, outputs } = await this.#updateRules();
+    const { untracked, written, outputs } = await this.updateRules();
     const isOutput = (path: string) => foldersAbove(path).some((folder) => outputs.includes(folder));
     const others = untracked.filter((path) => !isOutput(path));
     const sources = [...new Set([...written, ...others.filter(isSourceFile)])];
     const rules = await this.ignoredBy(isCaptured ? [...sources, ...others] : sources);
     const reasonFor = ({ file, pattern }: IgnoreRule) =>
-      file === this.#rules
-        ? 'among installed packages, caches or build output'
-        : `${file} ignores ${pattern}`;
+      file === this.rules ? 'among installed packages, caches or build output' : `${file} ignores ${pattern}`;
     const ignored = sources.flatMap((path) => {
       const rule = rules.get(path);
       return rule ? [{ path, reason: reasonFor(rule), isSource: true }] : [];
@@ -188,20 +197,20 @@ export class Checkout {
   }
 
   #git(args: string[], options: GitOptions = {}) {
-    const env = { GIT_DIR: this.repository.path, GIT_WORK_TREE: this.folder, GIT_INDEX_FILE: this.#index };
-    const rules = ['-c', `core.excludesFile=${this.#rules}`];
+    const env = { GIT_DIR: this.repository.path, GIT_WORK_TREE: this.folder, GIT_INDEX_FILE: this.index };
+    const rules = ['-c', `core.excludesFile=${this.rules}`];
     return git([...rules, ...args], { ...options, cwd: this.folder, env: { ...env, ...options.env } });
   }
 
   /** Finds the folder's build output as it is now, and has git ignore that. */
-  async #updateRules() {
+  async updateRules() {
     const excludes = CACHES.map((pattern) => `--exclude=${pattern}`);
     const listed = splitNul(
       (await this.#git(['ls-files', '-z', '-t', '--cached', '--others', ...excludes])).stdout,
     );
     const paths = (isNew: boolean) =>
       listed.flatMap((line) => (line.startsWith('?') === isNew ? line.slice(2) : []));
-    const written = this.#written.read().filter((path) => this.#realPath(path) === path);
+    const written = this.written.read().filter((path) => this.realPath(path) === path);
     // What an agent has written over, or into, is its own.
     const isWritten = (path: string) => written.some((own) => own === path || own.startsWith(`${path}/`));
     const provided = new Set(this.provided.read().filter((path) => !isWritten(path)));
@@ -209,14 +218,14 @@ export class Checkout {
       (path) => !provided.has(path) && !foldersAbove(path).some((above) => provided.has(above.slice(0, -1))),
     );
     const outputs = outputFolders({ tracked: paths(false), untracked, written });
-    await writeFile(this.#rules, ignoreRules([...outputs, ...provided], written));
+    await writeFile(this.rules, ignoreRules([...outputs, ...provided], written));
     // A repository of format 1 has fixed rules, which would win over these.
     await rm(join(this.repository.path, 'info/exclude'), { force: true });
     return { untracked, written, outputs };
   }
 
   /** Null if nothing in the folder has this path. */
-  #realPath(path: string): string | null {
+  realPath(path: string): string | null {
     try {
       const real = relative(
         realpathSync.native(this.folder),
@@ -229,7 +238,7 @@ export class Checkout {
   }
 
   async #dropStaleLock(): Promise<void> {
-    await rm(`${this.#index}.lock`, { force: true });
+    await rm(`${this.index}.lock`, { force: true });
   }
 
   /** A scaffolding tool's `git init` would turn its folder into a submodule, whose files are not committed. */
@@ -243,7 +252,7 @@ export class Checkout {
         .map((path) => join(this.folder, path, '.git'));
       if (!nested.some((path) => existsSync(path))) return;
       await removeTrees(...nested);
-      await this.#updateRules();
+      await this.updateRules();
     }
   }
 }

@@ -1,3 +1,4 @@
+import { errorCode } from '@crewline/contracts';
 import { spawn, type ChildProcessByStdio } from 'node:child_process';
 import { once } from 'node:events';
 import { devNull } from 'node:os';
@@ -39,7 +40,7 @@ const CONFIG_ARGS = Object.entries(CONFIG).flatMap(([name, value]) => ['-c', `${
 export interface GitOptions {
   env?: Record<string, string>;
   cwd?: string;
-  input?: string | Readable;
+  input?: string | Buffer | Readable;
   /** False to get a failure's output instead of an error. */
   reject?: boolean;
   signal?: AbortSignal;
@@ -51,6 +52,9 @@ function gather(stream: Readable): () => string {
   stream.on('data', (chunk: Buffer) => chunks.push(chunk));
   return () => new TextDecoder().decode(Buffer.concat(chunks));
 }
+
+/** Git has stopped reading, which is no fault of the input's. */
+const isCutOff = (error: Error) => ['EPIPE', 'ERR_STREAM_PREMATURE_CLOSE'].includes(errorCode(error) ?? '');
 
 // A job runs git dozens of times, and execa would double what each run costs this process.
 function start(args: string[], { env, cwd, input, reject = true, signal }: GitOptions) {
@@ -66,6 +70,8 @@ function start(args: string[], { env, cwd, input, reject = true, signal }: GitOp
   const errors = gather(child.stderr);
   const ended = once(child, 'close').then(() => {
     const stderr = errors();
+    if (input instanceof Readable && input.errored && child.exitCode !== 0 && !isCutOff(input.errored))
+      throw input.errored;
     if (child.exitCode !== 0 && reject) throw new Error(`git ${args.join(' ')} failed: ${stderr.trim()}`);
     return { exitCode: child.exitCode, stderr };
   });

@@ -19,14 +19,16 @@ export async function secretMaskFor(folder: JobFolder, base: string | null): Pro
   if (!base) return NO_SECRETS;
   // Two jobs may begin from one commit with different histories.
   const key = `${folder.path} ${base}`;
-  const mask = masks.get(key) ?? new SecretMask((await stored(folder)) ?? (await search(folder, base)), base);
+  const mask =
+    masks.get(key) ??
+    new SecretMask((await stored(folder.secretsIn(base))) ?? (await search(folder, base)), base);
   masks.set(key, mask);
   return mask;
 }
 
-async function stored({ secrets }: JobFolder): Promise<Secret[] | null> {
+async function stored(file: string): Promise<Secret[] | null> {
   try {
-    return JSON.parse(await readFile(secrets, 'utf8')) as Secret[];
+    return JSON.parse(await readFile(file, 'utf8')) as Secret[];
   } catch (error) {
     if (errorCode(error) === 'ENOENT') return null;
     throw error;
@@ -42,6 +44,6 @@ async function search(folder: JobFolder, base: string): Promise<Secret[]> {
     // A large project takes seconds, in which other steps must keep their locks.
     await setImmediate();
   }
-  await writeAtomically(folder.secrets, JSON.stringify(found.flat()));
+  await writeAtomically(folder.secretsIn(base), JSON.stringify(found.flat()));
   return found.flat();
 }

@@ -149,7 +149,7 @@ export class Repository {
     return commit ? this.#ask(['rev-parse', `${commit}^{tree}`]) : EMPTY_TREE;
   }
 
-  async storeText(text: string): Promise<string> {
+  async storeText(text: string | Buffer): Promise<string> {
     return this.git(['hash-object', '-w', '--stdin'], { input: text });
   }
 
@@ -208,6 +208,12 @@ export class Repository {
     return commit;
   }
 
+  /** For a copy, whose main another machine has moved. */
+  async moveMain(commit: string): Promise<void> {
+    using _ = await lock(join(this.path, 'main.flock'));
+    await this.setBranch('main', commit);
+  }
+
   async branch(name: string): Promise<string | null> {
     return (await this.git(['for-each-ref', '--format=%(objectname)', `refs/heads/${name}`])) || null;
   }
@@ -218,6 +224,10 @@ export class Repository {
       env: { GIT_DIR: source.path },
       input: commits.map((commit) => `${commit}\n`).join(''),
     });
+    await this.addPack(pack);
+  }
+
+  async addPack(pack: Readable): Promise<void> {
     await this.git(['index-pack', '--stdin'], { input: pack });
   }
 

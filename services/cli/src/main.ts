@@ -11,6 +11,7 @@ import { addHostCommands } from './commands/host.ts';
 import { addLookCommands } from './commands/look.ts';
 import { addMcpCommand } from './commands/mcp.ts';
 import { addMoveCommands } from './commands/move.ts';
+import { addMoveStoreCommand } from './commands/move-store.ts';
 import { addRecoverCommand } from './commands/recover.ts';
 import { addRemoveCommands } from './commands/remove.ts';
 import { addRunCommands } from './commands/run.ts';
@@ -36,6 +37,7 @@ for (const add of [
   addTalkCommands,
   addRemoveCommands,
   addRecoverCommand,
+  addMoveStoreCommand,
   addMcpCommand,
   addDoctorCommand,
 ]) {

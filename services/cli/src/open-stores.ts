@@ -2,7 +2,7 @@ import { SetupError } from '@crewline/contracts';
 import { ensureProgram } from '@crewline/programs';
 import type * as Runtime from '@crewline/runtime';
 import type { Settings } from '@crewline/settings';
-import { DataFolder } from '@crewline/workspace';
+import { openStore } from '@crewline/workspace';
 import { join } from 'node:path';
 import {
   lockDataFolder,
@@ -16,7 +16,7 @@ import { redisProcess } from './stack/process-specs.ts';
 import { Supervised } from './stack/supervised.ts';
 import { note } from './terminal/output.ts';
 
-/** Works on Redis and the data folder themselves, for when no gateway can start on them. */
+/** Works on Redis and the store themselves, for when no gateway can start on them. */
 export async function withStores<Result>(
   settings: Settings,
   use: (pairing: Runtime.Pairing, runtime: typeof Runtime) => Promise<Result>,
@@ -25,8 +25,9 @@ export async function withStores<Result>(
   // Most commands never need Redis's client, which is slow to load.
   const runtime = await import('@crewline/runtime');
   async function useAt(redisUrl: string): Promise<Result> {
+    const files = await openStore(settings);
     const redis = await runtime.connectRedis(redisUrl, false, { warn: note });
-    const pairing = new runtime.Pairing(redis, new DataFolder(dataFolder));
+    const pairing = new runtime.Pairing(redis, files);
     return use(pairing, runtime).finally(() => redis.disconnect());
   }
   prepareDataFolder(dataFolder);

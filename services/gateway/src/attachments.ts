@@ -44,6 +44,6 @@ async function withoutSecrets({ name, text }: { name: string; text: string }): P
 /** Agents have no disk, so a new job's pictures go to Redis with it. */
 export async function addPictures({ gateway }: Poster, change: Change): Promise<void> {
   const stored = change.isBuild() && change.state.brief.pictures;
-  const pictures = stored ? await gateway.files.uploads.readIfKept(change.state.owner, stored) : {};
-  for (const [id, base64] of Object.entries(pictures)) change.pictures.set(id, base64);
+  const pictures = stored && (await gateway.files.uploads.readFiles(change.state.owner, stored));
+  for (const [id, base64] of Object.entries(pictures || {})) change.pictures.set(id, base64);
 }

@@ -1,4 +1,12 @@
-import { type Conversation, type Fleet, type Job, type Message, type Reason } from '@crewline/contracts';
+import {
+  errorCode,
+  StoreError,
+  type Conversation,
+  type Fleet,
+  type Job,
+  type Message,
+  type Reason,
+} from '@crewline/contracts';
 import {
   applyCommand,
   dueSteps,
@@ -8,10 +16,10 @@ import {
   type UserCommand,
 } from '@crewline/pipeline';
 import {
+  isDiskLive,
   lacksCode,
   liveWorkers,
-  MISSING_FILES,
-  placeInQueue,
+  missingFiles,
   readLog,
   spaceProblem,
   type JobStore,
@@ -30,6 +38,11 @@ const CONDITIONS_FRESH_MS = 250;
 /** Every step passes through a queue. */
 const NOTICED_WAIT_MS = 1_000;
 const MAX_PLACED_STEPS = 50;
+
+function storeReason(error: unknown): Reason {
+  if (error instanceof StoreError) return { code: 'storage_missing', message: error.message };
+  throw error;
+}
 
 /** Jobs or conversations as the gateway serves them: from Redis while they live, and from their folders once archived. */
 export class Jobs<State extends JobState = JobState> {
@@ -78,6 +91,10 @@ export class Jobs<State extends JobState = JobState> {
     const state = await this.find(id, caller);
     if (await lacksCode(this.files, state)) await this.#refuseMissingFiles();
     await this.requireArchive(state);
+    await this.files.open(state).catch((error: unknown) => {
+      if (errorCode(error) === 'ENOENT') return this.#refuseMissingFiles();
+      throw error;
+    });
     return state;
   }
 
@@ -115,18 +132,32 @@ export class Jobs<State extends JobState = JobState> {
   async view(state: JobState): Promise<Job | Conversation> {
     const job = this.resource.view(state as State);
     if (!isMoving(job)) return job;
+    return { ...job, reason: await this.#obstacle(state, job.reason).catch(storeReason) };
+  }
+
+  async #obstacle(state: JobState, known: Reason | null): Promise<Reason | null> {
     const [workers, shortage, problem] = await this.#recentConditions();
     if (problem || (await lacksCode(this.files, state))) {
-      const { message } = problem ?? (await this.pairing.check()) ?? { message: MISSING_FILES };
-      return { ...job, reason: { code: 'storage_missing', message } };
+      const message = (problem ?? (await this.pairing.check()))?.message ?? missingFiles(this.files);
+      return { code: 'storage_missing', message };
     }
-    if (shortage) return { ...job, reason: { code: 'storage_full', message: shortage } };
-    const missing = dueSteps(state).find(
+    if (shortage) return { code: 'storage_full', message: shortage };
+    const steps = dueSteps(state);
+    const missing = steps.find(
       ({ queue }) => queue !== 'gateway' && !workers.some(({ service }) => service === queue),
     )?.queue;
-    if (!missing) return { ...job, reason: job.reason ?? (await this.#queueReason(state)) };
-    const message = `No ${missing} is running. Start one with \`crewline serve ${missing}\`.`;
-    return { ...job, reason: { code: 'no_worker', message } };
+    if (missing)
+      return {
+        code: 'no_worker',
+        message: `No ${missing} is running. Start one with \`crewline serve ${missing}\`.`,
+      };
+    const pinned = steps.find(({ home }) => home?.isPinned)?.home;
+    if (pinned && !(await isDiskLive(this.pairing.redis, pinned.disk)))
+      return {
+        code: 'no_worker',
+        message: 'The tool executor that has this folder is not running. Start it again.',
+      };
+    return known ?? this.#queueReason(state);
   }
 
   async *messages(state: JobState, after = '0-0'): AsyncIterable<Message> {
@@ -137,7 +168,7 @@ export class Jobs<State extends JobState = JobState> {
   async #queueReason(state: JobState): Promise<Reason | null> {
     if (Date.now() - state.updatedAt < NOTICED_WAIT_MS) return null;
     const steps = dueSteps(state).slice(0, MAX_PLACED_STEPS);
-    const places = await Promise.all(steps.map((step) => placeInQueue(this.pairing.redis, step)));
+    const places = await Promise.all(steps.map((step) => this.queues.placeOf(step)));
     const place = Math.min(...places.filter((one) => one !== null));
     const { queue } = steps[places.indexOf(place)] ?? {};
     if (!queue) return null;
@@ -152,7 +183,7 @@ export class Jobs<State extends JobState = JobState> {
 
   async #refuseMissingFiles(): Promise<never> {
     await requireStores(this.pairing);
-    throw new HttpProblem(410, 'files_missing', MISSING_FILES);
+    throw new HttpProblem(410, 'files_missing', missingFiles(this.files));
   }
 
   #recentConditions() {

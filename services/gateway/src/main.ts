@@ -9,7 +9,7 @@ import {
   StepQueues,
 } from '@crewline/runtime';
 import { definitionsOf, ensureAccessKey, secureDataFolder } from '@crewline/settings';
-import { checkDataFormat, DataFolder } from '@crewline/workspace';
+import { openStore } from '@crewline/workspace';
 import { once, setMaxListeners } from 'node:events';
 import { createServer } from 'node:http';
 import { createApp } from './app.ts';
@@ -22,9 +22,9 @@ await runService('gateway', async (settings, logger, readiness) => {
   // With keys of its own, a gateway can do with a folder that it may only read.
   secureDataFolder(dataFolder);
   const generatedKey = settings.CREWLINE_ACCESS_KEYS.length === 0 ? ensureAccessKey(dataFolder) : null;
-  checkDataFormat(dataFolder);
+  const files = await openStore(settings);
   const redis = await connectRedis(settings.REDIS_URL, false, logger);
-  const pairing = await new Pairing(redis, new DataFolder(dataFolder)).start(logger, readiness);
+  const pairing = await new Pairing(redis, files).start(logger, readiness);
   const queues = new StepQueues(redis);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
@@ -38,7 +38,7 @@ await runService('gateway', async (settings, logger, readiness) => {
     conversations: new Jobs(conversationResource, queues, pairing),
     live: await LiveLog.open(redis),
     deltas: await DeltaFeed.open(redis),
-    files: pairing.files,
+    files,
     stopping: stopping.signal,
   };
 

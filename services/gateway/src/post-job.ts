@@ -108,7 +108,7 @@ async function briefFor(
   const name = request.pipeline ?? parent?.brief.pipeline.name ?? gateway.settings.CREWLINE_PIPELINE;
   const pipeline = named('pipeline', gateway.definitions.pipelines, name);
   const webhook = webhookFor(gateway.settings, request.webhook);
-  if (upload !== null && !gateway.files.uploads.hasArchive(caller.name, upload)) {
+  if (upload !== null && !(await gateway.files.uploads.hasArchive(caller.name, upload))) {
     throw badField('upload', 'names no upload; post one to /v1/uploads first');
   }
   const repository = request.repository

@@ -1,4 +1,4 @@
-import { errorCode, type Problem } from '@crewline/contracts';
+import { errorCode, StoreError, type Problem } from '@crewline/contracts';
 import { Refusal } from '@crewline/pipeline';
 import { isRedisOutage, type Logger } from '@crewline/runtime';
 import { BadUpload } from '@crewline/workspace';
@@ -59,6 +59,10 @@ function problemFrom(error: unknown): HttpProblem | null {
   if (isRedisOutage(error)) {
     return new HttpProblem(503, 'unavailable', 'Redis is down or full. Try again shortly.', { headers });
   }
+  if (error instanceof StoreError)
+    return error.isTemporary
+      ? new HttpProblem(503, 'unavailable', error.message, { headers })
+      : storageMissing(error.message);
   if (errorCode(error) === 'ENOSPC')
     return new HttpProblem(503, 'unavailable', 'The disk is full.', { headers });
   return null;

@@ -1,6 +1,7 @@
-import { SetupError } from '@crewline/contracts';
+import { SetupError, StoreError } from '@crewline/contracts';
 import {
   buildOf,
+  folderOf,
   type JobState,
   type StepEvent,
   type StepKindOn,
@@ -10,8 +11,10 @@ import { RemoteError } from '@crewline/remotes';
 import type { StepContext } from '@crewline/runtime';
 import { findSecrets, type SecretMask } from '@crewline/secrets';
 import { lock, secretMaskFor, type JobFolder } from '@crewline/workspace';
+import { existsSync } from 'node:fs';
 import { ConfirmationNeeded } from './permission.ts';
 import { restoreFolder } from './restore-folder.ts';
+import { StepCopy } from './step-copy.ts';
 import type { BuildInput, Services, StepInput } from './step-input.ts';
 import { runBaseline } from './steps/baseline.ts';
 import { checkTask } from './steps/check-task.ts';
@@ -58,32 +61,51 @@ const handlers: { [Each in Kind]: (input: Input) => Promise<StepEvent<Each>> } =
 };
 
 export async function handleStep(services: Services, context: StepContext): Promise<StepOutcome> {
-  const folder = services.files.folder(context.state.id);
+  const { files, disk } = services;
   // Redis cannot fence a disk: a worker that was frozen past its lock may still be at work here.
-  using _ = await lock(folder.lockFile(context.step.lane), context.signal);
+  using _ = await lock(files.folder(context.state.id).lockFile(context.step.lane), context.signal);
   const state = await context.reload();
   if (!state) return { event: { type: 'yielded' } };
-  const secrets = await secretsOf(state, folder);
+  const folder = state.ending ? files.folder(state.id) : await files.open(state);
+  const input = { ...services, ...context, state, folder, secrets: await secretsOf(state, folder) };
+  if (!disk) return { event: await runHandler({ ...input, noteChange() {} }, restoreIfMissing) };
+
+  const copy = new StepCopy(input, disk);
+  const elsewhere = await copy.nextDisk();
+  if (elsewhere) return { event: { type: 'yielded' }, stored: elsewhere };
+  const event = await runHandler({ ...input, advance: copy.advance, noteChange: copy.noteChange }, () =>
+    copy.open(),
+  );
+  return { event, stored: await copy.close(event) };
+}
+
+/** The lane's branch has all the work that was ever checked in it. */
+async function restoreIfMissing(input: Input): Promise<void> {
+  const { state, step, folder } = input;
+  const saved =
+    state.kind === 'build' &&
+    ['tools', 'check', 'collect-tests'].includes(step.kind) &&
+    folderOf(state, step);
+  if (!saved || existsSync(folder.checkout(saved.lane).folder)) return;
+  await folder.repository.ensure();
+  await restoreFolder(input, saved, (await folder.repository.branch(saved.lane)) ?? saved.start);
+}
+
+async function runHandler(input: Input, openFolder: (input: Input) => Promise<void>): Promise<StepEvent> {
   try {
-    const input = { ...services, ...context, state, folder, secrets };
-    if (state.kind === 'build') await restoreFolder({ ...input, state });
-    return { event: await handlers[context.step.kind as Kind](input) };
+    await openFolder(input);
+    return await handlers[input.step.kind as Kind](input);
   } catch (error) {
-    if (error instanceof ConfirmationNeeded)
-      return { event: { type: 'confirmation_needed', calls: error.calls } };
+    if (error instanceof ConfirmationNeeded) return { type: 'confirmation_needed', calls: error.calls };
     if (error instanceof RemoteError)
       return {
-        event: {
-          type: 'paused',
-          reason: { code: 'repository_unavailable', message: `${error.message}\nFix that, then resume.` },
-        },
+        type: 'paused',
+        reason: { code: 'repository_unavailable', message: `${error.message}\nFix that, then resume.` },
       };
-    if (error instanceof SetupError)
+    if (error instanceof SetupError && !(error instanceof StoreError))
       return {
-        event: {
-          type: 'paused',
-          reason: { code: 'sandbox_unavailable', message: `${error.message} Then resume.` },
-        },
+        type: 'paused',
+        reason: { code: 'sandbox_unavailable', message: `${error.message} Then resume.` },
       };
     throw error;
   }

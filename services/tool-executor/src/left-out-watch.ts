@@ -8,17 +8,24 @@ import {
 import type { CallResult } from '@crewline/pipeline';
 import type { Checkout } from '@crewline/workspace';
 
+/** Null unless it is a call that changes one file and nothing else. */
+export function fileWrittenBy({ name, arguments: { file_path: path } }: ToolCall): string | null {
+  const isWrite = [writeFileTool.name, editFileTool.name].includes(name) && typeof path === 'string';
+  return isWrite ? path.replace(/^\/+workspace\//, '') : null;
+}
+
 /** Watches a task's calls, and tells its agent of files that would not be delivered, once for each. */
 export class LeftOutWatch {
   #mayHaveNews = false;
 
   constructor(private readonly checkout: Checkout) {}
 
-  noteCall({ name, arguments: { file_path: path } }: ToolCall, impact: Impact): void {
-    const isWrite = [writeFileTool.name, editFileTool.name].includes(name) && typeof path === 'string';
-    const isNews = isWrite
-      ? this.checkout.noteWritten(path.replace(/^\/+workspace\//, '')) || path.endsWith('.gitignore')
-      : impact.kind === 'command' && !impact.bounded;
+  noteCall(call: ToolCall, impact: Impact): void {
+    const path = fileWrittenBy(call);
+    const isNews =
+      path !== null
+        ? this.checkout.noteWritten(path) || path.endsWith('.gitignore')
+        : impact.kind === 'command' && !impact.bounded;
     this.#mayHaveNews ||= isNews;
   }
 

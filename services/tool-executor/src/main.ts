@@ -1,7 +1,7 @@
 import { connectRedis, hostWorker, Pairing, runService, withStorageGuard } from '@crewline/runtime';
 import { modelKeyNames, mountedPath, secureDataFolder } from '@crewline/settings';
 import { McpServers } from '@crewline/tools';
-import { checkDataFormat, DataFolder } from '@crewline/workspace';
+import { BucketStore, openStore } from '@crewline/workspace';
 import { handleStep } from './handle-step.ts';
 import { machineHeadroom } from './headroom.ts';
 import { openSandbox } from './open-sandbox.ts';
@@ -12,11 +12,11 @@ await runService('tool-executor', async (settings, logger, readiness) => {
     delete process.env[name];
     delete settings.environment[name];
   }
-  const dataFolder = settings.CREWLINE_DATA_DIR;
-  secureDataFolder(dataFolder);
-  checkDataFormat(dataFolder);
+  secureDataFolder(settings.CREWLINE_DATA_DIR);
+  const files = await openStore(settings);
   const redis = await connectRedis(settings.REDIS_URL, true, logger);
-  const pairing = await new Pairing(redis, new DataFolder(dataFolder)).start(logger, readiness);
+  const pairing = await new Pairing(redis, files).start(logger, readiness);
+  const disk = files instanceof BucketStore ? await files.diskId() : undefined;
   const sandbox = openSandbox(settings);
   if (!sandbox.isolated)
     logger.warn('CREWLINE_SANDBOX is none: commands run with all the rights of this process');
@@ -25,7 +25,8 @@ await runService('tool-executor', async (settings, logger, readiness) => {
 
   const mcp = new McpServers(settings.config.mcpServers, settings.environment, (line) => logger.warn(line));
   const services: Services = {
-    files: pairing.files,
+    files,
+    disk,
     jobs: pairing.jobs,
     redis,
     sandbox,
@@ -43,7 +44,9 @@ await runService('tool-executor', async (settings, logger, readiness) => {
     headroom: machineHeadroom(!settings.environment.CREWLINE_CONCURRENCY),
     logger,
     handle: withStorageGuard(pairing, (context) => handleStep(services, context)),
-    canWork: async () => !(await pairing.checkFiles()),
+    // A bucket that does not answer is its own reason to wait.
+    canWork: async () => !(await pairing.checkFiles().catch(() => null)),
+    disk,
   });
   return async (hurry) => {
     await stopWorker(hurry);

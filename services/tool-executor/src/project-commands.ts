@@ -29,7 +29,8 @@ export async function checkSite(
     lane: step.lane,
     base: project.base,
     cache: cacheOf(input),
-    credentials: brief.credentials && !found ? await files.uploads.readIfKept(owner, brief.credentials) : {},
+    credentials:
+      (brief.credentials && !found && (await files.uploads.readFiles(owner, brief.credentials))) || {},
     hide: (text) => secrets.hide(text),
   });
   // A step starts anew after each answer, so a later question must also hold what was allowed before it.

@@ -11,7 +11,9 @@ import { dirname } from 'node:path';
 
 export interface Services {
   files: FileStore;
-  jobs: Pick<JobStore, 'history'>;
+  /** With a bucket: the id of this machine's disk. */
+  disk: string | undefined;
+  jobs: Pick<JobStore, 'history' | 'load'>;
   redis: Redis;
   sandbox: Sandbox;
   policy: Policy;
@@ -31,7 +33,13 @@ export type StepInput<Uses extends keyof Services = never, State extends JobStat
   Services,
   Uses
 > &
-  Omit<StepContext, 'state'> & { state: State; folder: JobFolder; secrets: SecretMask };
+  Omit<StepContext, 'state'> & {
+    state: State;
+    folder: JobFolder;
+    secrets: SecretMask;
+    /** Says that a call may change the lane's folder: this file alone, or with null anything. */
+    noteChange: (path: string | null) => void;
+  };
 
 export type BuildInput<Uses extends keyof Services = never> = StepInput<Uses, BuildState>;
 

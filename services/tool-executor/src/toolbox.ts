@@ -81,7 +81,10 @@ function requireTestFile({ name, arguments: { file_path: path } }: ToolCall): vo
   );
 }
 
-export function personalFolder({ mountedPath, state }: StepInput<'mountedPath'>): string | undefined {
+export function personalFolder({
+  mountedPath,
+  state,
+}: Pick<StepInput<'mountedPath'>, 'mountedPath' | 'state'>): string | undefined {
   return state.kind === 'conversation' && state.folder ? mountedPath(state.owner, state.folder) : undefined;
 }
 

@@ -20,23 +20,26 @@ import { buildOf, isDeleted, JOB_LANE, runOf, taskLane, taskOf, TESTER_LANE, wor
 import { prepared } from './prepared.ts';
 import { settle } from './settle.ts';
 import type { JobState } from './state.ts';
+import { isOvertaken, recordStored, type StoredNews } from './stored-files.ts';
 import { webhookTried } from './webhooks.ts';
 
 export interface StepOutcome {
   event: StepEvent;
   spend?: Spend;
+  stored?: StoredNews;
 }
 
 /** The commit that ends a step. Of a step that is not wanted any more, only the spend counts. */
 export function endStep(state: JobState, stepId: string, outcome: StepOutcome, now: number): Change | null {
   const step = wantedSteps(state).find(({ id }) => id === stepId);
-  if (!step && !outcome.spend) return null;
+  if ((!step && !outcome.spend) || isOvertaken(state, outcome.stored)) return null;
   const change = new Change(state, now);
   if (outcome.spend) recordSpend(change, outcome.spend);
   if (!step) return change;
 
   change.state.epochs[step.lane] = (state.epochs[step.lane] ?? 0) + 1;
   if (!['yielded', 'paused'].includes(outcome.event.type)) delete change.state.decisions[step.lane];
+  if (outcome.stored) recordStored(change.state, outcome.stored);
   applyEvent(change, step, outcome.event);
   return settle(change, state);
 }
@@ -47,9 +50,10 @@ export function advanceStep(
   stepId: string,
   event: ProgressEvent,
   now: number,
+  stored?: StoredNews,
 ): Change | null {
   const step = wantedSteps(state).find(({ id }) => id === stepId);
-  if (!step || state.pause) return null;
+  if (!step || state.pause || isOvertaken(state, stored)) return null;
   const change = new Change(state, now);
   if (event.type === 'taken_up') {
     change.state.queueRank = null;
@@ -58,6 +62,7 @@ export function advanceStep(
   const call = runOf(change.state, step.lane).calls.find(({ id }) => id === event.callId);
   // Of two deliveries that race, only one finds the call as it last saw it.
   if (call?.status !== event.from) return null;
+  if (stored) recordStored(change.state, stored);
   recordResults(change, step, event.results);
   call.status = 'started';
   return change;

@@ -274,6 +274,16 @@ export const undelivered = (): z.infer<typeof deliveryStateSchema> => ({
   wait: null,
 });
 
+/** What a bucket holds of a job. */
+const storedSchema = z.object({
+  /** Together they are its repository. */
+  packs: texts,
+  /** The versions of its history and its baseline. */
+  parts: z.record(text, text),
+  /** By lane: the disk that has its working folder, and that folder's latest save. */
+  folders: z.record(text, z.object({ disk: text.nullable(), save: text.nullable() })),
+});
+
 const commonSchema = z.object({
   format: z.literal(STORED_FORMAT),
   id: text,
@@ -301,6 +311,7 @@ const commonSchema = z.object({
   ending: z.object({ status: z.enum(finalStatuses), reason: failure.nullable(), at: count }).nullable(),
   /** An archived job's keys expire. One whose archive could not be written stays in Redis. */
   archive: z.enum(['due', 'written', 'failed', 'deleting', 'deleted']),
+  stored: storedSchema.optional(),
 });
 
 const buildSchema = commonSchema.extend({
@@ -413,3 +424,4 @@ export type Work = z.infer<typeof workSchema>;
 export type Attempt = z.infer<typeof attemptSchema>;
 export type EndedStage = (typeof endedStages)[number];
 export type Tester = z.infer<typeof testerSchema>;
+export type Stored = z.infer<typeof storedSchema>;

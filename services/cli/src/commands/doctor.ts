@@ -12,8 +12,10 @@ import {
   type Settings,
   type Sources,
 } from '@crewline/settings';
+import { openStore } from '@crewline/workspace';
 import type { Command } from 'commander';
 import { execa } from 'execa';
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { bundleOf } from '../bundles.ts';
@@ -64,6 +66,14 @@ async function examineRedis({ REDIS_URL }: Settings): Promise<Finding> {
     : { status: 'warning', detail: 'It answers, but a restart loses jobs. Set appendonly to yes.' };
 }
 
+async function examineStore(settings: Settings): Promise<Finding> {
+  const { objects, location } = await openStore(settings);
+  const key = `doctor-${randomUUID()}`;
+  await objects.put(key, '');
+  await Promise.all([objects.folders('uploads'), objects.text(key)]).finally(() => objects.remove(key));
+  return { status: 'ok', detail: `${location} can be written, read and listed.` };
+}
+
 async function examineExecutor(settings: Settings): Promise<Record<'sandbox' | 'browser', Finding>> {
   const { stdout } = await execa(process.execPath, [bundleOf('tool-executor', 'probe')], {
     env: settings.environment,
@@ -107,8 +117,9 @@ async function doctor({ json = false }): Promise<number> {
   const settings = loadSettings(sources.environment);
   const isStopped = sources.remarks.some(({ stops }) => stops);
   const failed = (error: unknown): Finding => ({ status: 'failed', detail: errorMessage(error) });
-  const [redis, executor, models] = await Promise.all([
+  const [redis, store, executor, models] = await Promise.all([
     examineRedis(settings).catch(failed),
+    settings.CREWLINE_STORE_URL ? examineStore(settings).catch(failed) : null,
     examineExecutor(settings),
     // The key could go to the wrong endpoint.
     isStopped ? [] : examineModels(settings),
@@ -116,6 +127,7 @@ async function doctor({ json = false }): Promise<number> {
   const findings = [
     ...examineSources(sources),
     ['redis', redis] as const,
+    ...(store ? [['store', store] as const] : []),
     ...Object.entries(executor),
     ...models,
   ].map(([name, finding]) => ({ name, ...finding }));

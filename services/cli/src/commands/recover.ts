@@ -14,12 +14,16 @@ async function recoverStores({ json }: { json?: boolean }): Promise<void> {
     );
   }
   const recovered = await withStores(settings, (pairing, { recover }) => recover(pairing));
-  print(json ? toJson(recovered, 2) : describe(recovered, settings.CREWLINE_DATA_DIR));
+  print(
+    json
+      ? toJson(recovered, 2)
+      : describe(recovered, settings.CREWLINE_STORE_URL ?? settings.CREWLINE_DATA_DIR),
+  );
 }
 
-function describe({ restored, cancelled, unfinished }: Recovered, dataFolder: string): string {
+function describe({ restored, cancelled, unfinished }: Recovered, store: string): string {
   return [
-    `Redis and ${dataFolder} are paired.`,
+    `Redis and ${store} are paired.`,
     ...(restored.length > 0 ? [`Listed ${plural(restored.length, 'finished job')} again.`] : []),
     ...cancelled.map((id) => `Cancelled ${id}, whose files are gone.`),
     ...unfinished.map(

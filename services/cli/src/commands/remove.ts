@@ -2,9 +2,8 @@
 import { isTransient, type CrewlineClient } from '@crewline/client';
 import { describeSize, plural, SetupError, type Pruned } from '@crewline/contracts';
 import { loadSettings, type Settings } from '@crewline/settings';
-import { DataFolder, removeTrees } from '@crewline/workspace';
+import { openStore, removeTrees, type FileStore } from '@crewline/workspace';
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withStores } from '../open-stores.ts';
 import { connect } from '../stack/connect.ts';
@@ -47,7 +46,7 @@ async function pruneByGateway(
   await using connection = await connect(settings, { workers: dryRun ? false : 'executor' });
   return dryRun || settings.CREWLINE_URL
     ? await connection.client.prune({ olderThanSeconds, dryRun })
-    : await pruneHere(connection.client, olderThanSeconds, settings.CREWLINE_DATA_DIR);
+    : await pruneHere(connection.client, olderThanSeconds, await openStore(settings));
 }
 
 /** No gateway starts while a store is missing. Null if none is, and the stack failed for another reason. */
@@ -65,9 +64,8 @@ function pruneWithoutGateway(settings: Settings, olderThanSeconds: number, dryRu
 async function pruneHere(
   client: CrewlineClient,
   olderThanSeconds: number,
-  dataFolder: string,
+  files: FileStore,
 ): Promise<Pruned> {
-  const files = new DataFolder(dataFolder);
   const { hasDiskSpace } = await import('@crewline/runtime');
   const foldersOf = ({ jobs }: Pruned) => jobs.map(({ id }) => files.folder(id));
   // On a full disk Redis cannot even record a deletion, so the bulk of those jobs goes first.
@@ -77,7 +75,7 @@ async function pruneHere(
     await removeTrees(repository.path, result);
 
   const pruned = await onceRedisRecovers(() => client.prune({ olderThanSeconds }));
-  for (const { path } of foldersOf(planned ?? pruned)) await untilGone(path);
+  for (const { id } of (planned ?? pruned).jobs) await untilGone(files, id);
   return { ...(planned ?? pruned), dryRun: false };
 }
 
@@ -92,10 +90,10 @@ async function onceRedisRecovers(ask: () => Promise<Pruned>): Promise<Pruned> {
   }
 }
 
-async function untilGone(path: string): Promise<void> {
-  for (const deadline = Date.now() + PATIENCE_MS; existsSync(path); await sleep(50)) {
+async function untilGone(files: FileStore, id: string): Promise<void> {
+  for (const deadline = Date.now() + PATIENCE_MS; (await files.changedAt(id)) < Infinity; await sleep(50)) {
     if (Date.now() > deadline)
-      throw new SetupError(`${path} is still there. The tool executor's log says why.`);
+      throw new SetupError(`The files of ${id} are still there. The tool executor's log says why.`);
   }
 }
 
@@ -110,7 +108,7 @@ async function remove(id: string): Promise<void> {
   const settings = loadSettings();
   await using connection = await connect(settings, { workers: 'executor' });
   await connection.client.remove(id);
-  if (!settings.CREWLINE_URL) await untilGone(new DataFolder(settings.CREWLINE_DATA_DIR).folder(id).path);
+  if (!settings.CREWLINE_URL) await untilGone(await openStore(settings), id);
   note(`Removed ${id}.`);
 }
 

@@ -1,4 +1,4 @@
-import { prunedSchema, pruneRequestSchema, SetupError, type Pruned } from '@crewline/contracts';
+import { prunedSchema, pruneRequestSchema, SetupError, StoreError, type Pruned } from '@crewline/contracts';
 import type { BuildState } from '@crewline/pipeline';
 import { pruneLeftovers } from '@crewline/runtime';
 import { overLimit } from '@crewline/workspace';
@@ -57,7 +57,9 @@ async function pruneCaches({ files, settings }: Gateway, caller: Caller, before:
 }
 
 function refuse(error: unknown): never {
-  throw error instanceof SetupError ? new HttpProblem(409, 'cannot_prune', error.message) : error;
+  throw error instanceof SetupError && !(error instanceof StoreError)
+    ? new HttpProblem(409, 'cannot_prune', error.message)
+    : error;
 }
 
 export const pruneRoutes = [

@@ -10,12 +10,13 @@ import {
   secretMaskFor,
   type Imported,
 } from '@crewline/workspace';
+import { existsSync } from 'node:fs';
 import { checkSite, type ProjectInput } from '../project-commands.ts';
 import type { BuildInput } from '../step-input.ts';
 import { importCommit, keepHistory, openUpstream } from '../upstream.ts';
 import { hasUnfoundSuite, shownCommands } from './baseline.ts';
 
-type Input = BuildInput<'files' | 'settings'>;
+type Input = BuildInput<'files' | 'jobs' | 'settings'>;
 
 interface Code {
   base: string | null;
@@ -35,7 +36,7 @@ export async function prepareJob(input: Input): Promise<StepEvent<'prepare'>> {
   await repository.ensure();
   const earlier = sources.findLast(({ kind }) => kind === 'parent' || kind === 'retried');
   const hasCode = earlier?.kind === 'retried' || (earlier?.kind === 'parent' && earlier.commit);
-  if (hasCode && !(await files.has(earlier.id, 'repository'))) {
+  if (hasCode && !(await openEarlier(input, earlier.id))) {
     const message = `Its parent ${earlier.id} was deleted before its code was copied. Post it again with the code as an upload.`;
     return { type: 'crashed', message };
   }
@@ -67,6 +68,14 @@ export async function prepareJob(input: Input): Promise<StepEvent<'prepare'>> {
   }
 }
 
+/** False if that job has been deleted. */
+async function openEarlier({ files, jobs }: Input, id: string): Promise<boolean> {
+  if (!(await files.hasCode(id))) return false;
+  const state = (await jobs.load(id))?.state ?? (await files.archivedState(id));
+  if (state) await files.open(state);
+  return existsSync(files.folder(id).repository.path);
+}
+
 async function copyRetried({ folder, files }: Input, { id, base, head, commits }: Retried): Promise<Code> {
   await folder.repository.copyFrom(files.folder(id).repository, commits);
   if (head) await folder.repository.setBranch('main', head);
@@ -96,9 +105,7 @@ async function layDownSources(input: Input): Promise<Code> {
       await repository.copyFrom(store.folder(source.id).repository, commits);
       await repository.setBranch('main', (code.base = source.commit));
     } else {
-      const imported = await (source.kind === 'archive'
-        ? importUpload(await store.uploads.openArchive(state.owner, source.id), folder)
-        : importFiles(await store.uploads.readFiles(state.owner, source.id), folder));
+      const imported = await importUploaded(input, source);
       for (const file of imported.files) files.push(file);
       code.leftOut.push(...imported.leftOut);
       if (imported.history) history ??= async () => imported.history ?? null;
@@ -116,6 +123,13 @@ async function layDownSources(input: Input): Promise<Code> {
   }
   if (code.base && history) code.warnings = await keepHistory(input, code.base, history);
   return code;
+}
+
+async function importUploaded({ state, folder, files }: Input, { kind, id }: { kind: string; id: string }) {
+  if (kind === 'archive') return importUpload(await files.uploads.openArchive(state.owner, id), folder);
+  const texts = await files.uploads.readFiles(state.owner, id);
+  if (!texts) throw new Error(`The files that the job was posted with (${id}) have been removed`);
+  return importFiles(texts, folder);
 }
 
 export async function surveyProject(

@@ -42,7 +42,7 @@ export async function rebase(input: Input): Promise<StepEvent<'rebase'>> {
   await mirror.fetchCommit(target.upstream);
   await folder.history.remove();
   await keepHistory(input, target.base, () => mirror.history(target.upstream));
-  await Promise.all([folder.baseline, folder.secrets].map((path) => rm(path, { force: true })));
+  await rm(folder.baseline, { force: true });
   await repository.setBranch('main', tip);
 
   const edited = (await repository.changes(tip, head)).filter(

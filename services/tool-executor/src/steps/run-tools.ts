@@ -1,7 +1,7 @@
 import { isRepeatable, type ShownCall, type ToolCall, type ToolResult } from '@crewline/contracts';
 import { runOf, type CallResult, type OpenCall, type StepEvent } from '@crewline/pipeline';
 import { inSpan } from '@crewline/telemetry';
-import { LeftOutWatch } from '../left-out-watch.ts';
+import { fileWrittenBy, LeftOutWatch } from '../left-out-watch.ts';
 import { permissionFor, requireSandbox, ruleOn, type Permission } from '../permission.ts';
 import type { StepInput } from '../step-input.ts';
 import { openToolbox, type Toolbox } from '../toolbox.ts';
@@ -25,6 +25,7 @@ export async function runTools(input: Input): Promise<StepEvent<'tools'>> {
   const { impactOf } = toolbox;
   const wasCutShort = (call: DueCall) => call.status === 'started' && !isRepeatable(impactOf(call.name));
   let results: CallResult[] = calls.filter(wasCutShort).map(({ id }) => ({ callId: id, ...INTERRUPTED }));
+  if (calls.some(({ status }) => status === 'started')) input.noteChange(null);
   const runnable = calls.filter((call) => !wasCutShort(call));
 
   const impacts = runnable.map(({ name }) => impactOf(name));
@@ -48,6 +49,7 @@ export async function runTools(input: Input): Promise<StepEvent<'tools'>> {
     if (impactOf(first.name).kind === 'command' && permissions[0]?.kind === 'allow') {
       if (!(await advance({ type: 'call_starting', results, callId: first.id, from: first.status }))) break;
       results = [];
+      input.noteChange(fileWrittenBy(first));
     }
     const run = async (call: DueCall, permission?: Permission): Promise<CallResult> => ({
       callId: call.id,
