@@ -6,3 +6,4 @@ export { spawnWithLifeline } from './lifeline.ts';
 export { freePort, listenOnLoopback } from './ports.ts';
 export { findExecutable, findExecutables } from './executables.ts';
 export { makePrivateFolder, removePrivateFolder } from './private-folder.ts';
+export { BRIEF_INPUT_BYTES, runBriefly } from './run-briefly.ts';

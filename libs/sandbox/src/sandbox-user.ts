@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { errorMessage } from '@crewline/contracts';
+import { runBriefly } from '@crewline/programs';
 import { SYSTEM_PATH } from './machine/toolchains.ts';
 
 /** Whom root's commands run as. No distribution hands this id out, whereas services share `nobody`. */
@@ -40,12 +40,10 @@ export function isRoot(): boolean {
 
 /** GNU chown walks by descriptor, so a link that is swapped in on the way does not lead it out. */
 export async function giveToSandboxUser(folder: string): Promise<void> {
-  const args = ['-hRP', '--from=0', `${SANDBOX_USER_ID}:${SANDBOX_USER_ID}`, '--', folder];
-  try {
-    await promisify(execFile)('chown', args, { env: { PATH: SYSTEM_PATH } });
-  } catch (error) {
-    // A running command may delete files meanwhile.
-    const complaints = errorMessage(error).match(/^chown: .*/gm) ?? [''];
-    if (!complaints.every((line) => line.endsWith('No such file or directory'))) throw error;
-  }
+  const args = ['-hRP', '--from=0', `${SANDBOX_USER_ID}:${SANDBOX_USER_ID}`, '--', resolve(folder)];
+  const { exitCode, stderr } = await runBriefly('chown', args, { env: { PATH: SYSTEM_PATH } });
+  // A running command may delete files meanwhile.
+  const complaints = stderr.match(/^chown: .*/gm) ?? [''];
+  if (exitCode !== 0 && !complaints.every((line) => line.endsWith('No such file or directory')))
+    throw new Error(stderr.trim());
 }

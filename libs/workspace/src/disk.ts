@@ -1,12 +1,9 @@
 import { errorCode } from '@crewline/contracts';
-import { execFile } from 'node:child_process';
+import { runBriefly } from '@crewline/programs';
 import { randomUUID } from 'node:crypto';
 import { lstatSync, mkdirSync } from 'node:fs';
 import { lstat, open, readdir, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { promisify } from 'node:util';
-
-const run = promisify(execFile);
+import { dirname, join, resolve } from 'node:path';
 
 /** Puts a file's content, or a folder's list of names, on the disk. */
 export async function syncPath(path: string): Promise<void> {
@@ -48,9 +45,14 @@ export async function writeAtomically(path: string, content: Parameters<typeof w
 
 /** Also removes what a command made read-only, as Go does with its module cache. */
 export async function removeTrees(...paths: string[]): Promise<void> {
-  if (!paths.some((path) => lstatSync(path, { throwIfNoEntry: false }))) return;
-  const remove = () => run('rm', ['-rf', '--', ...paths]);
-  await remove().catch(() => run('chmod', ['-R', 'u+rwX', '--', ...paths]).then(remove, remove));
+  const present = paths
+    .filter((path) => lstatSync(path, { throwIfNoEntry: false }))
+    .map((path) => resolve(path));
+  const remove = () => runBriefly('rm', ['-rf', '--', ...present]);
+  if (present.length === 0 || (await remove()).exitCode === 0) return;
+  await runBriefly('chmod', ['-R', 'u+rwX', '--', ...present]);
+  const { exitCode, stderr } = await remove();
+  if (exitCode !== 0) throw new Error(stderr.trim());
 }
 
 /** What a folder takes on the disk. What vanishes meanwhile counts as nothing. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { syncPath } from './disk.ts';
 
 /** Every other command is taken to write objects or refs. */
-const READERS = /^(cat-file|clean|diff-\w+|for-each-ref|log|ls-\w+|read-tree|rev-\w+)$/;
+const READERS = /^(cat-file|check-ignore|clean|diff-\w+|for-each-ref|log|ls-\w+|read-tree|rev-\w+)$/;
 /** The clock that stamps files runs a little behind ours. */
 const CLOCK_LAG_MS = 50;
 

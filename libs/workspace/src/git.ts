@@ -1,8 +1,10 @@
 import { errorCode } from '@crewline/contracts';
+import { BRIEF_INPUT_BYTES, runBriefly } from '@crewline/programs';
 import { spawn, type ChildProcessByStdio } from 'node:child_process';
 import { once } from 'node:events';
 import { devNull } from 'node:os';
 import { pipeline, Readable, type Writable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { onlyReads, syncChanges, syncConfig } from './git-sync.ts';
 
 /** Git knows this tree without storing it. It stands in for a commit where a project has none yet. */
@@ -56,7 +58,9 @@ function gather(stream: Readable): () => string {
 /** Git has stopped reading, which is no fault of the input's. */
 const isCutOff = (error: Error) => ['EPIPE', 'ERR_STREAM_PREMATURE_CLOSE'].includes(errorCode(error) ?? '');
 
-// A job runs git dozens of times, and execa would double what each run costs this process.
+const failure = (args: string[], stderr: string) =>
+  new Error(`git ${args.join(' ')} failed: ${stderr.trim()}`);
+
 function start(args: string[], { env, cwd, input, reject = true, signal }: GitOptions) {
   const child = spawn('git', [...CONFIG_ARGS, ...args], {
     cwd,
@@ -72,16 +76,32 @@ function start(args: string[], { env, cwd, input, reject = true, signal }: GitOp
     const stderr = errors();
     if (input instanceof Readable && input.errored && child.exitCode !== 0 && !isCutOff(input.errored))
       throw input.errored;
-    if (child.exitCode !== 0 && reject) throw new Error(`git ${args.join(' ')} failed: ${stderr.trim()}`);
+    if (child.exitCode !== 0 && reject) throw failure(args, stderr);
     return { exitCode: child.exitCode, stderr };
   });
   return { output: child.stdout, ended };
 }
 
+/** Its output is whole, in bytes. */
+export async function runGit(args: string[], options: GitOptions) {
+  const { env, cwd, input, reject = true, signal } = options;
+  if (signal || input instanceof Readable || (input?.length ?? 0) > BRIEF_INPUT_BYTES) {
+    const { output, ended } = start(args, options);
+    const [stdout, status] = await Promise.all([buffer(output), ended]);
+    return { ...status, stdout };
+  }
+  const ended = await runBriefly('git', [...CONFIG_ARGS, ...args], {
+    env: { ...BASE_ENV, ...env },
+    cwd,
+    input,
+  });
+  if (ended.exitCode !== 0 && reject) throw failure(args, ended.stderr);
+  return ended;
+}
+
 async function run(args: string[], options: GitOptions) {
-  const { output, ended } = start(args, options);
-  const printed = gather(output);
-  return { ...(await ended), stdout: printed().replace(/\n$/, '') };
+  const ended = await runGit(args, options);
+  return { ...ended, stdout: new TextDecoder().decode(ended.stdout).replace(/\n$/, '') };
 }
 
 let version: string | undefined;

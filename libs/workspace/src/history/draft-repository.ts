@@ -1,8 +1,7 @@
 import { describeSize, limits } from '@crewline/contracts';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Readable } from 'node:stream';
-import { gitStream, splitNul, type GitOptions } from '../git.ts';
+import { gitStream, runGit, splitNul, type GitOptions } from '../git.ts';
 import type { TreeFile } from '../repository.ts';
 import type { Refs } from './history.ts';
 
@@ -44,12 +43,11 @@ export class DraftRepository {
   }
 
   async bytes(args: string[], input: string | Buffer = '', options: GitOptions = {}): Promise<Buffer> {
-    const output = gitStream(['-c', 'core.fsync=none', `--git-dir=${this.path}`, ...args], {
-      ...options,
-      env: { ...ENV, ...options.env },
-      input: Readable.from([input]),
-      signal: this.signal,
-    });
+    const line = ['-c', 'core.fsync=none', `--git-dir=${this.path}`, ...args];
+    const settings = { ...options, env: { ...ENV, ...options.env }, input, signal: this.signal };
+    // Only a history that has not been held to the limits yet has a time limit, and needs one on its size.
+    if (!this.signal) return (await runGit(line, settings)).stdout;
+    const output = gitStream(line, settings);
     const chunks: Buffer[] = [];
     let size = 0;
     for await (const chunk of output as AsyncIterable<Buffer>) {
