@@ -8,6 +8,8 @@ import { benchInstall } from './install.bench.ts';
 import { benchSandbox } from './sandbox.bench.ts';
 import { benchLargeRepository, benchParallelTasks } from './tasks.bench.ts';
 import { benchFinished, benchInFlight, benchWaiting } from './backlog.bench.ts';
+import { benchExecutors, benchSaving } from './bucket.bench.ts';
+import { benchManyFiles, benchManyTasks, benchSmallJob } from './growth.bench.ts';
 import { benchFairness } from './fairness.bench.ts';
 import { benchScaling } from './scaling.bench.ts';
 import { benchStart } from './start.bench.ts';
@@ -18,6 +20,11 @@ const benchmarks = new Map<string, () => Promise<Figure[]>>([
   ['long-run', benchLongRun],
   ['scaling', benchScaling],
   ['fairness', benchFairness],
+  ['executors', benchExecutors],
+  ['saving', benchSaving],
+  ['job', benchSmallJob],
+  ['many-tasks', benchManyTasks],
+  ['many-files', benchManyFiles],
   ['start', benchStart],
   ['sandbox', benchSandbox],
   ['tasks', benchParallelTasks],

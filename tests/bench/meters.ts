@@ -4,11 +4,20 @@ import { readFileSync } from 'node:fs';
 /** The kernel reports CPU time in hundredths of a second. */
 const TICK_MS = 10;
 
-/** User and system time of all threads, and of the children that have ended. */
+/** User and system time of all threads, and of all children, ended or not. */
 export function cpuMs(pid: number): number {
   const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
   const afterName = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return sum(afterName.slice(11, 15).map(Number)) * TICK_MS;
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
+  return sum(afterName.slice(11, 15).map(Number)) * TICK_MS + sum(children.map(Number).map(cpuIfAlive));
+}
+
+function cpuIfAlive(pid: number): number {
+  try {
+    return cpuMs(pid);
+  } catch {
+    return 0;
+  }
 }
 
 /** Resident memory in megabytes, which includes the pages that every Node process shares. */

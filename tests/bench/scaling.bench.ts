@@ -6,8 +6,8 @@ import { range } from './meters.ts';
 
 const MODEL_MS = 1_000;
 const CONCURRENCY = 8;
-/** Ten jobs of eight endless tasks keep more turns due than eight coders can take. */
-const JOBS = 10;
+/** Twenty jobs of eight endless tasks keep more turns due than sixteen coders can take. */
+const JOBS = 20;
 const MEASURED_ROUNDS = 5;
 
 export async function benchScaling(): Promise<Figure[]> {
@@ -30,7 +30,7 @@ export async function benchScaling(): Promise<Figure[]> {
   const figures = [];
   let running = 0;
   let rateOfOne: number | undefined;
-  for (const coders of [1, 2, 4, 8]) {
+  for (const coders of [1, 2, 4, 8, 16]) {
     await Promise.all(range(coders - running).map(() => stack.serve('coder')));
     running = coders;
     // Calls come in waves, so the count is a whole number of calls for each slot, after two to settle.

@@ -93,7 +93,7 @@ export async function benchStep(): Promise<Figure[]> {
     const shareOf = (at: number) => median(results.get(crewline)?.map((costs) => costs[at] ?? NaN) ?? []);
     const ratio = costOf(crewline) / costOf(peers.find(({ name }) => name === 'langgraph'));
     return [
-      figure("A step's CPU: Crewline over LangGraph", ratio, '×', { under: 1 }),
+      figure("A step's CPU: Crewline over LangGraph", ratio, '×', { atMost: 0.45 }),
       figure("A step's CPU: Crewline, all processes and Redis", costOf(crewline), 'ms'),
       ...crewline.processes.flatMap(({ name }, at) =>
         ['coder', 'tool-executor', 'Redis'].includes(name)

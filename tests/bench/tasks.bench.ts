@@ -1,12 +1,10 @@
 import type { Job } from '@crewline/contracts';
-import { assign, complete, crew, run, until, write, type TestStack } from '@crewline/testing';
-import { execa } from 'execa';
-import { mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { assign, complete, crew, run, until, write } from '@crewline/testing';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BenchStack } from './bench-stack.ts';
 import { figure, type Figure } from './figure.ts';
 import { median, milliseconds, range } from './meters.ts';
+import { uploadProject } from './text-project.ts';
 
 const MODEL_MS = 2_000;
 /** The clarifier, the PRD, the plan, a coder's two turns, and the planner's last word. */
@@ -32,20 +30,6 @@ export async function benchParallelTasks(): Promise<Figure[]> {
   );
   const measure = 'A job of eight independent tasks over its critical path of model calls';
   return [figure(measure, jobMs / (CRITICAL_CALLS * MODEL_MS), '×', { atMost: 1.2 })];
-}
-
-/** 5,000 different files of about 2 KB, in 100 folders. */
-async function uploadLargeProject(stack: TestStack): Promise<string> {
-  const project = join(stack.folder, 'project');
-  for (const folder of range(100)) {
-    await mkdir(join(project, `module${folder}`), { recursive: true });
-    for (const file of range(50)) {
-      const lines = range(50).map((line) => `Line ${line} of file ${file} in module ${folder}, as text.\n`);
-      await writeFile(join(project, `module${folder}`, `file${file}.txt`), lines.join(''));
-    }
-  }
-  const { stdout } = await execa('tar', ['-cz', '-C', project, '.'], { encoding: 'buffer' });
-  return stack.client.upload(new Blob([stdout]));
 }
 
 /**
@@ -76,7 +60,7 @@ export async function benchLargeRepository(): Promise<Figure[]> {
     // The request for evidence.
     task6: [],
   });
-  const job = await stack.post(script, { pipeline: 'plan', upload: await uploadLargeProject(stack) });
+  const job = await stack.post(script, { pipeline: 'plan', upload: await uploadProject(stack, 5_000) });
   assertSucceeded(await stack.settled(job));
 
   const between = (from?: number, to?: number) => (to ?? NaN) - (from ?? NaN);

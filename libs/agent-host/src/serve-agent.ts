@@ -22,10 +22,12 @@ export function serveAgent(agent: Agent, ...others: Agent[]): Promise<void> {
   return runService(service, async (settings, logger) => {
     const redis = await connectRedis(settings.REDIS_URL, true, logger);
     const handle = turnHandler(agent, others, settings, redis);
+    // The tester works beside the coders, and must not make one of them wait.
+    const share = others.length > 0 && !settings.environment.CREWLINE_CONCURRENCY ? 2 : 1;
     return hostWorker({
       queue: service,
       redis,
-      concurrency: settings.CREWLINE_CONCURRENCY,
+      concurrency: share * settings.CREWLINE_CONCURRENCY,
       logger,
       handle,
     });

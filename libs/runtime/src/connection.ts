@@ -53,6 +53,7 @@ export async function connectRedis(
   };
   const sentinels = sentinelOptions(url);
   const redis = sentinels ? new Redis({ ...options, ...sentinels }) : new Redis(url, options);
+  redis.on('connect', () => gatherWrites(redis.stream));
   try {
     await firstConnection(redis);
     hasConnected = true;
@@ -70,6 +71,18 @@ export async function connectRedis(
     throw explained(error);
   });
   return redis;
+}
+
+/** The commands of one turn of the event loop leave in one write, which spares both ends a system call for each. */
+function gatherWrites(socket: Redis['stream']): void {
+  const write = socket.write.bind(socket);
+  socket.write = (chunk: string | Uint8Array) => {
+    if (socket.writableCorked === 0) {
+      socket.cork();
+      setImmediate(() => socket.uncork());
+    }
+    return write(chunk);
+  };
 }
 
 async function checkFitness(redis: Redis): Promise<void> {
