@@ -42,10 +42,18 @@ const logPath = (id: string | null) => (id === null ? '/v1/messages' : eitherPat
 export class CrewlineClient {
   readonly conversations: Conversations;
   readonly #http: Transport;
+  readonly #options: ClientOptions;
 
   constructor(options: ClientOptions) {
+    this.#options = options;
     this.#http = new Transport(options);
     this.conversations = new Conversations(this.#http);
+  }
+
+  /** A client for one request that changes something. Sent again with the same key, that request acts only once. */
+  once(idempotencyKey: string): CrewlineClient {
+    const options = { ...this.#options, idempotencyKey };
+    return new CrewlineClient(options);
   }
 
   catalog(): Promise<Catalog> {

@@ -17,7 +17,7 @@ interface Call {
 
 /** One request to a gateway. A refusal is thrown as a GatewayError, and silence as GatewayUnreachable. */
 export class Transport {
-  constructor(private readonly options: ClientOptions) {}
+  constructor(private readonly options: ClientOptions & { idempotencyKey?: string }) {}
 
   async json<Result>(path: string, call?: Call): Promise<Result> {
     const response = await this.send(path, call);
@@ -30,7 +30,7 @@ export class Transport {
     path: string,
     { method, query = {}, json, body, headers, signal }: Call = {},
   ): Promise<Response> {
-    const { url, accessKey } = this.options;
+    const { url, accessKey, idempotencyKey } = this.options;
     const given = Object.entries(query).flatMap(([name, value]) =>
       value === undefined ? [] : [[name, String(value)]],
     );
@@ -42,6 +42,7 @@ export class Transport {
       headers: {
         ...(json === undefined ? {} : { 'content-type': 'application/json' }),
         ...(accessKey ? { authorization: `Bearer ${accessKey}` } : {}),
+        ...(method && idempotencyKey ? { 'idempotency-key': idempotencyKey } : {}),
         ...headers,
       },
     }).catch((error: unknown) => {

@@ -1,4 +1,4 @@
-export { applyCommand } from './job/apply-command.ts';
+export { applyCommand, applyOnce } from './job/apply-command.ts';
 export { advanceStep, endStep, type StepOutcome } from './job/apply-step.ts';
 export { overspending } from './job/budget.ts';
 export { Change } from './job/change.ts';

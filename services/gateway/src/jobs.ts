@@ -8,7 +8,7 @@ import {
   type Reason,
 } from '@crewline/contracts';
 import {
-  applyCommand,
+  applyOnce,
   dueSteps,
   isDeleted,
   type Change,
@@ -29,6 +29,7 @@ import {
 } from '@crewline/runtime';
 import { inSpan } from '@crewline/telemetry';
 import type { FileStore } from '@crewline/workspace';
+import { hash } from 'node:crypto';
 import type { Caller } from './access.ts';
 import { HttpProblem } from './problem.ts';
 import { requireStores } from './require-storage.ts';
@@ -111,16 +112,17 @@ export class Jobs<State extends JobState = JobState> {
     return created !== null;
   }
 
-  async command(id: string, caller: Caller, command: UserCommand): Promise<JobState> {
+  async command(id: string, caller: Caller, command: UserCommand, key?: string): Promise<JobState> {
+    const digest = key ? hash('sha256', JSON.stringify([key, command]), 'base64url').slice(0, 22) : null;
     const found = await this.find(id, caller);
     // No executor would carry it out.
     if (command.type === 'delete') await requireStores(this.pairing);
     const stored = await this.store.load(id);
     const updated =
-      stored && (await this.store.update(stored, (state, now) => applyCommand(state, command, now)));
+      stored && (await this.store.update(stored, (state, now) => applyOnce(state, command, digest, now)));
     if (!updated) {
       // Its keys have expired, so a command that still changes it brings it back from its archive.
-      const change = applyCommand(found, command, Date.now());
+      const change = applyOnce(found, command, digest, Date.now());
       if (change) await this.create(change);
       return change?.state ?? found;
     }

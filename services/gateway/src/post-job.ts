@@ -14,17 +14,13 @@ import {
   type BuildState,
   type Change,
 } from '@crewline/pipeline';
-import { claimIdempotencyKey } from '@crewline/runtime';
-import { typeidUnboxed } from 'typeid-js';
-import * as z from 'zod';
 import { addPictures, takeAttachments } from './attachments.ts';
-import { badField, HttpProblem, parse } from './problem.ts';
+import { idFor } from './idempotency.ts';
+import { badField, HttpProblem } from './problem.ts';
 import { checkDelivery, requireReach } from './repositories.ts';
 import { requireSpace } from './require-storage.ts';
 import type { Exchange, Poster } from './route.ts';
 import { webhookFor } from './webhooks.ts';
-
-export const postHeaders = z.object({ 'idempotency-key': z.string().max(255).optional() });
 
 type NewJob = Pick<BuildState, 'id' | 'owner' | 'queueRank'>;
 
@@ -36,7 +32,7 @@ export function postJob(exchange: Exchange, request: ParsedJobRequest): Promise<
 
 /** With an Idempotency-Key, a repeat of the same body returns the same job. */
 export async function postOnce(exchange: Exchange, body: object, draft: (job: NewJob) => Promise<Change>) {
-  const { id, isRepeatable } = await idFor(exchange, body);
+  const { id, isRepeatable } = await idFor(exchange, 'job', body);
   const earlier = isRepeatable && (await exchange.gateway.jobs.lookUp(id, exchange.caller));
   return earlier || startJob(exchange, id, draft);
 }
@@ -64,16 +60,6 @@ export async function draftJob(
   const brief = { ...(await briefFor(poster, request, parent)), trigger };
   const given = { ...job, brief, budget: budgetFor(poster, request.budget, parent?.budget) };
   return parent ? createFollowUp(given, parent, Date.now()) : createJob(given, Date.now());
-}
-
-async function idFor({ gateway, caller, request }: Exchange, body: object) {
-  const fresh = typeidUnboxed('job');
-  const key = parse(postHeaders, request.headers)['idempotency-key'];
-  if (!key) return { id: fresh, isRepeatable: false };
-  const id = await claimIdempotencyKey(gateway.redis, caller.name, key, JSON.stringify(body), fresh);
-  if (!id)
-    throw new HttpProblem(422, 'idempotency_key_reused', 'That Idempotency-Key was used with another body.');
-  return { id, isRepeatable: true };
 }
 
 /** Refuses a key that has too many open jobs. Returns how many of its jobs are queued. */

@@ -48,6 +48,22 @@ export function applyCommand(state: JobState, command: UserCommand, now: number)
   return settle(change, state);
 }
 
+const REMEMBERED_REQUESTS = 20;
+
+/** A command whose digest the state holds has been carried out, and only its answer was lost. */
+export function applyOnce(
+  state: JobState,
+  command: UserCommand,
+  digest: string | null,
+  now: number,
+): Change | null {
+  if (digest && state.requests?.includes(digest)) return null;
+  const change = applyCommand(state, command, now);
+  if (change && digest)
+    change.state.requests = [...(state.requests ?? []), digest].slice(-REMEMBERED_REQUESTS);
+  return change;
+}
+
 function cancel(change: Change): void {
   if (change.isConversation()) stopOnRequest(change);
   else endJob(change, 'cancelled');

@@ -312,6 +312,8 @@ const commonSchema = z.object({
   /** An archived job's keys expire. One whose archive could not be written stays in Redis. */
   archive: z.enum(['due', 'written', 'failed', 'deleting', 'deleted']),
   stored: storedSchema.optional(),
+  /** Digests of the latest commands that came with an Idempotency-Key. */
+  requests: texts.optional(),
 });
 
 const buildSchema = commonSchema.extend({

@@ -8,7 +8,7 @@ import {
 } from '@crewline/contracts';
 import { createConversation } from '@crewline/pipeline';
 import { foldersFor, mountedPath } from '@crewline/settings';
-import { typeidUnboxed } from 'typeid-js';
+import { idFor, keyOf, postHeaders } from '../idempotency.ts';
 import { budgetFor, named } from '../post-job.ts';
 import { badField, HttpProblem } from '../problem.ts';
 import { requireSpace } from '../require-storage.ts';
@@ -46,6 +46,7 @@ export const conversationRoutes = [
       path,
       summary: 'Start a conversation',
       body: conversationRequestSchema,
+      headers: postHeaders,
       status: 201,
       returns,
     },
@@ -55,16 +56,16 @@ export const conversationRoutes = [
       const agent = { ...defined, model: body.model ?? defined.model, prompt: body.system ?? defined.prompt };
       const folder = folderFor(exchange, agent, body.folder);
       await Promise.all([admit(exchange), requireSpace(gateway.pairing)]);
-      const id = typeidUnboxed('conv');
+      const { id } = await idFor(exchange, 'conv', { conversation: body });
       const budget = budgetFor(exchange, body.budget);
       const change = createConversation(
         { id, owner: caller.name, agent, folder, budget },
         body.text,
         Date.now(),
       );
-      await gateway.conversations.create(change);
+      const isNew = await gateway.conversations.create(change);
       response.location(`${path}/${id}`);
-      return gateway.conversations.view(change.state);
+      return gateway.conversations.view(isNew ? change.state : await gateway.conversations.find(id, caller));
     },
   ),
   ...sharedRoutes(resource, pageQuery),
@@ -86,12 +87,13 @@ export const conversationRoutes = [
       summary: 'Say something; with `wait`, the reply holds the answer',
       query: waitQuery(0),
       body: saySchema,
+      headers: postHeaders,
       status: 202,
       returns,
     },
     async (exchange) => {
       const { gateway, id, caller, body, query } = exchange;
-      await gateway.conversations.command(id, caller, { type: 'say', text: body.text });
+      await gateway.conversations.command(id, caller, { type: 'say', text: body.text }, keyOf(exchange));
       return whenStill(exchange, resource, id, query.wait);
     },
   ),

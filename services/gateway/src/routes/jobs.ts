@@ -8,7 +8,8 @@ import {
 } from '@crewline/contracts';
 import { viewJob } from '@crewline/pipeline';
 import * as z from 'zod';
-import { postHeaders, postJob } from '../post-job.ts';
+import { postHeaders } from '../idempotency.ts';
+import { postJob } from '../post-job.ts';
 import { boundedBody } from '../request-body.ts';
 import { requireSpace } from '../require-storage.ts';
 import { jobResource } from '../resource.ts';

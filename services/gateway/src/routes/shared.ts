@@ -4,6 +4,7 @@ import type { JobState, UserCommand } from '@crewline/pipeline';
 import { lastMessageId, readLog } from '@crewline/runtime';
 import * as z from 'zod';
 import { storeOf } from '../gateway.ts';
+import { keyOf, postHeaders } from '../idempotency.ts';
 import { requireStores } from '../require-storage.ts';
 import { conversationResource, isMoving, type Resource } from '../resource.ts';
 import { route, whileConnected, type Exchange } from '../route.ts';
@@ -58,10 +59,15 @@ export function commandRoute<Body>(
   command: (body: Body) => UserCommand,
 ) {
   const path = `${resource.path}/:id/${name}`;
-  return route({ method: 'post', path, summary, body, returns: resource.schema }, async (exchange) => {
-    const store = storeOf(exchange.gateway, resource);
-    return store.view(await store.command(exchange.id, exchange.caller, command(exchange.body)));
-  });
+  return route(
+    { method: 'post', path, summary, body, headers: postHeaders, returns: resource.schema },
+    async (exchange) => {
+      const store = storeOf(exchange.gateway, resource);
+      return store.view(
+        await store.command(exchange.id, exchange.caller, command(exchange.body), keyOf(exchange)),
+      );
+    },
+  );
 }
 
 export function sharedRoutes(
