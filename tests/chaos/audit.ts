@@ -1,6 +1,7 @@
 // What must hold after any faults. The model, the commands and the wiretaps keep ledgers of their own, and
 // these are set against what Crewline recorded.
-import type { Job, Message } from '@crewline/contracts';
+import { isJobId, type Job, type Message } from '@crewline/contracts';
+import { taskLane } from '@crewline/pipeline';
 import { until, type ModelCall } from '@crewline/testing';
 import { execa } from 'execa';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
@@ -9,7 +10,7 @@ import { expect } from 'vitest';
 import { QUEUES, type Fleet } from './fleet.ts';
 import { patiently, rightFiles, taskNumbers, type Order } from './workload.ts';
 
-const MARK = /mark-[\w-]+/g;
+export const MARK = /mark-[\w-]+/g;
 const JOB_FOLDER = ['locks', 'messages.jsonl', 'repository.git', 'result', 'state.json'];
 /** A request may reach the model after its worker has hung up and moved on. */
 const IN_TRANSIT_MS = 2_000;
@@ -19,7 +20,10 @@ export async function audit(fleet: Fleet, orders: Order[], jobs: Job[]) {
   const { stack, redis } = fleet;
   expect(jobs.filter(({ status }) => status !== 'succeeded').map(({ reason }) => reason)).toEqual([]);
   await until(async () => (await redis.zcard('{crewline}:due')) === 0);
-  await until(async () => (await redis.keys(`${QUEUES}:*:job_*`)).length === 0);
+  // A step may lie in the queue of a disk that was lost.
+  await until(async () =>
+    (await redis.keys(`${QUEUES}:*:job_*`)).every((key) => key.includes(':tool-executor-')),
+  );
   expect(await redis.zrange('{crewline}:index:*:*', '0', '-1')).toEqual(jobs.map(({ id }) => id).sort());
 
   const figures = {
@@ -35,7 +39,7 @@ export async function audit(fleet: Fleet, orders: Order[], jobs: Job[]) {
     expect(log.at(-1).metadata).toMatchObject({ event: 'job_ended', verification: 'passed' });
     expect(job.verification.requirements[0].evidence[0].by).toBe('tester');
     figures.committedCalls += auditModelCalls(fleet, job, log);
-    const commands = auditCalls(log, await auditFiles(fleet, orders[index], job));
+    const commands = auditCalls(withoutLosers(log, job), await auditFiles(fleet, orders[index], job));
     if (orders[index].repository) figures.pullRequests += await auditDelivery(orders[index], job);
     figures.commands += commands.length;
     figures.interrupted += commands.filter(({ ok }) => !ok).length;
@@ -45,6 +49,14 @@ export async function audit(fleet: Fleet, orders: Order[], jobs: Job[]) {
   expect(fleet.accidents).toEqual([]);
   await auditLeftovers(fleet, jobs);
   return figures;
+}
+
+/** An attempt that lost was stopped wherever it was, and its files are not delivered. */
+function withoutLosers(log: Message[], { tasks }: Job): Message[] {
+  const losers = tasks.flatMap(({ number, attempts }) =>
+    attempts.flatMap(({ status }, at) => (status === 'won' ? [] : taskLane({ number, attempt: at + 1 }))),
+  );
+  return log.filter(({ metadata }) => !losers.includes(metadata.run));
 }
 
 /** Returns the marks that the job's commands left. */
@@ -74,7 +86,7 @@ async function auditDelivery(order: Order, { delivery }: Job): Promise<number> {
 }
 
 /** Every call has one result, and a command started once if it succeeded, and at most once if not. */
-function auditCalls(log: Message[], marks: string[]) {
+export function auditCalls(log: Message[], marks: string[]) {
   const ofType = (wanted: string) =>
     log.filter(({ type }) => type === wanted).map(({ metadata }) => metadata);
   const [calls, results] = [ofType('tool_call'), ofType('tool_result')];
@@ -104,10 +116,19 @@ function auditModelCalls(fleet: Fleet, job: Job, log: Message[]): number {
   const replies = log.filter(
     (message, at) => isCall(message) && !isCall(log[at + 1]) && log[at + 1].timestamp === message.timestamp,
   );
+  const isCompeting = ({ task }: ModelCall) =>
+    job.tasks.find(({ number }) => number === task)?.attempts.length > 1;
   for (const call of calls) {
-    const { id, metadata } = replies.filter(
-      ({ sender, metadata }) => sender === call.agent && (metadata.task ?? null) === call.task,
+    // Attempts open alike. From its second turn on, a request holds a mark that names its run.
+    const [mark] = JSON.stringify(call.body).match(MARK) ?? [];
+    const run = mark && log.find(({ content }) => content.includes(mark))?.metadata.run;
+    const reply = replies.filter(({ sender, metadata }) =>
+      isCompeting(call)
+        ? metadata.run === run
+        : sender === call.agent && (metadata.task ?? null) === call.task,
     )[call.turn];
+    if (!reply && isCompeting(call)) continue;
+    const { id, metadata } = reply;
     const committedAt = parseInt(id);
     if (call.at <= committedAt) continue;
     const isLatecomer = fleet
@@ -120,14 +141,15 @@ function auditModelCalls(fleet: Fleet, job: Job, log: Message[]): number {
       );
     expect(isLatecomer, `${job.id}: ${turnOf(call)} was asked for after its commit`).toBe(true);
   }
-  expect(replies).toHaveLength(new Set(calls.map(turnOf)).size);
+  if (!calls.some(isCompeting)) expect(replies).toHaveLength(new Set(calls.map(turnOf)).size);
   return replies.length;
 }
 
 async function auditLeftovers({ stack, temporaryFolder }: Fleet, jobs: Job[]): Promise<void> {
   const folders = join(stack.dataFolder, 'jobs');
-  expect(readdirSync(folders).sort()).toEqual(jobs.map(({ id }) => id).sort());
-  for (const { id, repository } of jobs) {
+  if (stack.bucket) expect(existsSync(folders)).toBe(false);
+  else expect(readdirSync(folders).filter(isJobId).sort()).toEqual(jobs.map(({ id }) => id).sort());
+  for (const { id, repository } of stack.bucket ? [] : jobs) {
     expect(readdirSync(join(folders, id)).sort()).toEqual(
       repository ? ['history', ...JOB_FOLDER] : JOB_FOLDER,
     );

@@ -70,21 +70,48 @@ async function freeze(member: Member, fleet: Fleet): Promise<void> {
   member.process.child.kill('SIGCONT');
 }
 
-let isRedisDown = false;
+/** A server's outage does not begin while its last one lasts. */
+function outage(cause: (fleet: Fleet, dice: Dice) => Promise<void>): Fault {
+  let isDown = false;
+  return async (fleet, dice) => {
+    if (isDown) return false;
+    isDown = true;
+    await cause(fleet, dice);
+    isDown = false;
+    return true;
+  };
+}
+
+/** Each stops the whole fleet for several seconds. */
+export const outages: Record<'oneMachine' | 'spread', Record<string, Fault>> = {
+  oneMachine: {
+    'SIGKILL of Redis': outage(async ({ stack: { redis } }, dice) => {
+      await redis.process.stop('SIGKILL');
+      await sleep(dice.below(2_000));
+      await redis.launch();
+    }),
+  },
+  spread: {
+    "SIGKILL of Redis's primary": outage(({ group }) => group.killPrimary().then(() => group.rejoin())),
+    'SIGKILL of the store': outage(async ({ stack: { bucket } }, dice) => {
+      await bucket.kill();
+      await sleep(dice.below(5_000));
+      await bucket.launch();
+    }),
+  },
+};
+
+export const diskLoss: Record<string, Fault> = {
+  'SIGKILL of an executor, whose disk is deleted': strike(isBusyExecutor, (member, fleet) => {
+    member.losesDisk = true;
+    return kill(member, fleet);
+  }),
+};
 
 export const faults: Record<string, Fault> = {
   'SIGKILL of an agent': strike(isAsking, kill),
   'SIGKILL of an executor': strike(isBusyExecutor, kill),
   'SIGKILL of the gateway': strike(({ service }) => service === 'gateway', kill),
-  async 'SIGKILL of Redis'({ stack }, dice) {
-    if (isRedisDown) return false;
-    isRedisDown = true;
-    await stack.redis.process.stop('SIGKILL');
-    await sleep(dice.below(2_000));
-    await stack.redis.launch();
-    isRedisDown = false;
-    return true;
-  },
   'SIGSTOP of an agent': strike(isAsking, freeze),
   'SIGSTOP of an executor': strike(isBusyExecutor, freeze),
   SIGTERM: strike(isBusy, (member, fleet) => fleet.end(member, 'SIGTERM')),

@@ -1,7 +1,15 @@
 import type { ServiceName } from '@crewline/contracts';
-import { TestStack, until, type ModelCall, type Started, type TestStackOptions } from '@crewline/testing';
-import { Redis } from 'ioredis';
+import { connectRedis, type Redis } from '@crewline/runtime';
+import {
+  SentinelGroup,
+  TestStack,
+  until,
+  type ModelCall,
+  type Started,
+  type TestStackOptions,
+} from '@crewline/testing';
 import { mkdirSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Wiretap, type Trap } from './wiretap.ts';
@@ -15,6 +23,9 @@ export interface Member {
   process: Started;
   state: 'starting' | 'well' | 'afflicted' | 'ending' | 'gone';
   killedAt?: number;
+  /** With a bucket: an executor's own data folder, and whether that goes when the process has ended. */
+  disk?: string;
+  losesDisk?: boolean;
 }
 
 export interface FleetOptions {
@@ -23,6 +34,8 @@ export interface FleetOptions {
   /** Whether a dead or frozen process's steps are freed at once, as if its locks had run out. */
   skipsLockTime?: boolean;
   stack?: Pick<TestStackOptions, 'env' | 'config'>;
+  /** Services share only a bucket and a Redis that Sentinel watches. */
+  isSpread?: boolean;
 }
 
 export const QUEUES = '{crewline}:queue';
@@ -40,7 +53,6 @@ export class Fleet {
   readonly members: Member[] = [];
   /** The last words of each process that ended without being told to. */
   readonly accidents: string[] = [];
-  readonly redis: Redis;
   readonly temporaryFolder: string;
   readonly #lives: Promise<void>[] = [];
   #isStopping = false;
@@ -48,18 +60,20 @@ export class Fleet {
   private constructor(
     readonly stack: TestStack,
     readonly options: FleetOptions,
+    readonly group: SentinelGroup | null,
+    readonly redis: Redis,
   ) {
-    this.redis = new Redis(stack.redis.url, { maxRetriesPerRequest: null }).on('error', () => {});
     this.temporaryFolder = join(stack.folder, 'tmp');
     mkdirSync(this.temporaryFolder);
   }
 
   static async start(services: ServiceName[], options: FleetOptions = {}): Promise<Fleet> {
-    const fleet = new Fleet(
-      await TestStack.start({ ...options.stack, services: [], redis: 'embedded' }),
-      options,
-    );
-    fleet.#lives.push(...services.map((service) => fleet.#keepAlive(service)));
+    const store = options.isSpread ? 'bucket' : 'folder';
+    const stack = await TestStack.start({ ...options.stack, services: [], redis: 'embedded', store });
+    const group = options.isSpread ? await SentinelGroup.start() : null;
+    const redis = await connectRedis((await group?.url()) ?? stack.redis.url, true, { warn() {} });
+    const fleet = new Fleet(stack, options, group, redis);
+    fleet.#lives.push(...services.map((service, slot) => fleet.#keepAlive(service, slot)));
     await until(() => fleet.well().length === services.length);
     return fleet;
   }
@@ -80,10 +94,14 @@ export class Fleet {
   }
 
   /** BullMQ's next check for stalled steps then delivers these again. */
-  async dropLocks({ service, tap }: Member): Promise<void> {
+  async dropLocks({ service, tap, disk }: Member): Promise<void> {
+    const disks = disk ? await this.redis.zrange('{crewline}:disks', '0', '-1') : [];
     for (const { stepId } of tap.held()) {
-      await this.redis.del(`${QUEUES}:${service}:${stepId}:lock`, `${QUEUES}:${service}:stalled-check`);
-      await this.redis.sadd(`${QUEUES}:${service}:stalled`, stepId);
+      for (const queue of [service, ...disks.map((id) => `${service}-${id}`)]) {
+        if (!(await this.redis.del(`${QUEUES}:${queue}:${stepId}:lock`))) continue;
+        await this.redis.del(`${QUEUES}:${queue}:stalled-check`);
+        await this.redis.sadd(`${QUEUES}:${queue}:stalled`, stepId);
+      }
     }
   }
 
@@ -98,26 +116,29 @@ export class Fleet {
   async stop(): Promise<void> {
     await this.dismiss();
     this.redis.disconnect();
-    await this.stack.stop();
+    await Promise.all([this.stack.stop(), this.group?.stop()]);
   }
 
-  async #keepAlive(service: ServiceName): Promise<void> {
+  async #keepAlive(service: ServiceName, slot: number): Promise<void> {
+    const disk =
+      this.group && service === 'tool-executor' ? join(this.stack.folder, `disk-${slot}`) : undefined;
     for (;;) {
-      const tap = new Wiretap(this.stack.redis.url);
-      const url = await tap.listen();
-      const member = this.#isStopping ? null : await this.#live(service, tap, url);
+      const tap = new Wiretap();
+      const url = await (this.group ? tap.beforeGroup(this.group) : tap.before(this.stack.redis.url));
+      const member = this.#isStopping ? null : await this.#live(service, tap, url, disk);
       tap.close();
       if (!member) return;
+      if (member.losesDisk) await rm(disk, { recursive: true, maxRetries: 20 });
       await (this.options.skipsLockTime ? this.dropLocks(member) : sleep(100));
     }
   }
 
-  async #live(service: ServiceName, tap: Wiretap, url: string): Promise<Member> {
+  async #live(service: ServiceName, tap: Wiretap, url: string, disk?: string): Promise<Member> {
     const key = `sk-process-number-${this.members.length}`;
     const env = { REDIS_URL: url, OPENAI_API_KEY: key, CREWLINE_PORT: '0', TMPDIR: this.temporaryFolder };
-    const ready = this.stack.serve(service, env);
+    const ready = this.stack.serve(service, { ...env, ...(disk && { CREWLINE_DATA_DIR: disk }) });
     const process = this.stack.processes.at(-1).started;
-    const member: Member = { service, key, tap, process, state: 'starting' };
+    const member: Member = { service, key, tap, process, disk, state: 'starting' };
     this.members.push(member);
     tap.trap = this.options.trapFor?.(member);
     // It may be killed, or find Redis down, before it is ready.

@@ -1,13 +1,15 @@
 // Many jobs through many faults. CHAOS_SEED, CHAOS_JOBS and CHAOS_FAULTS choose the run. With
-// CHAOS_HURRY, the steps of a killed or frozen process are freed without the wait for its locks.
+// CHAOS_HURRY, the steps of a killed or frozen process are freed without the wait for its locks. With
+// CHAOS_STORE=bucket, services share only a bucket and a Redis that Sentinel watches.
 import type { Job } from '@crewline/contracts';
 import { startGitea, until } from '@crewline/testing';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { audit, resumeSeconds } from './audit.ts';
 import { Dice } from './dice.ts';
-import { faults } from './faults.ts';
+import { diskLoss, faults as usualFaults, outages } from './faults.ts';
 import { Fleet, ONE_OF_EACH } from './fleet.ts';
+import { auditTalks, talk } from './talks.ts';
 import { carryOut, type Order } from './workload.ts';
 
 function count(name: string, usual: number): number {
@@ -19,23 +21,28 @@ function count(name: string, usual: number): number {
 const seed = process.env.CHAOS_SEED ?? '1';
 const [jobCount, faultCount] = [count('CHAOS_JOBS', 200), count('CHAOS_FAULTS', 100)];
 const JOBS_AT_ONCE = 24;
+const isSpread = process.env.CHAOS_STORE === 'bucket';
+const rareFaults = isSpread ? outages.spread : {};
+const faults = { ...usualFaults, ...(isSpread ? diskLoss : outages.oneMachine) };
 
 function orderFor(number: number): Order {
   const dice = new Dice(`${seed} job ${number}`);
   return {
     idea: `Order ${number}.`,
     tasks: dice.pick([1, 1, 2]),
+    attempts: number % 5 === 2 ? 2 : 1,
     needsApproval: dice.below(3) === 0,
     hasFiles: dice.below(4) === 0,
     pauseMs: dice.pick([20, 100, 400]),
   };
 }
 
-/** Each kind of fault comes once before any comes again. */
+/** Each kind of fault comes once before any comes again. A failover or a store's outage comes in every third round. */
 function schedule(): string[] {
   const dice = new Dice(`${seed} faults`);
   const names: string[] = [];
-  while (names.length < faultCount) names.push(...dice.shuffle(Object.keys(faults)));
+  for (let round = 0; names.length < faultCount; round++)
+    names.push(...dice.shuffle(Object.keys({ ...faults, ...(round % 3 === 0 && rareFaults) })));
   return names.slice(0, faultCount);
 }
 
@@ -47,7 +54,8 @@ test(
     context.onTestFinished(() => gitea.stop());
     const user = await gitea.createUser('ada');
     const gitHosts = { ours: { url: gitea.url, forge: 'gitea', tokenEnv: 'FORGE_TOKEN' } };
-    const fleet = await Fleet.start([...ONE_OF_EACH, 'coder', 'tool-executor'], {
+    const fleet = await Fleet.start([...ONE_OF_EACH, 'coder', 'assistant', 'tool-executor'], {
+      isSpread,
       skipsLockTime: !!process.env.CHAOS_HURRY,
       stack: { env: { FORGE_TOKEN: user.token }, config: JSON.stringify({ gitHosts }) },
     });
@@ -56,10 +64,12 @@ test(
     const orders: Order[] = [];
     const jobs: Promise<Job>[] = [];
     const healed: Promise<void>[] = [];
+    const talks: Promise<string>[] = [];
     let open = 0;
     function post(): void {
       orders.push(orderFor(orders.length + 1));
       jobs.push(carry(orders.at(-1), orders.length).finally(() => open--));
+      if (orders.length % 5 === 3) talks.push(talk(fleet.stack, `Talk ${orders.length}.`));
       open++;
     }
 
@@ -71,7 +81,8 @@ test(
 
     /** A fault that finds nothing to strike waits for something, and gets another job if all have ended. */
     async function inflict(name: string, dice: Dice): Promise<void> {
-      while (!(await faults[name](fleet, dice))) await (open === 0 ? post() : sleep(50));
+      while (!(await (faults[name] ?? rareFaults[name])(fleet, dice)))
+        await (open === 0 ? post() : sleep(50));
     }
 
     for (const [index, name] of schedule().entries()) {
@@ -88,10 +99,12 @@ test(
     await until(() => open === 0, 300_000);
     const seconds = Math.round((Date.now() - startedAt) / 1000);
 
+    await auditTalks(fleet, await Promise.all(talks));
     const figures = await audit(fleet, orders, await Promise.all(jobs));
     const resumed = resumeSeconds(fleet);
     console.log({
       jobs: jobs.length,
+      conversations: talks.length,
       faults: faultCount,
       seconds,
       ...figures,

@@ -1,7 +1,8 @@
 // A TCP proxy between one service process and Redis. It sees each move of the durable loop on the wire, so
 // the product needs no hooks to be crashed at a chosen point.
+import type { SentinelGroup } from '@crewline/testing';
 import { once } from 'node:events';
-import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
+import { connect, createServer, type AddressInfo, type Server, type Socket } from 'node:net';
 
 export interface Move {
   kind: 'commit' | 'enqueue' | 'acknowledge';
@@ -23,21 +24,41 @@ export interface Delivery {
   to: number;
 }
 
-const STEP_ID = /job_\w{26}-[\w-]+/;
+const STEP_ID = /(?:job|conv)_\w{26}-[\w-]+/;
 const HAND_OVER = new RegExp(`\\nprocessedOn\\r\\n[^]*?\\n(${STEP_ID.source})\\r\\n`, 'g');
 
 export class Wiretap {
   readonly deliveries: Delivery[] = [];
   trap: Trap | undefined;
   readonly #clients = new Set<Socket>();
-  readonly #server = createServer({ noDelay: true }, (client) => this.#relay(client));
+  readonly #servers: Server[] = [];
 
-  constructor(private readonly redisSocket: string) {}
+  /** Each returns the REDIS_URL that leads through it. */
+  async before(redisSocket: string): Promise<string> {
+    return `redis://127.0.0.1:${await this.#listen((client) => this.#relay(client, connect(redisSocket)))}`;
+  }
 
-  /** Returns the REDIS_URL that leads through it. */
-  async listen(): Promise<string> {
-    await once(this.#server.listen(0, '127.0.0.1'), 'listening');
-    return `redis://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+  /** The process asks the real sentinel, whose answers are changed to name the taps before the servers. */
+  async beforeGroup(group: SentinelGroup): Promise<string> {
+    const { sentinel, servers } = group.ports;
+    const to = (port: number) => connect({ host: '127.0.0.1', port, noDelay: true });
+    const taps = await Promise.all(
+      servers.map((port) => this.#listen((client) => this.#relay(client, to(port)))),
+    );
+    const withTaps = (text: string) =>
+      text.replace(/^\$\d\r\n(\d+)\r$/gm, (whole, port) => {
+        const tap = String(taps[servers.indexOf(Number(port))] ?? '');
+        return tap ? `$${tap.length}\r\n${tap}\r` : whole;
+      });
+    return group.url(
+      await this.#listen((client) => {
+        const real = this.#join(client, to(sentinel));
+        client
+          .pipe(real)
+          .setEncoding('latin1')
+          .on('data', (text: string) => client.write(withTaps(text), 'latin1'));
+      }),
+    );
   }
 
   held(): Delivery[] {
@@ -49,16 +70,25 @@ export class Wiretap {
   }
 
   close(): void {
-    this.#server.close();
+    for (const server of this.#servers) server.close();
     this.cut();
   }
 
-  #relay(client: Socket): void {
-    const redis = connect(this.redisSocket);
+  async #listen(serve: (client: Socket) => void): Promise<number> {
+    const server = createServer({ noDelay: true }, serve);
+    this.#servers.push(server);
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    return (server.address() as AddressInfo).port;
+  }
+
+  #join(client: Socket, redis: Socket): Socket {
     this.#clients.add(client);
     client.on('error', () => {}).on('close', () => (this.#clients.delete(client), redis.end()));
-    redis.on('error', () => {}).on('close', () => client.destroy());
+    return redis.on('error', () => {}).on('close', () => client.destroy());
+  }
 
+  #relay(client: Socket, redis: Socket): void {
+    this.#join(client, redis);
     let [sent, heard] = ['', ''];
     client.setEncoding('latin1').on('data', (text: string) => {
       sent += text;

@@ -1,5 +1,5 @@
 // The jobs of a chaos run, and a user who posts and approves them through every outage.
-import { GatewayError, isTransient } from '@crewline/client';
+import { isTransient } from '@crewline/client';
 import { isFinal, type Job } from '@crewline/contracts';
 import {
   addCheck,
@@ -19,6 +19,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 export interface Order {
   idea: string;
   tasks: number;
+  attempts?: number;
   needsApproval: boolean;
   hasFiles: boolean;
   /** It begins from a repository of its own, with the same given file, and ends in a pull request. */
@@ -81,6 +82,7 @@ export async function carryOut(stack: TestStack, order: Order): Promise<Job> {
   stack.model.play(idea, scriptFor(order));
   const request = {
     idea,
+    attempts: order.attempts,
     approval: order.needsApproval ? 'required' : 'auto',
     ...(order.repository
       ? { repository: { url: order.repository.cloneUrl }, deliver: { type: 'pull_request' as const } }
@@ -92,9 +94,6 @@ export async function carryOut(stack: TestStack, order: Order): Promise<Job> {
     if (isFinal(job.status) || job.status === 'paused') return job;
     if (!job.input) continue;
     const approval = { type: 'approve', inputId: job.input.id } as const;
-    await patiently(() => stack.client.reply(id, approval)).catch((error: unknown) => {
-      // The approval was stored, and only its answer lost.
-      if (!(error instanceof GatewayError && error.problem.status === 409)) throw error;
-    });
+    await patiently(() => stack.client.once(job.input.id).reply(id, approval));
   }
 }

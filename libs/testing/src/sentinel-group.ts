@@ -14,6 +14,7 @@ export class SentinelGroup {
   #primary = 0;
   #replica = 0;
   #sentinel = 0;
+  #failovers = 0;
 
   static async start(): Promise<SentinelGroup> {
     const group = new SentinelGroup();
@@ -26,16 +27,20 @@ export class SentinelGroup {
         'sentinel down-after-milliseconds main 3000',
         'sentinel failover-timeout main 10000',
       ],
-      '--sentinel',
+      ['--sentinel'],
     );
     await group.#processes.get(group.#sentinel)?.printed(/\+slave/);
     return group;
   }
 
+  get ports(): { sentinel: number; servers: number[] } {
+    return { sentinel: this.#sentinel, servers: [this.#primary, this.#replica] };
+  }
+
   /** Its first sentinel does not exist. */
-  async url(): Promise<string> {
+  async url(sentinel = this.#sentinel): Promise<string> {
     const login = `:${encodeURIComponent(PASSWORD)}`;
-    return `redis+sentinel://${login}@127.0.0.1:${await freePort()}/main?sentinel=127.0.0.1:${this.#sentinel}`;
+    return `redis+sentinel://${login}@127.0.0.1:${await freePort()}/main?sentinel=127.0.0.1:${sentinel}`;
   }
 
   /** From now on the replica misses every write. */
@@ -47,7 +52,19 @@ export class SentinelGroup {
   /** Resolves once the replica has taken its place. */
   async killPrimary(): Promise<void> {
     await this.#processes.get(this.#primary)?.stop('SIGKILL');
-    await this.#processes.get(this.#sentinel)?.printed(/\+switch-master/);
+    const switches = () => this.#processes.get(this.#sentinel)?.stdout.split('+switch-master').length ?? 0;
+    this.#failovers++;
+    await until(() => switches() > this.#failovers);
+    [this.#primary, this.#replica] = [this.#replica, this.#primary];
+  }
+
+  /** Starts the killed server as the new primary's replica, ready to be promoted in its turn. */
+  async rejoin(): Promise<void> {
+    await this.#addReplica(this.#replica);
+    const sentinel = new Redis({ host: '127.0.0.1', port: this.#sentinel });
+    const replicas = async () => String(await sentinel.call('SENTINEL', 'REPLICAS', 'main'));
+    await until(async () => /flags,slave,.*master-link-status,ok/.test(await replicas()));
+    sentinel.disconnect();
   }
 
   async stop(): Promise<void> {
@@ -55,25 +72,29 @@ export class SentinelGroup {
     await rm(this.#folder, { recursive: true, force: true });
   }
 
-  async #addReplica(): Promise<void> {
-    this.#replica = await this.#launchServer(`replicaof 127.0.0.1 ${this.#primary}`);
+  async #addReplica(port?: number): Promise<void> {
+    this.#replica = await this.#launchServer([`replicaof 127.0.0.1 ${this.#primary}`], port);
     await until(async () =>
       (await ask(this.#replica, (redis) => redis.info('replication'))).includes('link_status:up'),
     );
   }
 
-  #launchServer(...lines: string[]): Promise<number> {
-    return this.#launch([
-      `requirepass ${PASSWORD}`,
-      `masterauth ${PASSWORD}`,
-      'save ""',
-      'repl-diskless-sync-delay 0',
-      ...lines,
-    ]);
+  #launchServer(lines: string[] = [], port?: number): Promise<number> {
+    return this.#launch(
+      [
+        `requirepass ${PASSWORD}`,
+        `masterauth ${PASSWORD}`,
+        'save ""',
+        'repl-diskless-sync-delay 0',
+        ...lines,
+      ],
+      [],
+      port,
+    );
   }
 
-  async #launch(lines: string[], ...flags: string[]): Promise<number> {
-    const port = await freePort();
+  async #launch(lines: string[], flags: string[], given?: number): Promise<number> {
+    const port = given ?? (await freePort());
     const file = join(this.#folder, `${port}.conf`);
     await writeFile(
       file,
