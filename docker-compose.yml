@@ -14,6 +14,14 @@ x-settings: &settings
   OTEL_TRACES_SAMPLER:
   OTEL_TRACES_SAMPLER_ARG:
 
+x-store: &store
+  CREWLINE_STORE_URL:
+  AWS_ACCESS_KEY_ID:
+  AWS_ENDPOINT_URL:
+  AWS_REGION:
+  AWS_SECRET_ACCESS_KEY:
+  AWS_SESSION_TOKEN:
+
 x-confined: &confined
   restart: unless-stopped
   read_only: true
@@ -28,6 +36,7 @@ x-service: &service
   pull_policy: never
   depends_on:
     redis: { condition: service_healthy }
+    store: { condition: service_healthy, required: false }
   networks: [default, state]
   extra_hosts: ['host.docker.internal:host-gateway']
   configs:
@@ -83,6 +92,26 @@ services:
       interval: 2s
       start_period: 5m
 
+  # With COMPOSE_PROFILES=s3: an S3 server with the bucket "crewline".
+  store:
+    <<: *confined
+    profiles: [s3]
+    image: minio/minio:RELEASE.2025-01-20T14-49-07Z
+    entrypoint: [sh, -c, 'mkdir -p /data/crewline && exec minio server --quiet /data']
+    environment:
+      HOME: /tmp
+      MINIO_BROWSER: 'off'
+      MINIO_ROOT_PASSWORD: ${AWS_SECRET_ACCESS_KEY:-}
+      MINIO_ROOT_USER: ${AWS_ACCESS_KEY_ID:-}
+      MINIO_UPDATE: 'off'
+    networks: [state]
+    tmpfs: [/tmp]
+    volumes: ['store:/data']
+    healthcheck:
+      test: [CMD, mc, ready, local]
+      interval: 2s
+      start_period: 5m
+
   gateway:
     <<: *service
     build: { context: ., dockerfile: deploy/Dockerfile, target: service }
@@ -90,7 +119,7 @@ services:
     ports: ['127.0.0.1:${CREWLINE_PORT:-4600}:4600']
     volumes: ['data:/data']
     environment:
-      <<: *settings
+      <<: [*settings, *store]
       CREWLINE_ACCESS_KEYS: ${CREWLINE_ACCESS_KEYS:?put admin:KEY in .env, with a long random key}
       CREWLINE_BUDGET_TOKENS:
       CREWLINE_MAX_OPEN_JOBS:
@@ -117,7 +146,7 @@ services:
       - systempaths=unconfined
       - apparmor=unconfined
     environment:
-      <<: *settings
+      <<: [*settings, *store]
       CREWLINE_SANDBOX_NETWORK:
       CREWLINE_MUTANT_SECONDS:
 
@@ -131,3 +160,4 @@ networks:
 volumes:
   redis:
   data:
+  store:

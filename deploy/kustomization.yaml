@@ -16,6 +16,9 @@ configMapGenerator:
     literals:
       - OPENAI_BASE_URL=
       - OPENAI_MODEL=
+      # No gateway or executor starts until this names a bucket.
+      - CREWLINE_STORE_URL=s3://
+      - AWS_REGION=us-east-1
       # kubernetes/scaling.yaml adds a pod for each this many steps.
       - CREWLINE_CONCURRENCY=8
   - name: config
@@ -28,7 +31,6 @@ secretGenerator:
 resources:
   - kubernetes/namespace.yaml
   - kubernetes/redis.yaml
-  - kubernetes/data.yaml
   - kubernetes/gateway.yaml
   - kubernetes/agents.yaml
   - kubernetes/tool-executor.yaml
@@ -40,6 +42,8 @@ patches:
     target: { kind: Deployment }
   - path: kubernetes/patches/every-agent.yaml
     target: { kind: Deployment, labelSelector: role=agent }
+  - path: kubernetes/patches/with-files.yaml
+    target: { kind: Deployment, labelSelector: role=files }
 
 configurations:
   - kubernetes/patches/secret-references.yaml

@@ -2,6 +2,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: gateway
+  labels: { role: files }
 spec:
   replicas: 2
   selector: { matchLabels: { app: gateway } }
@@ -27,11 +28,6 @@ spec:
           resources:
             requests: { cpu: 100m, memory: 192Mi }
             limits: { memory: 1Gi }
-          volumeMounts:
-            - { name: data, mountPath: /data }
-      volumes:
-        - name: data
-          persistentVolumeClaim: { claimName: data }
 ---
 apiVersion: v1
 kind: Service

@@ -1,5 +1,5 @@
-# KEDA keeps one pod for every eight steps that wait or run. BullMQ holds steps with a priority, which are
-# those of jobs that have not begun, apart from the others. Delayed steps are left out: no pod would help them.
+# KEDA keeps one pod for every eight steps that wait or run. BullMQ holds steps with a priority apart
+# from the others. Delayed steps are left out: no pod would help them.
 apiVersion: keda.sh/v1alpha1
 kind: TriggerAuthentication
 metadata:
@@ -50,7 +50,7 @@ spec:
   minReplicaCount: 1
   maxReplicaCount: 10
   advanced:
-    scalingModifiers: { formula: waiting + prioritized + active, target: '8', metricType: AverageValue }
+    scalingModifiers: { formula: waiting + prioritized + active + onDisks, target: '8', metricType: AverageValue }
   triggers:
     - name: waiting
       type: redis
@@ -72,4 +72,12 @@ spec:
       metadata:
         address: redis.crewline.svc:6379
         listName: '{crewline}:queue:tool-executor:active'
+        listLength: '8'
+    # Steps that wait for, or run on, the executor that has their folder.
+    - name: onDisks
+      type: redis
+      authenticationRef: { name: redis }
+      metadata:
+        address: redis.crewline.svc:6379
+        listName: '{crewline}:disk-steps'
         listLength: '8'

@@ -2,6 +2,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: tool-executor
+  labels: { role: files }
 spec:
   selector: { matchLabels: { app: tool-executor } }
   template:
@@ -21,8 +22,3 @@ spec:
           resources:
             requests: { cpu: '1', memory: 2Gi }
             limits: { memory: 8Gi }
-          volumeMounts:
-            - { name: data, mountPath: /data }
-      volumes:
-        - name: data
-          persistentVolumeClaim: { claimName: data }

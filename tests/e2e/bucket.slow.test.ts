@@ -1,5 +1,6 @@
 // Gateways and executors that share only Redis and a bucket.
 import { serviceNames } from '@crewline/contracts';
+import { keys } from '@crewline/runtime';
 import {
   assign,
   complete,
@@ -14,6 +15,7 @@ import {
   write,
 } from '@crewline/testing';
 import { execa } from 'execa';
+import { Redis } from 'ioredis';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -125,6 +127,8 @@ test('while the store is away a job says so, new work is refused, and a finished
   const job = await stack.post(crew({ coder: [[write('hello.sh', 'echo hello\n'), run(command)]] }));
   const folder = join(disk, 'copies/jobs', job.id, 'scratch/task-1');
   await until(() => existsSync(join(folder, 'started')));
+  const redis = new Redis(stack.redis.url);
+  await until(async () => (await redis.zcard(keys.diskSteps)) === 1).finally(() => redis.disconnect());
   await stack.bucket.kill();
   writeFileSync(join(folder, 'go'), '');
 

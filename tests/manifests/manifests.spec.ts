@@ -61,14 +61,15 @@ describe.each(serviceNames)('%s', (service) => {
     const isAgent = agentNames.includes(service);
     const [secret] = all('Secret');
     const given = container.env.flatMap(({ valueFrom }) => valueFrom?.secretKeyRef ?? []);
-    const needed = ['REDIS_PASSWORD', ...(isAgent ? ['OPENAI_API_KEY'] : [])];
+    const needed = ['REDIS_PASSWORD', ...(isAgent ? ['OPENAI_API_KEY'] : ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY'])];
     if (service === 'gateway') needed.push('CREWLINE_ACCESS_KEYS', 'CREWLINE_WEBHOOK_SECRET');
 
     expect(new Set(given.map(({ key }) => key))).toEqual(new Set(needed));
     for (const { name, key } of given)
       expect([name, key in secret.data]).toEqual([secret.metadata.name, true]);
     expect(container.envFrom.filter((source) => source.secretRef)).toEqual([]);
-    expect(volumes.some((volume) => volume.persistentVolumeClaim?.claimName === 'data')).toBe(!isAgent);
+    expect(volumes.some(({ name, emptyDir }) => name === 'data' && emptyDir)).toBe(!isAgent);
+    expect(volumes.filter((volume) => volume.persistentVolumeClaim)).toEqual([]);
     // Kubernetes expands only the variables that come earlier.
     const names = container.env.map(({ name }) => name);
     expect(names.indexOf('REDIS_PASSWORD')).toBeLessThan(names.indexOf('REDIS_URL'));
@@ -114,7 +115,7 @@ describe.each(['coder', 'tool-executor'])('KEDA, for %s,', (service) => {
     for (const { name, metadata } of triggers) counts[name] = await size(metadata.listName);
     const total = runInNewContext(advanced.scalingModifiers.formula, { ...counts });
 
-    expect(counts).toEqual({ active: 1, waiting: 2, prioritized: 4 });
+    expect(counts).toMatchObject({ active: 1, waiting: 2, prioritized: 4 });
     const { waiting, active } = (await stack.client.workers()).queues[service];
     expect([total, waiting + active]).toEqual([7, 7]);
   });

@@ -31,6 +31,8 @@ export const keys = {
   workers: `${PREFIX}:workers`,
   /** With a bucket: the executors' disks by when each was last seen, and a live one's free slots. */
   disks: `${PREFIX}:disks`,
+  /** The steps in those disks' queues, by when each was last seen there, for an autoscaler to count. */
+  diskSteps: `${PREFIX}:disk-steps`,
   disk: (id: string) => `${PREFIX}:disk:${id}`,
   endpoint: (id: string, part: string) => `${PREFIX}:endpoint:${id}:${part}`,
   idempotency: (owner: string, keyHash: string) => `${PREFIX}:idempotency:${owner}:${keyHash}`,

@@ -5,6 +5,7 @@ import type { Redis } from 'ioredis';
 import { forgetOldDisks, isDiskKnown, isDiskLive, liveDisks, queueOfDisk } from './disks.ts';
 import { inQueue, noteWaiting, placeInQueue, priorityFor } from './fair-order.ts';
 import { keys } from './keys.ts';
+import { HEARTBEAT_MS } from './presence.ts';
 
 /** A step carries only this pointer; its BullMQ id says which step it is. */
 export interface StepPointer {
@@ -18,6 +19,7 @@ export interface StepPointer {
 const EXECUTORS = 'tool-executor';
 /** How long a step waits for the disk that has its folder, while another has free slots. */
 const HOME_WAIT_MS = 1_000;
+const COUNTED_STEPS = 200;
 
 export class StepQueues {
   readonly #queues = new Map<string, Queue<StepPointer>>();
@@ -70,6 +72,13 @@ export class StepQueues {
       : [])
       if (!data.isPinned && Date.now() - timestamp > HOME_WAIT_MS && (await own.remove(id)))
         await this.#queue(EXECUTORS).add(name, data, { jobId: id, priority });
+  }
+
+  async publishLoad(disk: string): Promise<void> {
+    const ids = await this.#queue(queueOfDisk(disk)).getRanges(['active', 'prioritized'], 0, COUNTED_STEPS);
+    const now = Date.now();
+    if (ids.length > 0) await this.redis.zadd(keys.diskSteps, ...ids.flatMap((id) => [now, id]));
+    await this.redis.zremrangebyscore(keys.diskSteps, '-inf', now - 1.5 * HEARTBEAT_MS);
   }
 
   async removeOldDisks(): Promise<void> {
