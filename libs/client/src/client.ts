@@ -7,6 +7,7 @@ import {
   type Changes,
   type Delta,
   type Fleet,
+  type IssueIdea,
   type Job,
   type JobRequest,
   type JobStatus,
@@ -18,6 +19,7 @@ import {
   type Reply,
   type ResultFiles,
   type RetryRequest,
+  type Spend,
 } from '@crewline/contracts';
 import { conversationPath, Conversations } from './conversations.ts';
 import { isTransient } from './errors.ts';
@@ -82,7 +84,10 @@ export class CrewlineClient {
     return (await this.#http.json<{ id: string }>('/v1/uploads', call)).id;
   }
 
-  jobs(query: { status?: JobStatus; limit?: number; cursor?: string } = {}): Promise<Page<Job>> {
+  /** `q` is words of the idea, or an id. A page of a search may be short, or empty, and still have a `next`. */
+  jobs(
+    query: { status?: JobStatus; q?: string; thread?: string; limit?: number; cursor?: string } = {},
+  ): Promise<Page<Job>> {
     return this.#http.json('/v1/jobs', { query });
   }
 
@@ -125,8 +130,8 @@ export class CrewlineClient {
     return this.#http.send(jobPath(id, '/diff'));
   }
 
-  changes(id: string): Promise<Changes> {
-    return this.#http.json(jobPath(id, '/changes'));
+  changes(id: string, query: { task?: number } = {}): Promise<Changes> {
+    return this.#http.json(jobPath(id, '/changes'), { query });
   }
 
   /** One of the versions that `changes` names. */
@@ -169,14 +174,23 @@ export class CrewlineClient {
     return this.#http.json(jobPath(id, '/preview'), { method: 'POST' });
   }
 
+  /** Reads an issue on one of the gateway's git hosts. */
+  issue(url: string): Promise<IssueIdea> {
+    return this.#http.json('/v1/issue', { query: { url } });
+  }
+
+  spend(query: { days?: number } = {}): Promise<Spend> {
+    return this.#http.json('/v1/spend', { query });
+  }
+
   workers(): Promise<Fleet> {
     return this.#http.json('/v1/workers');
   }
 
-  /** A null job stands for the fleet. */
+  /** A null job stands for the fleet, whose log can also be read backwards, with `before`. */
   messages(
     id: string | null,
-    query: MessageFilter & { after?: string; limit?: number } = {},
+    query: MessageFilter & { after?: string; before?: string; limit?: number } = {},
   ): Promise<Page<Message>> {
     return this.#http.json(logPath(id), { query });
   }

@@ -10,6 +10,7 @@ export type {
   Delta,
   Fleet,
   InputRequest,
+  IssueIdea,
   Job,
   JobRequest,
   JobStatus,
@@ -25,6 +26,7 @@ export type {
   RequirementVerdict,
   ResultFiles,
   RetryRequest,
+  Spend,
   Usage,
 } from '@crewline/contracts';
 export * from './index.ts';

@@ -29,6 +29,8 @@ export const conversationSchema = z.object({
   system: z.string(),
   /** The name of the mounted folder that it works in. */
   folder: z.string().nullable(),
+  /** What a person calls that folder. */
+  folderTitle: z.string().nullable(),
   status: z.enum(['idle', 'running', 'input_required', 'paused']),
   input: inputRequestSchema.nullable(),
   /** Why it waits, or why its latest message got no answer. */
@@ -62,6 +64,8 @@ export type ConversationRequest = z.input<typeof conversationRequestSchema>;
 
 export const conversationChangeSchema = z.strictObject({
   ...swappable,
+  /** Null goes back to the model that the settings choose. */
+  model: swappable.model.nullable(),
   history: z.enum(['compact', 'reset']).optional(),
 });
 export type ConversationChange = z.infer<typeof conversationChangeSchema>;
@@ -73,5 +77,9 @@ export const catalogSchema = z.object({
   pipelines: z.array(z.object({ name: z.string(), phases: z.array(z.string()) })),
   agents: z.array(z.object({ name: z.string(), needsFolder: z.boolean() })),
   folders: z.array(z.string()),
+  /** The name of the caller's key, the git hosts that it may use, and a job's budget if it names none. */
+  caller: z.string(),
+  gitHosts: z.array(z.string()),
+  budgetTokens: z.int(),
 });
 export type Catalog = z.infer<typeof catalogSchema>;

@@ -80,6 +80,8 @@ export const findingsSchema = z.object({
   /** How many single tests passed. */
   passing: z.int().default(0),
   howToRun: texts,
+  /** The web site that the build made, as a tree in the job's repository. */
+  site: z.object({ folder: z.string(), tree: z.string() }).optional(),
 });
 export type Findings = z.infer<typeof findingsSchema>;
 

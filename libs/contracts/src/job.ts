@@ -75,6 +75,8 @@ const taskSchema = z.object({
   check: z.string().nullable(),
   commit: z.string().nullable(),
   reason: z.string().nullable(),
+  /** The latest run of its check. */
+  checkResult: checkResultSchema.nullable(),
   usage: usageSchema,
   /** Empty unless several coders had the task. */
   attempts: z.array(attemptSchema),
@@ -102,6 +104,19 @@ export const jobSchema = z.object({
   phase: z.string(),
   /** The job that it follows up or retries. */
   parent: z.string().nullable(),
+  /** The first job of its line of follow-ups and retries. */
+  thread: z.string(),
+  /** The name of the key that posted it. */
+  owner: z.string(),
+  /** What it was posted with, or has from its parent. */
+  options: z.object({
+    approval: z.enum(['required', 'auto']),
+    check: z.string().nullable(),
+    setup: z.string().nullable(),
+    test: z.string().nullable(),
+    protect: z.array(z.string()),
+    attempts: z.int(),
+  }),
   repository: z.object({ url: z.string(), ref: z.string().nullable() }).nullable(),
   /** What it was asked to deliver, and what it has. */
   deliver: deliverSchema.omit({ grant: true }).nullable(),
@@ -116,6 +131,9 @@ export const jobSchema = z.object({
     summary: z.string().nullable(),
     requirements: z.array(requirementSchema),
     checks: z.array(checkResultSchema),
+    /** How many single tests passed, and what fails that did not before. */
+    passing: z.int(),
+    failing: z.array(z.string()),
     /** Tests that passed in the baseline and do not now. */
     regressions: z.array(z.string()),
     /** What keeps the job from being verified, though no check failed. */
@@ -136,6 +154,8 @@ export const jobSchema = z.object({
   leftOut: z.array(leftOutSchema),
   /** Commands that start the result, from its `code` folder. */
   howToRun: z.array(z.string()),
+  /** The folder in which its build made a site. A preview then serves that. */
+  site: z.string().nullable(),
   budget: budgetStateSchema,
   usage: usageSchema,
   usageByAgent: z.record(z.string(), usageSchema),

@@ -41,6 +41,8 @@ export const messageFilterSchema = z.object({
   agent: z.string().optional(),
   type: z.enum(messageTypes).optional(),
   task: z.coerce.number().int().optional(),
+  /** The id of a job or a conversation. */
+  job: z.string().optional(),
 });
 export type MessageFilter = z.infer<typeof messageFilterSchema>;
 
@@ -49,6 +51,7 @@ export function matchesFilter(message: Message, filter: MessageFilter): boolean 
   return (
     (filter.sender ?? sender) === sender &&
     (filter.receiver ?? receiver) === receiver &&
+    (filter.job ?? message.jobId) === message.jobId &&
     (filter.type ?? message.type) === message.type &&
     (filter.task === undefined || filter.task === message.metadata.task) &&
     (filter.agent === undefined || [sender, receiver].includes(filter.agent)) &&

@@ -63,3 +63,7 @@ export type Changes = z.infer<typeof changesSchema>;
 
 /** Forgejo is `gitea`. */
 export const forgeKinds = ['github', 'gitlab', 'gitea'] as const;
+
+/** An issue, as a job takes it. */
+export const issueSchema = z.object({ idea: z.string(), repository: z.string(), number: z.int() });
+export type IssueIdea = z.infer<typeof issueSchema>;

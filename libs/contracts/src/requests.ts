@@ -73,6 +73,8 @@ export const retryRequestSchema = z.strictObject({
   feedback: boundedText(limits.replyCharacters).optional(),
   /** It takes the place of the user's earlier check. */
   check: commandSchema.optional(),
+  setup: commandSchema.optional(),
+  test: commandSchema.optional(),
   budget: budgetSchema.optional(),
   /** The work of this phase, and of those after it, is done again. */
   fromPhase: z.string().optional(),
@@ -84,7 +86,14 @@ export type RetryRequest = z.infer<typeof retryRequestSchema>;
 
 const inputId = z.string().optional();
 export const replySchema = z.discriminatedUnion('type', [
-  z.strictObject({ inputId, type: z.literal('approve') }),
+  z.strictObject({
+    inputId,
+    type: z.literal('approve'),
+    /** At an approval: the document as the user has edited it. */
+    document: boundedText(limits.ideaCharacters).optional(),
+    /** At a confirmation: the calls to allow, counted from 1. The others are refused. */
+    only: z.array(z.int().positive()).max(limits.pageSize).optional(),
+  }),
   z.strictObject({ inputId, type: z.literal('deny') }),
   z.strictObject({ inputId, type: z.literal('revise'), feedback: boundedText(limits.replyCharacters) }),
   z.strictObject({

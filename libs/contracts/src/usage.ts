@@ -69,3 +69,9 @@ export function estimateTokens(text: string): number {
   for (let index = 0; index < text.length; index++) if (text.charCodeAt(index) > 127) wide++;
   return Math.ceil((text.length - wide) / 4) + wide;
 }
+
+/** `day` is in UTC. Calls with no known price add tokens, and no cost. */
+export const spendSchema = z.object({
+  items: z.array(z.object({ day: z.iso.date(), key: z.string(), tokens: z.number(), costUsd: z.number() })),
+});
+export type Spend = z.infer<typeof spendSchema>;

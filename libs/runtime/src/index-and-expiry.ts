@@ -8,6 +8,7 @@ const ARCHIVED_SECONDS = 300;
 
 function listingsOf(state: JobState): string[] {
   const filters: ListFilter[] = state.kind === 'conversation' ? ['conversations'] : [null, statusOf(state)];
+  if (state.kind === 'build' && state.thread) filters.push(`after-${state.thread}`);
   return filters.flatMap((filter) => [keys.index(null, filter), keys.index(state.owner, filter)]);
 }
 

@@ -6,6 +6,7 @@ import { HistoryCache } from './history-cache.ts';
 import { expiryWrites, indexWrites } from './index-and-expiry.ts';
 import { keys, type ListFilter } from './keys.ts';
 import { observeCommit } from './observe.ts';
+import { spendWrites } from './spend-ledger.ts';
 
 export interface StoredJob extends Version {
   state: JobState;
@@ -150,6 +151,7 @@ export class JobStore {
       ...[...change.pictures].map((picture): Write => ['HSET', keys.pictures(state.id), ...picture]),
       dueSteps(state).length > 0 ? ['ZADD', keys.due, change.now, state.id] : ['ZREM', keys.due, state.id],
       ...indexWrites(before?.state, state),
+      ...spendWrites(before?.state, state, change.now),
       ...(before && before.state.cancels !== state.cancels
         ? [['PUBLISH', keys.cancelChannel, state.id] satisfies Write]
         : []),

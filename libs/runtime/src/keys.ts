@@ -1,7 +1,7 @@
 import type { JobStatus } from '@crewline/contracts';
 
-/** A list of ids: the jobs with one status, all jobs (null), or the conversations. */
-export type ListFilter = JobStatus | null | 'conversations';
+/** A list of ids: the jobs with one status, all jobs (null), the conversations, or the jobs that follow a first one. */
+export type ListFilter = JobStatus | null | 'conversations' | `after-${string}`;
 
 /** One hash tag for every key keeps our scripts valid in cluster mode. */
 export const PREFIX = '{crewline}';
@@ -27,6 +27,8 @@ export const keys = {
   /** Whose turn it is in a queue. */
   turns: (queue: string, band: string, part: string) => `${PREFIX}:turns:${queue}:${band}:${part}`,
   preview: (token: string) => `${PREFIX}:preview:${token}`,
+  /** A hash of each key's tokens and dollars on a day. */
+  spend: (day: string) => `${PREFIX}:spend:${day}`,
   metrics: `${PREFIX}:metrics`,
   workers: `${PREFIX}:workers`,
   /** With a bucket: the executors' disks by when each was last seen, and a live one's free slots. */

@@ -9,10 +9,21 @@ export function parseEntry([, fields]: [id: string, fields: string[]]): Message 
 }
 
 /** A job's messages, or the fleet's, that come after an id: oldest first, up to the present end. */
-export async function* readLog(redis: Redis, jobId: string | null, after = '0-0'): AsyncIterable<Message> {
+export function readLog(redis: Redis, jobId: string | null, after = '0-0'): AsyncIterable<Message> {
   const stream = jobId ? keys.log(jobId) : keys.fleetLog;
-  for (let cursor = after; ;) {
-    const entries = await redis.xrange(stream, `(${cursor}`, '+', 'COUNT', BATCH);
+  return inBatches(after, (cursor) => redis.xrange(stream, `(${cursor}`, '+', 'COUNT', BATCH));
+}
+
+/** The fleet's messages that come before an id, or with null all of them: newest first. */
+export function readBackwards(redis: Redis, before: string | null): AsyncIterable<Message> {
+  return inBatches(before ?? '', (cursor) =>
+    redis.xrevrange(keys.fleetLog, cursor ? `(${cursor}` : '+', '-', 'COUNT', BATCH),
+  );
+}
+
+async function* inBatches(start: string, next: (cursor: string) => Promise<[string, string[]][]>) {
+  for (let cursor = start; ;) {
+    const entries = await next(cursor);
     yield* entries.map(parseEntry);
     const last = entries.at(-1);
     if (!last || entries.length < BATCH) return;

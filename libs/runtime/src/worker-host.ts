@@ -96,7 +96,8 @@ export async function hostWorker({
     consumers.fitSlots();
     if (disk && !isDraining) await announceDisk(redis, disk, Math.max(0, concurrency - consumers.inHand));
     await ((await canWork()) ? announcePresence(redis, queue, active.size) : withdrawPresence(redis));
-    if (disk) await Promise.all([queues.shareBacklog(disk), queues.publishLoad(disk), queues.removeOldDisks()]);
+    if (disk)
+      await Promise.all([queues.shareBacklog(disk), queues.publishLoad(disk), queues.removeOldDisks()]);
     // Pub/sub forgets what was said during an outage.
     await Promise.all([...new Set([...active.values()].map(({ jobId }) => jobId))].map(abortIfCancelled));
     await Promise.all([...active].filter(([, step]) => step.isContested).map(abortIfOvertaken));

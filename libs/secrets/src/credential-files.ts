@@ -1,7 +1,5 @@
-// Which files are credentials, and so stay in the user's folder unless git tracks them.
+// Which files are credentials, and so stay in the user's folder unless git tracks them. It also runs in a browser.
 import { decodeText } from '@crewline/contracts';
-import { lstat, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import picomatch from 'picomatch';
 import { scan } from './scanner.ts';
 
@@ -33,15 +31,17 @@ export function isCredentialFile(path: string): boolean {
 export const MAX_SEARCHED_BYTES = 32 * 1024 * 1024;
 
 /** Bytes that are not text in a known encoding may still hold a key in ASCII. Null for a binary file. */
-export function searchableText(bytes: Buffer): string | null {
-  return decodeText(bytes) ?? (bytes.subarray(0, 8_000).includes(0) ? null : bytes.toString());
+export function searchableText(bytes: Uint8Array): string | null {
+  return decodeText(bytes) ?? (bytes.subarray(0, 8_000).includes(0) ? null : new TextDecoder().decode(bytes));
 }
 
-/** Why a file counts as a credential, or null if it does not. */
-export async function credentialIn(folder: string, path: string): Promise<string | null> {
+/** Why a file counts as a credential, or null if it does not. `read` gives null for what has no content to search. */
+export async function whyCredential(
+  path: string,
+  read: () => Promise<Uint8Array | null>,
+): Promise<string | null> {
   if (isCredentialFile(path)) return 'a credential, by its name';
-  const stats = await lstat(join(folder, path));
-  if (!stats.isFile() || stats.size > MAX_SEARCHED_BYTES) return null;
-  const [finding] = await scan(path, searchableText(await readFile(join(folder, path))) ?? '');
+  const bytes = await read();
+  const [finding] = bytes ? await scan(path, searchableText(bytes) ?? '') : [];
   return finding ? `a credential, by its content: ${finding.kind}` : null;
 }

@@ -32,6 +32,7 @@ const RISKY_VALUES: Record<string, (value: string) => boolean> = {
   CREWLINE_SANDBOX: (driver) => driver === 'none',
   CREWLINE_SANDBOX_NETWORK: (hosts) => !['none', 'registries'].includes(hosts),
   CREWLINE_DATA_DIR: () => true,
+  CREWLINE_STORE_URL: () => true,
   CREWLINE_ACCESS_KEYS: () => true,
   CREWLINE_CONFIG: () => true,
   CREWLINE_WEBHOOK_ALLOW_PRIVATE: () => true,

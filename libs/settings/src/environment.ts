@@ -27,6 +27,8 @@ export const WITH_CONFIG = 'with-config';
 export const THE_ENVIRONMENT = 'the environment';
 
 const OURS = /^(OPENAI|CREWLINE)_/;
+/** In a file that names no bucket, these are the app's. */
+const OF_THE_BUCKET = /^AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|REGION|ENDPOINT_URL)$/;
 /** These would steer Crewline's own processes, so not even crewline.yaml can ask a folder's `.env` for them. */
 const STEERS_A_PROCESS =
   /^(NODE_|LD_|DYLD_|OPENSSL_|SSL_|OTEL_|GIT_(CONFIG|SSH|EXEC|DIR)|XDG_|NPM_CONFIG_|PIP_|PYTHON)|_PROXY$|^(PATH|HOME|SHELL|TMPDIR|ENV|BASH_ENV|REDIS_URL)$/i;
@@ -51,7 +53,10 @@ export function readSources(variables: NodeJS.ProcessEnv = process.env): Sources
   const config = readConfig(configPath);
   const referred = variablesNamedBy(config);
   const isTaken = (name: string) =>
-    !!namedFile || OURS.test(name) || (referred.includes(name) && !STEERS_A_PROCESS.test(name));
+    !!namedFile ||
+    OURS.test(name) ||
+    (!!written.project.values.CREWLINE_STORE_URL && OF_THE_BUCKET.test(name)) ||
+    (referred.includes(name) && !STEERS_A_PROCESS.test(name));
   const taken = Object.entries(written.project.values).filter(([name]) => isTaken(name));
   const { layers, remarks } = keepKeysHome(
     { ...written, project: { ...written.project, values: Object.fromEntries(taken) } },

@@ -1,9 +1,10 @@
-import type { Check, CheckResult } from '@crewline/contracts';
+import type { Check, CheckResult, Findings } from '@crewline/contracts';
 import { readTestResults, withReporting, type TestResult } from '@crewline/ecosystems';
 import { commandsOf, type Environment, type Installer, type InstallFailure } from '@crewline/environment';
 import { provesNothing } from '@crewline/page-check/verdict';
 import type { CommandResult } from '@crewline/sandbox';
 import type { Checkout } from '@crewline/workspace';
+import { keepBuiltSite } from './built-site.ts';
 import { missingToolchain, verdictOf, type Kind, type Verdict } from './verdict.ts';
 
 /** Where checks run, and how. */
@@ -57,6 +58,9 @@ export class CheckRunner implements AsyncDisposable {
   /** Whether a command may have changed the checkout's files. */
   #isUsed = false;
   #keepsGit = false;
+  /** What the first build made for a browser, if that was asked for. */
+  site: Findings['site'];
+  keepsSite = false;
 
   private constructor(
     private readonly installer: Installer,
@@ -128,6 +132,8 @@ export class CheckRunner implements AsyncDisposable {
       await this.installer.runAll(this.#checkout, this.environment, builds),
     );
     this.#made = builds.length > 0 ? await this.#checkout.untracked() : this.#checkout.provided.read();
+    if (builds.length > 0 && !build && this.#isOriginal && this.keepsSite)
+      this.site = await keepBuiltSite(this.#checkout, this.#made);
     this.#isUsed = builds.length + this.environment.installs.length > 0;
     return (this.#problems = { install, build });
   }

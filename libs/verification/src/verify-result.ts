@@ -36,6 +36,7 @@ export async function verifyResult(
     ...commands,
     ...(await site.installer.describe(commit)).checks,
   ]);
+  runner.keepsSite = true;
   const checked = await runFinalChecks(site, runner, commit, plan.checks, plan.inheritance?.failing ?? []);
   const { runs, before, broken, unseen, gaps } = checked;
   const isInstalled = !checked.results.some(({ source }) => source === 'install');
@@ -78,6 +79,7 @@ export async function verifyResult(
     retired: retired.slice(0, LISTED_TESTS),
     flaky: weighed.flaky.slice(0, LISTED_TESTS),
     testerUnrun: await unrunByTester(trial),
+    site: runner.site,
     isBlocked: isBlocked(checked.results),
     isUsersWord: runs.some((run) => isUsersWord(trial, run)),
     howToRun: started?.howToRun ?? (await site.installer.describe(commit)).howToRun,

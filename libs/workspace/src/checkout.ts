@@ -134,6 +134,25 @@ export class Checkout {
     return (await this.#git(['write-tree'])).stdout;
   }
 
+  /** The tree of all in one of its folders, ignored or not. Null if that is no folder, or git cannot read it. */
+  async captureFolder(path: string): Promise<string | null> {
+    const index = `${this.index}-part`;
+    const place = {
+      cwd: join(this.folder, path),
+      env: { GIT_WORK_TREE: join(this.folder, path), GIT_INDEX_FILE: index },
+    };
+    if (this.realPath(path) !== path) return null;
+    await rm(`${index}.lock`, { force: true });
+    try {
+      await this.repository.git(['add', '--all', '--force'], place);
+      return await this.repository.git(['write-tree'], place);
+    } catch {
+      return null;
+    } finally {
+      await rm(index, { force: true });
+    }
+  }
+
   /** What a capture passes over and someone might miss. After one, that is also what git has refused. */
   async leftOut({ isCaptured = false } = {}): Promise<LeftOutFile[]> {
     const { untracked, written, outputs } = await this.updateRules();

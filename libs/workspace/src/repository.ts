@@ -149,6 +149,10 @@ export class Repository {
     return commit ? this.#ask(['rev-parse', `${commit}^{tree}`]) : EMPTY_TREE;
   }
 
+  async parentOf(commit: string): Promise<string | null> {
+    return (await this.#ask(['log', '-1', '--format=%P', commit])) || null;
+  }
+
   async storeText(text: string | Buffer): Promise<string> {
     return this.git(['hash-object', '-w', '--stdin'], { input: text });
   }

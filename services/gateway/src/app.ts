@@ -13,6 +13,7 @@ import { dashboardFiles } from './routes/dashboard.ts';
 import { fileRoutes } from './routes/files.ts';
 import { fleetRoutes } from './routes/fleet.ts';
 import { forgeRoute } from './routes/forges.ts';
+import { issueRoute } from './routes/issue.ts';
 import { jobRoutes } from './routes/jobs.ts';
 import { messageRoutes } from './routes/messages.ts';
 import { metricsRoute } from './routes/metrics.ts';
@@ -26,6 +27,7 @@ const routes = [
   ...fileRoutes,
   ...changeRoutes,
   forgeRoute,
+  issueRoute,
   ...previewRoutes,
   ...pruneRoutes,
   ...fleetRoutes,

@@ -1,4 +1,4 @@
-import { errorCode, StoreError, type Problem } from '@crewline/contracts';
+import { describeCount, errorCode, StoreError, type Problem } from '@crewline/contracts';
 import { Refusal } from '@crewline/pipeline';
 import { isRedisOutage, type Logger } from '@crewline/runtime';
 import { BadUpload } from '@crewline/workspace';
@@ -27,9 +27,30 @@ export function storageMissing(detail: string): HttpProblem {
   return new HttpProblem(503, 'storage_missing', detail);
 }
 
+const KINDS: Record<string, string> = {
+  int: 'a whole number',
+  string: 'text',
+  array: 'a list',
+  object: 'an object',
+};
+const UNITS: Record<string, string> = { string: ' characters', array: ' items' };
+
+/** In place of zod's own, which speak of types. */
+function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.input === undefined) return 'is required';
+  if (issue.code === 'invalid_type') return `must be ${KINDS[issue.expected] ?? `a ${issue.expected}`}`;
+  if (issue.code !== 'too_big' && issue.code !== 'too_small') return undefined;
+  const [limit, words] =
+    issue.code === 'too_big'
+      ? [issue.maximum, issue.inclusive ? 'at most' : 'under']
+      : [issue.minimum, issue.inclusive ? 'at least' : 'above'];
+  const unit = UNITS[issue.origin] ?? '';
+  return `must ${unit ? 'have' : 'be'} ${words} ${describeCount(Number(limit))}${unit}`;
+}
+
 export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const parsed = schema.safeParse(value, {
-    error: (issue) => (issue.input === undefined ? 'is required' : undefined),
+    error: plainWords,
   });
   if (parsed.success) return parsed.data;
   const errors = parsed.error.issues

@@ -5,6 +5,9 @@ import { grantedUrl, operatorsReach } from '@crewline/remotes';
 import { badField } from './problem.ts';
 import type { Poster } from './route.ts';
 
+export const OUT_OF_REACH =
+  'is on no host that this key may use. The operator lists those under gitHosts in crewline.yaml';
+
 export async function requireReach({ gateway: { settings }, caller }: Poster, url: string, grant?: string) {
   if (await grantedUrl(settings.CREWLINE_DATA_DIR, grant, url)) return;
   if (/^file:/i.test(url))
@@ -12,11 +15,7 @@ export async function requireReach({ gateway: { settings }, caller }: Poster, ur
       'repository.url',
       "is on a disk, and a gateway reads none. Use the CLI beside the gateway's data folder",
     );
-  if (!operatorsReach(settings, caller.name)(url))
-    throw badField(
-      'repository.url',
-      'is on no host that this key may use. The operator lists those under gitHosts in crewline.yaml',
-    );
+  if (!operatorsReach(settings, caller.name)(url)) throw badField('repository.url', OUT_OF_REACH);
 }
 
 export async function checkDelivery(

@@ -1,12 +1,23 @@
-import { MESSAGE_LOG_PATH, renderMessageLog, renderReports, type BuildState } from '@crewline/pipeline';
+import {
+  MESSAGE_LOG_PATH,
+  renderMessageLog,
+  renderReports,
+  type BuildState,
+  type Task,
+} from '@crewline/pipeline';
 import type { ResultFile } from '@crewline/workspace';
 import { Readable } from 'node:stream';
 import type { Jobs } from './jobs.ts';
+import { HttpProblem } from './problem.ts';
 
 /** The project's files come from git, never from a working folder, so no link can lead out. */
-export async function codeFiles(jobs: Jobs, state: BuildState): Promise<ResultFile[]> {
+export async function codeFiles(
+  jobs: Jobs,
+  state: BuildState,
+  treeish = state.project.head,
+): Promise<ResultFile[]> {
   const { repository } = jobs.files.folder(state.id);
-  const files = await repository.files(state.project.head);
+  const files = await repository.files(treeish);
   return files.map(({ path, size, blob }) => ({
     path: `code/${path}`,
     size,
@@ -42,4 +53,10 @@ export async function sizeOf({ size, open }: ResultFile): Promise<number> {
   let bytes = 0;
   for await (const chunk of open() as AsyncIterable<string | Buffer>) bytes += Buffer.byteLength(chunk);
   return bytes;
+}
+
+export function findTask({ tasks }: BuildState, wanted: string): Task {
+  const task = tasks.find(({ number }) => String(number) === wanted);
+  if (!task) throw new HttpProblem(404, 'task_not_found', 'The job has no task with that number.');
+  return task;
 }

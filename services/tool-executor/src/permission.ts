@@ -23,11 +23,11 @@ export function permissionFor(input: Input, call: ShownCall, impact: Impact): Pe
   const rule = ruleOn(input, call.name, impact);
   if (rule === 'allow') return { kind: 'allow' };
   if (rule === 'deny') return { kind: 'deny', reason: `the operator's policy forbids ${call.name}` };
-  const { approved, calls = [] } = input.state.decisions[input.step.lane] ?? {};
-  const shown = calls.filter(
-    ({ name, arguments: given }) => name === call.name && isDeepStrictEqual(given, call.arguments),
-  );
-  if (!approved && shown.length > 0) return { kind: 'deny', reason: 'the user denied it' };
+  const { approved, calls = [], refused = [] } = input.state.decisions[input.step.lane] ?? {};
+  const isSame = ({ name, arguments: given }: ShownCall) =>
+    name === call.name && isDeepStrictEqual(given, call.arguments);
+  const shown = calls.filter(isSame);
+  if ((approved ? refused : calls).some(isSame)) return { kind: 'deny', reason: 'the user denied it' };
   return { kind: approved && shown.some(({ preview }) => preview === call.preview) ? 'allow' : 'ask' };
 }
 

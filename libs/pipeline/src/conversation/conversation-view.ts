@@ -16,6 +16,7 @@ export function viewConversation(state: ConversationState): Conversation {
     model: agent.model,
     system: agent.prompt,
     folder,
+    folderTitle: state.folderTitle ?? folder,
     status: status === 'paused' || status === 'input_required' ? status : isBusy ? 'running' : 'idle',
     answer,
     undo,

@@ -94,7 +94,7 @@ function alter(change: Update, { model, system, history }: ConversationChange): 
     state.agent.model = model;
     Object.assign(run, { windowTokens: null, setbacks: {} });
     if (state.pause?.code.startsWith('model_')) state.pause = null;
-    log('model_changed', `Model changed to ${model}.`);
+    log('model_changed', `Model changed to ${model ?? 'the default'}.`);
   }
   if (system !== undefined) {
     state.agent.prompt = system;
@@ -104,6 +104,7 @@ function alter(change: Update, { model, system, history }: ConversationChange): 
   if (run.stage !== 'idle' || state.pendingAction)
     throw new Refusal('conversation_busy', 'The agent is at work. Wait for its answer, or cancel it, first.');
 
+  state.failure = null;
   const end = run.historyLength;
   if (history === 'reset') {
     run.compaction = { request: end, maskedBefore: end, summary: { text: '', before: end } };

@@ -1,7 +1,7 @@
 import { limits, plural, type BudgetRequest, type Reply } from '@crewline/contracts';
 import { applyConversationCommand, stopOnRequest } from '../conversation/conversation.ts';
 import { steeringNote } from '../phases/briefings.ts';
-import { leavePhase, revisePhase } from '../phases/phases.ts';
+import { leavePhase, revisePhase, takeEditedDocument } from '../phases/phases.ts';
 import { about, asBuild, Change, type BuildChange } from './change.ts';
 import { endJob } from './ending.ts';
 import { Refusal, type UserCommand } from './events.ts';
@@ -116,6 +116,10 @@ function takeReply(change: Change, reply: Reply): void {
   const { request, lane, callId } = input;
   state.inputs = state.inputs.filter((other) => other !== input);
   const metadata = { inputId: request.id };
+  if (reply.type === 'approve' && reply.document && request.type !== 'approval')
+    throw new Refusal('wrong_reply', 'No document waits for approval.');
+  if (reply.type === 'approve' && reply.only && request.type !== 'confirmation')
+    throw new Refusal('wrong_reply', 'No calls wait to be allowed.');
 
   if (request.type === 'questions' && callId && (reply.type === 'answer' || reply.type === 'approve')) {
     const answers = reply.type === 'answer' ? reply.answers : [];
@@ -124,10 +128,23 @@ function takeReply(change: Change, reply: Reply): void {
     }
     answerQuestions(change, runOf(state, lane), callId, request.questions, answers, 'user');
   } else if (request.type === 'confirmation' && (reply.type === 'approve' || reply.type === 'deny')) {
-    const approved = reply.type === 'approve';
-    state.decisions[lane] = { approved, calls: request.calls };
-    change.say('user', 'tool-executor', 'feedback', approved ? 'Allowed.' : 'Denied.', metadata);
+    const { calls } = request;
+    const only = reply.type === 'approve' ? reply.only : [];
+    if (only?.some((number) => number > calls.length))
+      throw new Refusal('wrong_reply', `Only ${plural(calls.length, 'call')} can be allowed.`);
+    const refused = calls.filter((_, index) => only && !only.includes(index + 1));
+    const approved = refused.length < calls.length;
+    state.decisions[lane] = { approved, calls, refused };
+    const some = `Allowed ${calls.length - refused.length} of ${plural(calls.length, 'call')}.`;
+    change.say(
+      'user',
+      'tool-executor',
+      'feedback',
+      !approved ? 'Denied.' : refused.length > 0 ? some : 'Allowed.',
+      metadata,
+    );
   } else if (request.type === 'approval' && reply.type === 'approve') {
+    if (reply.document) takeEditedDocument(asBuild(change), reply.document);
     change.say('user', runOf(state, lane).agent, 'feedback', 'Approved.', metadata);
     leavePhase(asBuild(change));
   } else if (request.type === 'approval' && reply.type === 'revise') {

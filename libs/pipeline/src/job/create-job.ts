@@ -51,7 +51,10 @@ function announceRetry(change: BuildChange, { id, verifiesFirst }: Retry): void 
   for (const text of change.state.steering) change.say('user', 'pipeline', 'feedback', text);
 }
 
-type NewConversation = Pick<ConversationState, 'id' | 'owner' | 'budget' | 'agent' | 'folder'>;
+type NewConversation = Pick<
+  ConversationState,
+  'id' | 'owner' | 'budget' | 'agent' | 'folder' | 'folderTitle'
+>;
 
 export function createConversation(given: NewConversation, firstMessage: string | undefined, now: number) {
   const unused = { title: '', pendingAction: null, answer: null, failure: null, undo: null };

@@ -3,12 +3,13 @@ import { activeChecks } from '../gate/checks.ts';
 import { statedGaps } from '../gate/remarks.ts';
 import type { BuildChange } from './change.ts';
 import { createJob, type NewJob } from './create-job.ts';
-import { documentOf, hasUncheckedWork, originOf, parentOf } from './lookups.ts';
+import { documentOf, hasUncheckedWork, originOf, parentOf, threadOf } from './lookups.ts';
 import { undelivered, type Brief, type BuildState, type Parent } from './state.ts';
 
 /** A follow-up keeps its parent's code, PRD, checks, set-up, repository and protected files. */
 export function createFollowUp(job: NewJob, parent: BuildState, now: number): BuildChange {
   return createJob({ ...job, brief: briefAfter(job.brief, parent) }, now, {
+    thread: threadOf(parent),
     delivery: deliveryAfter(parent),
     earlierGaps: statedGaps(parent),
   });
@@ -32,7 +33,9 @@ function briefAfter(brief: Brief, parent: BuildState): Brief {
     kind: 'parent',
     id: parent.id,
     commit: parent.project.head,
-    idea: parent.brief.idea,
+    // A parent with no code has made nothing that would tell of the idea before its own.
+    idea: [!parent.project.head && parentOf(parent)?.idea, parent.brief.idea].filter(Boolean).join('\n\n'),
+    failure: parent.ending?.reason?.message,
     prd: documentOf(parent, 'lists-requirements') ?? parentOf(parent)?.prd ?? '',
     checks: [...checks.values()],
     inheritance: inheritanceFrom(parent),

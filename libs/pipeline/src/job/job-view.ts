@@ -3,7 +3,15 @@ import { traceRequirements } from '../gate/checks.ts';
 import { assumptionsOf, statedGaps } from '../gate/remarks.ts';
 import { viewAttempts } from '../tasks/attempts.ts';
 import { stillLeftOut } from './left-out.ts';
-import { currentPhase, hasWorkingTester, isEarlyTask, isEnded, parentOf, totalUsage } from './lookups.ts';
+import {
+  currentPhase,
+  hasWorkingTester,
+  isEarlyTask,
+  isEnded,
+  parentOf,
+  threadOf,
+  totalUsage,
+} from './lookups.ts';
 import type { BuildState, JobState, Task } from './state.ts';
 
 export function statusOf(state: JobState): JobStatus {
@@ -16,6 +24,7 @@ export function statusOf(state: JobState): JobStatus {
 /** The job as users see it. */
 export function viewJob(state: BuildState): Job {
   const { brief, verification } = state;
+  const { approval, check, setup, protect, attempts } = brief;
   return {
     id: state.id,
     idea: brief.idea,
@@ -23,6 +32,9 @@ export function viewJob(state: BuildState): Job {
     phases: brief.pipeline.phases.map(({ name }) => name),
     phase: currentPhase(state).name,
     parent: state.retry?.id ?? parentOf(state)?.id ?? null,
+    thread: threadOf(state),
+    owner: state.owner,
+    options: { approval, check, setup: setup.setup ?? null, test: setup.test ?? null, protect, attempts },
     ...viewDelivery(state),
     status: statusOf(state),
     ...viewCommon(state),
@@ -33,6 +45,7 @@ export function viewJob(state: BuildState): Job {
     baseline: viewBaseline(state),
     leftOut: stillLeftOut(state),
     howToRun: verification.howToRun,
+    site: verification.site?.folder ?? null,
     usageByAgent: Object.fromEntries(Object.entries(state.spend).map(([agent, { usage }]) => [agent, usage])),
     webhook: brief.webhook && {
       url: brief.webhook.url,
@@ -50,6 +63,8 @@ function viewVerification(state: BuildState): Job['verification'] {
     status,
     requirements: traceRequirements(state),
     checks: results,
+    passing: state.verification.passing,
+    failing: state.verification.failing,
     regressions,
     gaps: status === 'passed' ? [] : [...new Set([...gaps, ...statedGaps(state)])],
     assumptions: assumptionsOf(state),
@@ -100,6 +115,7 @@ export function viewTask(task: Task): JobTask {
     check,
     commit,
     reason: task.problem?.message ?? null,
+    checkResult: task.checkResult,
     usage,
     attempts: viewAttempts(task),
   };

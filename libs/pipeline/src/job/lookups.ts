@@ -124,6 +124,10 @@ export function parentOf({ brief }: BuildState): Parent | undefined {
   return brief.sources.find((source) => source.kind === 'parent');
 }
 
+export function threadOf(state: BuildState): string {
+  return state.thread ?? state.id;
+}
+
 /** What the user gave the first job of the line. Null if that began from nothing. */
 export function originOf(state: BuildState): string | null {
   const parent = parentOf(state);

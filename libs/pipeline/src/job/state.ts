@@ -153,6 +153,8 @@ const parentSchema = z.object({
   commit,
   idea: text,
   prd: text,
+  /** Why it did not succeed. */
+  failure: text.optional(),
   checks: z.array(earlierCheckSchema),
   inheritance: inheritanceSchema,
 });
@@ -304,7 +306,14 @@ const commonSchema = z.object({
   /** `callId` is the `ask_user` call that waits for the answers. */
   inputs: z.array(z.object({ request: inputRequestSchema, lane: text, callId: text.nullable() })),
   /** A person's answer to a confirmation, kept until its lane's step has used it. */
-  decisions: z.record(text, z.object({ approved: z.boolean(), calls: z.array(shownCallSchema) })),
+  decisions: z.record(
+    text,
+    z.object({
+      approved: z.boolean(),
+      calls: z.array(shownCallSchema),
+      refused: z.array(shownCallSchema).optional(),
+    }),
+  ),
   budget: budgetStateSchema,
   spend: z.record(text, z.object({ usage: usageSchema, modelMs: count })),
   pause: reasonOf(pauseCodes).nullable(),
@@ -319,6 +328,8 @@ const commonSchema = z.object({
 const buildSchema = commonSchema.extend({
   kind: z.literal('build'),
   brief: briefSchema,
+  /** The first job of its line, if that is another. */
+  thread: text.optional(),
   phaseIndex: count,
   stage: z.discriminatedUnion('kind', [
     z.object({ kind: z.enum(['preparing', 'running', 'approval', 'verifying']) }),
@@ -400,6 +411,7 @@ const conversationSchema = commonSchema.extend({
   agent: agentDefinitionSchema,
   /** The name of a mounted folder. */
   folder: text.nullable(),
+  folderTitle: text.optional(),
   /** Work that the user asked for, other than an answer. */
   pendingAction: z.enum(['compact', 'undo']).nullable(),
   /** What became of the latest message. */

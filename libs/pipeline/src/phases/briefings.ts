@@ -138,14 +138,21 @@ function taskChecks({ tasks }: BuildState): Part {
 
 export function existingCode(state: BuildState): Part {
   const [{ project }, parent] = [state, parentOf(state)];
-  return (
-    project.base &&
-    lines(
-      'The project folder already holds files. Keep their stack and style, and change no more than the idea needs.',
+  const failure =
+    parent?.failure && `That job failed:\n${tagged('failure', clipOutput(parent.failure, 2_000))}`;
+  if (!project.base)
+    return (
       parent &&
-        `It was built from this earlier idea:\n${tagged('earlier_idea', clipText(parent.idea, 2_000))}`,
-      tagged('existing_code', project.overview),
-    )
+      lines(
+        `The idea goes on from this earlier one, which left no code:\n${tagged('earlier_idea', parent.idea)}`,
+        failure,
+      )
+    );
+  return lines(
+    'The project folder already holds files. Keep their stack and style, and change no more than the idea needs.',
+    parent && `It was built from this earlier idea:\n${tagged('earlier_idea', clipText(parent.idea, 2_000))}`,
+    failure,
+    tagged('existing_code', project.overview),
   );
 }
 

@@ -2,10 +2,12 @@
 // After the last comes the gate.
 import { oneLine, titleOf, writesFiles } from '@crewline/contracts';
 import { conflictsAnswered } from '../delivery/rebase.ts';
+import { parseRequirements } from '../gate/requirements.ts';
 import { startVerifying } from '../gate/verifying.ts';
 import { addRemarks, assumptionsOf, statedGaps } from '../gate/remarks.ts';
 import { about, type BuildChange } from '../job/change.ts';
 import { endJob } from '../job/ending.ts';
+import { Refusal } from '../job/events.ts';
 import { openInput } from '../job/inputs.ts';
 import { currentPhase, definitionOf, phaseLane, runOf, taskLane } from '../job/lookups.ts';
 import type { BuildState, Run, Task } from '../job/state.ts';
@@ -72,6 +74,19 @@ export function revisePhase(change: BuildChange, run: Run, feedback: string): vo
   change.state.review.findings = [];
   if (run.task === null) wake(change, run, revisionRequest(feedback));
   else addOwnTask(change, currentPhase(change.state), "Act on the user's feedback", steeringNote(feedback));
+}
+
+/** Later phases read the user's version, and so does the report. */
+export function takeEditedDocument(change: BuildChange, document: string): void {
+  const { state } = change;
+  const { name, role, report } = currentPhase(state);
+  if (role === 'lists-requirements' && parseRequirements(document).length === 0)
+    throw new Refusal(
+      'wrong_reply',
+      'The document lists no requirement. Put each on a line, as in "- FR-1: ...".',
+    );
+  state.phaseResults[state.phaseIndex] = { document, commit: state.project.head };
+  change.say('user', 'pipeline', 'document', document, { phase: name, role, report });
 }
 
 export function leavePhase(change: BuildChange): void {

@@ -15,12 +15,13 @@ import {
   isTaskLane,
   retriedIn,
   TESTER_LANE,
+  threadOf,
 } from '../job/lookups.ts';
 import type { Brief, BuildState, Retried, Retry } from '../job/state.ts';
 import { withoutPhasesFrom } from './resume.ts';
 import { retryNote } from './retry-text.ts';
 
-type Wish = Pick<RetryRequest, 'feedback' | 'check' | 'attempts'> &
+type Wish = Pick<RetryRequest, 'feedback' | 'check' | 'setup' | 'test' | 'attempts'> &
   Pick<Brief, 'deliver'> & { fromIndex?: number };
 
 export function createRetry(
@@ -34,12 +35,13 @@ export function createRetry(
   // A retry that ended before it had copied its code has that only by name.
   const uncopied = stage.kind === 'preparing' ? retriedIn(brief) : undefined;
   const { origin, base } = uncopied ?? earlier.project;
-  const { feedback, check, fromIndex } = wish;
+  const { feedback, check, setup, test, fromIndex } = wish;
   const builder = brief.pipeline.phases.findLastIndex(({ role }) => role === 'plans' || role === 'builds');
   const buildsAt = builder < 0 ? phaseIndex : builder;
   const keepsWork = fromIndex === undefined || fromIndex > buildsAt;
   const mayBeRight =
-    isDelivering(earlier) || (stage.kind === 'verifying' && (!!check || ending?.status !== 'failed'));
+    isDelivering(earlier) ||
+    (stage.kind === 'verifying' && (!!(check ?? setup ?? test) || ending?.status !== 'failed'));
   const latest = uncopied?.head ?? codersHead(earlier);
   const verifiesFirst = mayBeRight && !feedback && fromIndex === undefined && latest !== base;
   const startsAt = fromIndex ?? (verifiesFirst ? phaseIndex : Math.min(phaseIndex, buildsAt));
@@ -51,6 +53,7 @@ export function createRetry(
     ...work,
     ...withoutPhasesFrom({ ...earlier, ...work }, verifiesFirst ? Infinity : startsAt),
     phaseIndex: startsAt,
+    thread: threadOf(earlier),
     delivery: deliveryAfter(earlier),
     steering,
     steeringHeard: verifiesFirst ? earlier.steeringHeard : 0,
@@ -70,7 +73,7 @@ export function createRetry(
     attempts: wish.attempts ?? brief.attempts,
     deliver: wish.deliver,
     trigger: null,
-    setup: mergeSetups(earlier.baseline?.found, brief.setup),
+    setup: mergeSetups(earlier.baseline?.found, brief.setup, { setup, test }),
     credentials: null,
     sources:
       stage.kind === 'preparing' && !uncopied
@@ -80,13 +83,22 @@ export function createRetry(
   return createJob({ ...job, brief: retried }, now, inherited);
 }
 
-function refuseRetry({ ending, verification, phaseIndex, brief }: BuildState, { fromIndex }: Wish): void {
+function refuseRetry(
+  { ending, verification, phaseIndex, brief }: BuildState,
+  { fromIndex, deliver }: Wish,
+): void {
   if (!ending)
     throw new Refusal('job_not_finished', 'The job has not ended. Steer it, resume it, or cancel it first.');
-  if (fromIndex === undefined && ending.status === 'succeeded' && verification.status === 'passed')
+  const isNewDelivery = deliver && deliver.type !== brief.deliver?.type;
+  if (
+    fromIndex === undefined &&
+    !isNewDelivery &&
+    ending.status === 'succeeded' &&
+    verification.status === 'passed'
+  )
     throw new Refusal(
       'nothing_to_retry',
-      'The job is verified. Post a follow-up, or name a phase to start again from.',
+      'The job is verified. Post a follow-up, ask for its delivery, or name a phase to start again from.',
     );
   if (fromIndex !== undefined && fromIndex > phaseIndex)
     throw new Refusal(

@@ -138,9 +138,11 @@ function takeNote(state: BuildState, run: Run, { name, arguments: given }: ToolC
 
 function logCall(change: Change, run: Run, call: ToolCall, receiver: string): void {
   const metadata = { ...about(run), tool: call.name, callId: call.id, arguments: call.arguments };
-  const subject = Object.values(call.arguments).find((value) => typeof value === 'string') ?? '';
-  const shown = call.arguments.file_path ?? call.arguments.command ?? subject;
-  const content = `${call.name} ${typeof shown === 'string' ? oneLine(shown) : ''}`.trim();
+  const { file_path: file, command, path, src, dst } = call.arguments;
+  const first = Object.values(call.arguments).find((value) => typeof value === 'string');
+  const subjects = src && dst ? [src, '→', dst] : [file ?? command ?? (Array.isArray(path) ? path : first)];
+  const shown = subjects.flat().filter((value) => typeof value === 'string');
+  const content = `${call.name} ${oneLine(shown.join(' '))}`.trim();
   change.say(run.agent, receiver, 'tool_call', content, metadata);
 }
 

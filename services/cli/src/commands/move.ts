@@ -2,13 +2,14 @@
 import type { CrewlineClient } from '@crewline/client';
 import { isFinal, limitsReached, type Job } from '@crewline/contracts';
 import { loadSettings } from '@crewline/settings';
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import { jobAddress } from '../dashboard-link.ts';
 import { followJob } from '../follow-job.ts';
 import { withDeliveryFlags } from '../remote/delivery-flags.ts';
 import { retryJob, type RetryFlags } from '../retry-job.ts';
 import { checkOut } from '../save-result.ts';
 import { connect } from '../stack/connect.ts';
+import { callNumbers } from '../terminal/dialogue.ts';
 import { onInterrupt } from '../terminal/interrupts.ts';
 import { nextMove, verdict } from '../terminal/job-text.ts';
 import { note, print, toJson } from '../terminal/output.ts';
@@ -22,9 +23,16 @@ interface MoveFlags extends RetryFlags {
   out?: string;
   yes?: boolean;
   local?: boolean;
+  only?: number[];
 }
 
 type Move = (client: CrewlineClient, id: string, words: string[], flags: MoveFlags) => Promise<Job>;
+
+function numbersOfCalls(text: string): number[] {
+  const numbers = callNumbers(text);
+  if (!numbers) throw new InvalidArgumentError('It must be numbers from 1, as in 1,3.');
+  return numbers;
+}
 
 function show(job: Job, { json }: MoveFlags): void {
   print(json ? toJson(job, 2) : [verdict(job), ...[nextMove(job) ?? []].flat()].join('\n'));
@@ -78,8 +86,8 @@ export function addMoveCommands(program: Command): void {
       'approve <job>',
       "approve a specification, take the questions' defaults, or allow the calls that wait",
       'approve job_01k… --follow',
-    ),
-    (client, id) => client.reply(id, { type: 'approve' }),
+    ).option('--only <numbers>', 'allow these calls, as in 1,3, and refuse the others', numbersOfCalls),
+    (client, id, _, { only }) => client.reply(id, { type: 'approve', only }),
   );
   goingOn(
     add(

@@ -71,7 +71,7 @@ export function nextMove(job: Job, resumeFlags: string[] = []): string | null {
   const moves = {
     approval: `${command('approve', job.id)}, or revise ID "FEEDBACK", or deny ID`,
     questions: `${command('answer', job.id)} "FIRST ANSWER" ...`,
-    confirmation: `${command('approve', job.id)}, or deny ID`,
+    confirmation: `${command('approve', job.id)}, perhaps with --only NUMBERS, or deny ID`,
   };
   return `To go on: ${moves[job.input.type]}`;
 }
@@ -91,6 +91,7 @@ export function describeInput(input: InputRequest): string {
     .map((call) =>
       call.preview ? printable(call.preview) : `${printable(call.name)} ${toJson(call.arguments)}`,
     )
+    .map((text, index, all) => (all.length > 1 ? `${index + 1}. ${text}` : text))
     .join('\n');
 }
 

@@ -1,5 +1,5 @@
 import { catalogSchema, usesDesktop } from '@crewline/contracts';
-import { foldersFor } from '@crewline/settings';
+import { foldersFor, gitHostFor } from '@crewline/settings';
 import { route } from '../route.ts';
 
 export const catalogRoute = route(
@@ -21,5 +21,10 @@ export const catalogRoute = route(
       needsFolder: usesDesktop(tools),
     })),
     folders: [...foldersFor(settings, caller.name).keys()],
+    caller: caller.name,
+    gitHosts: Object.values(settings.config.gitHosts)
+      .map(({ url }) => url)
+      .filter((url) => gitHostFor(settings.config.gitHosts, caller.name, `${url}/any`)),
+    budgetTokens: settings.CREWLINE_BUDGET_TOKENS,
   }),
 );

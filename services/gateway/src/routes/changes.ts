@@ -2,8 +2,9 @@ import { changesSchema } from '@crewline/contracts';
 import { originOf } from '@crewline/pipeline';
 import { listChanges } from '@crewline/workspace';
 import { pipeline } from 'node:stream/promises';
+import * as z from 'zod';
 import { HttpProblem } from '../problem.ts';
-import { patchOf } from '../result-files.ts';
+import { findTask, patchOf } from '../result-files.ts';
 import { route } from '../route.ts';
 
 export const changeRoutes = [
@@ -18,12 +19,16 @@ export const changeRoutes = [
       method: 'get',
       path: '/v1/jobs/:id/changes',
       summary: 'The changed files, with their versions',
+      query: z.object({ task: z.coerce.number().int().optional().describe("Only this task's") }),
       returns: changesSchema,
     },
-    async ({ gateway: { jobs }, id, caller }) => {
+    async ({ gateway: { jobs }, id, caller, query }) => {
       const state = await jobs.findWithFiles(id, caller);
-      const { head } = state.project;
-      return head ? listChanges(jobs.files.folder(id).repository, originOf(state), head) : { items: [] };
+      const { repository } = jobs.files.folder(id);
+      const head = query.task === undefined ? state.project.head : findTask(state, String(query.task)).commit;
+      if (!head) return { items: [] };
+      const from = query.task === undefined ? originOf(state) : await repository.parentOf(head);
+      return listChanges(repository, from, head);
     },
   ),
   route(

@@ -39,6 +39,12 @@ function folderFor({ gateway: { settings }, caller }: Exchange, agent: AgentDefi
   );
 }
 
+/** A folder that was given on the command line has a name that says nothing. */
+function titleOf({ gateway: { settings }, caller }: Exchange, name: string | null): string | undefined {
+  if (name === null || foldersFor(settings, caller.name).has(name)) return undefined;
+  return mountedPath(settings, caller.name, name);
+}
+
 export const conversationRoutes = [
   route(
     {
@@ -59,7 +65,7 @@ export const conversationRoutes = [
       const { id } = await idFor(exchange, 'conv', { conversation: body });
       const budget = budgetFor(exchange, body.budget);
       const change = createConversation(
-        { id, owner: caller.name, agent, folder, budget },
+        { id, owner: caller.name, agent, folder, folderTitle: titleOf(exchange, folder), budget },
         body.text,
         Date.now(),
       );

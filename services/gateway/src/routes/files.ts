@@ -5,7 +5,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { HttpProblem } from '../problem.ts';
-import { codeFiles, reportFiles, sizeOf } from '../result-files.ts';
+import { codeFiles, findTask, reportFiles, sizeOf } from '../result-files.ts';
 import { route } from '../route.ts';
 
 const BINARY = /\.(png|jpe?g|gif|webp|ico|pdf|zip|gz|woff2?|ttf|wasm|mp3|wav|sqlite|db|bin)$/i;
@@ -20,8 +20,7 @@ export const fileRoutes = [
     },
     async ({ gateway: { jobs }, id, caller, request, response }) => {
       const state = await jobs.findWithFiles(id, caller);
-      const task = state.tasks.find(({ number }) => String(number) === request.params.number);
-      if (!task) throw new HttpProblem(404, 'task_not_found', 'The job has no task with that number.');
+      const task = findTask(state, String(request.params.number));
       await pipeline(
         task.commit ? jobs.files.folder(id).repository.diffOf(task.commit) : [],
         response.type('text/plain'),

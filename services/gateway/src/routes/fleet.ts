@@ -1,5 +1,5 @@
-import { fleetSchema } from '@crewline/contracts';
-import { liveWorkers } from '@crewline/runtime';
+import { fleetSchema, spendSchema } from '@crewline/contracts';
+import { liveWorkers, readSpend, SPEND_DAYS } from '@crewline/runtime';
 import * as z from 'zod';
 import { requireStores } from '../require-storage.ts';
 import { route } from '../route.ts';
@@ -12,6 +12,20 @@ export const fleetRoutes = [
     async ({ gateway }) => ({
       items: await liveWorkers(gateway.redis),
       queues: await gateway.queues.depths(),
+    }),
+  ),
+  route(
+    {
+      method: 'get',
+      path: '/v1/spend',
+      summary: 'Tokens and cost by day and by key, newest first',
+      query: z.object({ days: z.coerce.number().int().min(1).max(SPEND_DAYS).default(30) }),
+      returns: spendSchema,
+    },
+    async ({ gateway, caller, query }) => ({
+      items: (await readSpend(gateway.redis, query.days)).filter(
+        ({ key }) => caller.seesAll || key === caller.name,
+      ),
     }),
   ),
   route({ ...health, path: '/healthz', summary: 'The gateway is alive' }, async () => ({ status: 'ok' })),

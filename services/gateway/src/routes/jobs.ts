@@ -1,4 +1,5 @@
 import {
+  isJobId,
   jobRequestSchema,
   jobSchema,
   jobStatuses,
@@ -16,6 +17,14 @@ import { jobResource } from '../resource.ts';
 import { retryJob } from '../retry-job.ts';
 import { route } from '../route.ts';
 import { commandRoute, pageQuery, sharedRoutes } from './shared.ts';
+
+const listQuery = pageQuery
+  .extend({
+    status: z.enum(jobStatuses).optional(),
+    q: z.string().max(500).optional().describe('Words of the idea, or an id'),
+    thread: z.string().refine(isJobId, "must be a job's id").optional().describe("A job's `thread`"),
+  })
+  .refine(({ status, thread }) => !status || !thread, { path: ['thread'], error: 'cannot go with status' });
 
 export const jobRoutes = [
   route(
@@ -69,7 +78,7 @@ export const jobRoutes = [
       };
     },
   ),
-  ...sharedRoutes(jobResource, pageQuery.extend({ status: z.enum(jobStatuses).optional() })),
+  ...sharedRoutes(jobResource, listQuery),
   commandRoute(
     jobResource,
     'steer',

@@ -10,7 +10,7 @@ import {
   type Page,
 } from '@crewline/contracts';
 import type { JobState } from '@crewline/pipeline';
-import { lastMessageId, readLog, singly } from '@crewline/runtime';
+import { lastMessageId, readBackwards, readLog, singly } from '@crewline/runtime';
 import * as z from 'zod';
 import { streamEvents } from '../event-stream.ts';
 import { storeOf } from '../gateway.ts';
@@ -24,10 +24,15 @@ const query = messageFilterSchema.extend({
   after: z.union([z.literal('now'), messageIdSchema], 'must be the id of a message, or now').optional(),
   limit: z.coerce.number().int().min(1).max(limits.pageSize).default(100),
 });
-type Query = z.infer<typeof query>;
+const fleetQuery = query.extend({
+  before: query.shape.after.describe('Gives the page before this message, or before now, newest first'),
+});
+type Query = z.infer<typeof fleetQuery>;
 
 const resumption = z.object({ 'last-event-id': messageIdSchema.optional() });
 const PAGE_CHARACTERS = 8_000_000;
+
+const withCount = (id: string) => (id.includes('-') ? id : `${id}-0`);
 
 /** One job's log, or with a null job the fleet's, as a page or as a live stream. */
 async function serveLog(
@@ -37,15 +42,21 @@ async function serveLog(
   const { gateway, request, response } = exchange;
   const { redis, jobs, live, pairing } = gateway;
   await (job ? jobs.requireArchive(job) : requireStores(pairing));
+  const { before, limit } = exchange.query;
+  if (before && /^[0-]+$/.test(before)) return { items: [], next: null };
+  if (before) {
+    const earlier = readBackwards(redis, before === 'now' ? null : withCount(before));
+    return pageOf(shown(exchange, null, singly(earlier)), limit);
+  }
   const lastSeen = parse(resumption, { 'last-event-id': request.get('last-event-id') || undefined })[
     'last-event-id'
   ];
   const asked = lastSeen ?? exchange.query.after ?? '0';
-  const after = asked === 'now' ? await lastMessageId(redis) : asked.includes('-') ? asked : `${asked}-0`;
+  const after = asked === 'now' ? await lastMessageId(redis) : withCount(asked);
   const read = (cursor: string) => (job ? jobs.messages(job, cursor) : readLog(redis, null, cursor));
   const stored = () => shown(exchange, job, singly(read(after)));
   if (!request.get('accept')?.includes('text/event-stream')) {
-    return pageOf(stored(), exchange.query.limit);
+    return pageOf(stored(), limit);
   }
 
   // A browser reconnects to a stream that ends, unless it is then told that there is no more.
@@ -137,8 +148,9 @@ function logRoutes(resource: Resource) {
 }
 
 export const messageRoutes = [
-  route({ ...log, path: '/v1/messages', summary: "The fleet's log, oldest first" }, (exchange) =>
-    serveLog(exchange, null),
+  route(
+    { ...log, query: fleetQuery, path: '/v1/messages', summary: "The fleet's log, oldest first" },
+    (exchange) => serveLog(exchange, null),
   ),
   ...[jobResource, conversationResource].flatMap(logRoutes),
 ];

@@ -3,6 +3,7 @@ import type { RequestHandler } from 'express';
 import { lookup } from 'mrmime';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import * as z from 'zod';
 import { ADMIN } from '../access.ts';
@@ -16,6 +17,7 @@ export const PREVIEW_PATH = '/preview/:token{/*path}';
 
 /** It goes into a policy, so it holds nothing that a policy gives a meaning to. */
 const ORIGIN = /^https?:\/\/[\w.-]{1,253}(:\d{1,5})?$/;
+const REWRITTEN_BYTES = 32 * 1024 ** 2;
 const DOCTYPE = /^(\xef\xbb\xbf)?(\s|<!--([^-]|-(?!->))*-->)*<!doctype[^>]*>|^\xef\xbb\xbf/i;
 
 export const previewRoutes = [
@@ -62,22 +64,40 @@ export function previewFiles({ jobs, redis }: Gateway): RequestHandler {
     });
     const asked = [request.params.path ?? ''].flat().join('/');
     const path = asked.replace(/(^|\/)$/, '$1index.html');
-    const files = await codeFiles(jobs, await jobs.findWithFiles(grant.jobId, ADMIN));
-    const file = files.find((candidate) => candidate.path === `code/${path}`);
+    const state = await jobs.findWithFiles(grant.jobId, ADMIN);
+    const listed = await codeFiles(jobs, state, state.verification.site?.tree);
+    const files = new Map(listed.map((file) => [file.path.slice('code/'.length), file]));
+    const file = files.get(path);
     if (!file)
       throw new HttpProblem(404, 'file_not_found', `The project has no file ${JSON.stringify(path)}.`);
     const type = lookup(path) ?? 'application/octet-stream';
     response.type(type);
-    await pipeline(type === 'text/html' ? withStorage(file.open()) : file.open(), response);
+    const isPage = type === 'text/html';
+    if (!/^text\/(html|css|javascript)$/.test(type) || (file.size ?? 0) > REWRITTEN_BYTES)
+      return pipeline(file.open(), response);
+    // As Latin-1, bytes of any encoding come back as they were.
+    const text = withinPreview(
+      (await buffer(file.open())).toString('latin1'),
+      `/preview/${token}/`,
+      path,
+      files,
+    );
+    response.end(isPage ? await withPageScript(text) : text, 'latin1');
   };
 }
 
-/** Puts the stand-in for storage before the page's own scripts, and after its doctype, which must come first. */
-async function* withStorage(page: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  let script = `<script>${await readFile(join(DASHBOARD_FOLDER, 'preview-storage.js'), 'utf8')}</script>`;
-  for await (const chunk of page) {
-    const start = script ? (DOCTYPE.exec(chunk.toString('latin1', 0, 8_192))?.[0].length ?? 0) : 0;
-    yield Buffer.concat([chunk.subarray(0, start), Buffer.from(script), chunk.subarray(start)]);
-    script = '';
-  }
+/** An address that starts at the root would leave the preview. The site's root is the nearest folder that has such a file. */
+function withinPreview(text: string, prefix: string, path: string, files: Map<string, unknown>): string {
+  const roots = [...[...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1)).reverse(), ''];
+  return text.replace(/(?<=["'`(])\/(?=([\w@.~-][\w@.~/-]*))/g, (slash, name: string) => {
+    const root = roots.find((folder) => files.has(folder + name));
+    return root === undefined ? slash : prefix + encodeURI(root);
+  });
+}
+
+/** Puts the preview's own script before the page's, and after its doctype, which must come first. */
+async function withPageScript(page: string): Promise<string> {
+  const script = await readFile(join(DASHBOARD_FOLDER, 'preview-script.js'), 'latin1');
+  const start = DOCTYPE.exec(page.slice(0, 8_192))?.[0].length ?? 0;
+  return `${page.slice(0, start)}<script>${script}</script>${page.slice(start)}`;
 }

@@ -1,12 +1,13 @@
 // The routes that jobs and conversations have in common.
-import { limits, pageSchema, replySchema, resumeSchema, type JobStatus } from '@crewline/contracts';
+import { limits, pageSchema, replySchema, resumeSchema } from '@crewline/contracts';
 import type { JobState, UserCommand } from '@crewline/pipeline';
 import { lastMessageId, readLog } from '@crewline/runtime';
 import * as z from 'zod';
 import { storeOf } from '../gateway.ts';
 import { keyOf, postHeaders } from '../idempotency.ts';
+import { listIds, type ListQuery } from '../list-jobs.ts';
 import { requireStores } from '../require-storage.ts';
-import { conversationResource, isMoving, type Resource } from '../resource.ts';
+import { isMoving, type Resource } from '../resource.ts';
 import { route, whileConnected, type Exchange } from '../route.ts';
 
 export const pageQuery = z.object({
@@ -70,10 +71,7 @@ export function commandRoute<Body>(
   );
 }
 
-export function sharedRoutes(
-  resource: Resource,
-  listQuery: z.ZodType<z.infer<typeof pageQuery> & { status?: JobStatus }>,
-) {
+export function sharedRoutes(resource: Resource, listQuery: z.ZodType<ListQuery>) {
   const { noun, path, schema } = resource;
   return [
     route(
@@ -86,18 +84,11 @@ export function sharedRoutes(
       },
       async ({ gateway, caller, query }) => {
         const jobs = storeOf(gateway, resource);
-        const filter = resource === conversationResource ? 'conversations' : (query.status ?? null);
-        const ids = await jobs.store.list(
-          caller.seesAll ? null : caller.name,
-          filter,
-          query.cursor,
-          query.limit + 1,
-        );
-        const shown = ids.slice(0, query.limit);
-        const states = await Promise.all(shown.map((id) => jobs.lookUp(id, caller)));
+        const { ids, next } = await listIds(jobs, caller, query);
+        const states = await Promise.all(ids.map((id) => jobs.lookUp(id, caller)));
         if (ids.length === 0 || states.includes(null)) await requireStores(gateway.pairing);
         const items = await Promise.all(states.flatMap((state) => (state ? [jobs.view(state)] : [])));
-        return { items, next: ids.length > shown.length ? shown.at(-1) : null };
+        return { items, next };
       },
     ),
     route(
