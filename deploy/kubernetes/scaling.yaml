@@ -50,7 +50,8 @@ spec:
   minReplicaCount: 1
   maxReplicaCount: 10
   advanced:
-    scalingModifiers: { formula: waiting + prioritized + active + onDisks, target: '8', metricType: AverageValue }
+    scalingModifiers:
+      { formula: waiting + prioritized + active + onDisks, target: '8', metricType: AverageValue }
   triggers:
     - name: waiting
       type: redis

@@ -21,6 +21,8 @@ function count(name: string, usual: number): number {
 const seed = process.env.CHAOS_SEED ?? '1';
 const [jobCount, faultCount] = [count('CHAOS_JOBS', 200), count('CHAOS_FAULTS', 100)];
 const JOBS_AT_ONCE = 24;
+/** With no limit, waiting faults pile up and strike every process as soon as it starts. */
+const FAULTS_AT_ONCE = 8;
 const isSpread = process.env.CHAOS_STORE === 'bucket';
 const rareFaults = isSpread ? outages.spread : {};
 const faults = { ...usualFaults, ...(isSpread ? diskLoss : outages.oneMachine) };
@@ -65,7 +67,7 @@ test(
     const jobs: Promise<Job>[] = [];
     const healed: Promise<void>[] = [];
     const talks: Promise<string>[] = [];
-    let open = 0;
+    let [open, unhealed] = [0, 0];
     function post(): void {
       orders.push(orderFor(orders.length + 1));
       jobs.push(carry(orders.at(-1), orders.length).finally(() => open--));
@@ -79,10 +81,9 @@ test(
       return carryOut(fleet.stack, order);
     }
 
-    /** A fault that finds nothing to strike waits for something, and gets another job if all have ended. */
+    /** A fault that finds nothing to strike waits for something, and gets another job if few are open. */
     async function inflict(name: string, dice: Dice): Promise<void> {
-      while (!(await (faults[name] ?? rareFaults[name])(fleet, dice)))
-        await (open === 0 ? post() : sleep(50));
+      while (!(await (faults[name] ?? rareFaults[name])(fleet, dice))) await (open < 3 ? post() : sleep(50));
     }
 
     for (const [index, name] of schedule().entries()) {
@@ -91,9 +92,11 @@ test(
         await until(() => open < JOBS_AT_ONCE, 300_000);
         post();
       }
-      await sleep(dice.below(1_000));
-      console.log(`Fault ${index + 1}: ${name}`);
-      healed.push(inflict(name, dice));
+      await until(() => unhealed < FAULTS_AT_ONCE);
+      await sleep(dice.below(500));
+      console.log(`Fault ${index + 1}, with ${open} of ${orders.length} jobs open: ${name}`);
+      unhealed++;
+      healed.push(inflict(name, dice).finally(() => unhealed--));
     }
     await Promise.all(healed);
     await until(() => open === 0, 300_000);

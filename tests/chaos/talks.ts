@@ -18,7 +18,7 @@ export async function talk(stack: TestStack, subject: string): Promise<string> {
   const { id } = await patiently(() => once('start').start());
   for (const text of MESSAGES) {
     await patiently(() => once(text).say(id, `${subject} ${text}`));
-    while ((await patiently(() => stack.client.conversations.get(id, { wait: 30 }))).status === 'running');
+    while ((await patiently(() => stack.client.conversations.get(id, { wait: 2 }))).status === 'running');
   }
   return id;
 }

@@ -90,7 +90,7 @@ export async function carryOut(stack: TestStack, order: Order): Promise<Job> {
   } as const;
   const { id } = await patiently(() => stack.client.submit(request, { idempotencyKey: idea }));
   for (;;) {
-    const job = await patiently(() => stack.client.job(id, { wait: 30 }));
+    const job = await patiently(() => stack.client.job(id, { wait: 2 }));
     if (isFinal(job.status) || job.status === 'paused') return job;
     if (!job.input) continue;
     const approval = { type: 'approve', inputId: job.input.id } as const;

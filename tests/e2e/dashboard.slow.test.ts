@@ -1,16 +1,11 @@
-import { findExecutable } from '@crewline/programs';
 import { readAccessKey } from '@crewline/settings';
 import { assign, complete, crew, latch, TestStack, until, write } from '@crewline/testing';
 import { execa } from 'execa';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { executablePath, launchBrowser, openPage } from './browser.ts';
 import { IDEA, pomodoro, SPECIFICATION } from './pomodoro.ts';
-
-const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
-  .map((name) => findExecutable(name, process.env.PATH))
-  .find(Boolean);
 
 const KEY = 'first-key-0123456789abcdef';
 const OTHER_KEY = 'other-key-0123456789abcdef';
@@ -29,7 +24,7 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
         env: { CREWLINE_ACCESS_KEYS: `first:${KEY},other:${OTHER_KEY}`, CREWLINE_ACCESS_KEY: KEY },
         config: 'policy: { tools: { create_directory: ask } }',
       }),
-      chromium.launch({ executablePath, args: ['--disable-gpu', '--no-proxy-server'] }),
+      launchBrowser(),
       once(bystander.listen(0, '127.0.0.1'), 'listening'),
     ]);
     const second = await stack.serve('gateway', { CREWLINE_ACCESS_KEYS: '', CREWLINE_PORT: '0' });
@@ -41,25 +36,7 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
     await Promise.all([browser?.close(), stack?.stop()]);
   });
 
-  async function open(url, key) {
-    const page = await browser.newPage();
-    onTestFinished(() => page.close());
-    page.setDefaultTimeout(240_000);
-    const seen = { urls: [], errors: [] };
-    page.on('request', (request) => seen.urls.push(request.url()));
-    page.on('pageerror', (error) => seen.errors.push(error.message));
-    page.on('dialog', (dialog) => dialog.accept());
-    await page.goto(url);
-    // Controls are worked by keyboard throughout.
-    const press = (role, name) => page.getByRole(role, { name, exact: true }).press('Enter');
-    const card = (name) => page.getByRole('region', { name, exact: true });
-    async function send(label, text) {
-      await page.getByLabel(label, { exact: true }).and(page.locator('input, textarea')).fill(text);
-      await page.keyboard.press('Control+Enter');
-    }
-    if (key) await send('Access key', key);
-    return { page, seen, press, card, send };
-  }
+  const open = (url, key?) => openPage(browser, url, key);
 
   test('a link signs in, also in a tab that is open, and leaves no key in the address', async () => {
     const { page, seen } = await open(`${stack.url}/#key=a-wrong-key`);
@@ -89,14 +66,20 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
         : listening.then(() => ({ text: 'The page is written.', until: written }));
     stack.model.play(IDEA, crew({ ...pomodoro, clarifier, task3 }));
 
-    const { page, seen, press, card, send } = await open(stack.url, 'a-wrong-key');
+    const { page, seen, press, card, send, expectUsable } = await open(stack.url, 'a-wrong-key');
     await page.getByText('does not know this key').waitFor();
+    await expectUsable();
     await send('Access key', KEY);
+    await page.getByText('Signed in as first').waitFor();
     await Promise.all([page.waitForResponse(/\/deltas$/), send('What should the crew build?', IDEA)]);
+    await page.getByText('If you leave it empty: 25 minutes').waitFor();
+    await expectUsable();
     await send('How long is a round?', 'Exactly 25 minutes');
     await page.getByRole('heading', { name: 'A first draft' }).waitFor();
-    await send('Or say what should change', 'Count the rounds too');
+    await send('What should change?', 'Count the rounds too');
     await page.getByRole('heading', { name: 'Tech Stack' }).waitFor();
+    await until(async () => (await page.title()).startsWith('(1 waiting) Needs you'));
+    await expectUsable();
     await press('button', 'Approve');
     const heard = stack.model.callsFor(IDEA, 'clarifier').map(({ news }) => news);
     expect(heard.join()).toMatch(/Exactly 25 minutes.*Count the rounds too/s);
@@ -121,14 +104,20 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
       'write_file rounds.mjs',
     );
 
+    await expectUsable();
+
     await card('Tasks').getByRole('link', { name: 'Keep the rounds' }).press('Enter');
-    expect(await page.locator('.diff .added').first().textContent()).toContain('+export const rounds');
-    await press('link', 'Checks');
+    expect(await page.locator('.code .added').first().textContent()).toContain('+export const rounds');
+    await expectUsable();
+    await press('link', 'Review the change');
     await card('Requirements')
-      .getByText(/^CheckedFR-1 Time reads/)
+      .getByText(/^FR-1CheckedTime reads.*by a coder/)
       .waitFor();
+    await card('app.mjs').locator('.hljs-keyword').first().waitFor();
+    await expectUsable();
     await press('link', 'Documents');
     await page.getByRole('heading', { name: 'Pomodoro timer', exact: true }).waitFor();
+    await expectUsable();
 
     await press('link', 'Try it');
     const app = page.frameLocator('iframe');
@@ -145,6 +134,12 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
         getComputedStyle(document.body).textAlign,
       ]),
     ).toEqual(['CSS1Compat', 120, 'center']);
+    await press('link', 'Files');
+    await page.locator('.code').waitFor();
+    await expectUsable();
+    await press('link', 'Try it');
+    await app.getByText('Rounds today: 1').waitFor();
+    await expectUsable();
 
     const [download] = await Promise.all([page.waitForEvent('download'), press('button', 'Download')]);
     expect((await execa('tar', ['-tzf', await download.path()])).stdout).toContain('code/app.mjs');
@@ -153,10 +148,14 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
 
     await press('link', 'Fleet');
     await card('coder').getByText('1 replica').waitFor();
-    await card('Recent messages')
-      .getByRole('option', { name: /pipeline.*user/ })
+    await card("The fleet's log")
+      .getByRole('option', { name: /pomodoro.*pipeline.*user/i })
       .first()
       .waitFor();
+    await expectUsable();
+    await press('link', 'Spend');
+    await card('By key').getByRole('rowheader', { name: 'first' }).waitFor();
+    await expectUsable();
   });
 
   test('confirms a call, resumes with a new budget, follows up, cancels and deletes', async () => {
@@ -164,46 +163,21 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
       [['create_directory', { directory_path: 'greetings' }], write('hello.sh', 'echo hello'), complete()],
     ];
     const job = await stack.build(crew({ coder }), { budget: { tokens: 1 } });
-    const { page, press, card, send } = await open(`${stack.url}/#/jobs/${job.id}`, KEY);
-    await send('New budget in tokens', '1000000');
+    const { page, press, card, send, idShown } = await open(`${stack.url}/#/jobs/${job.id}`, KEY);
+    await send('New budget in tokens', '2');
+    await page.getByText('tokens are spent already').waitFor();
+    await send('New budget in tokens', '1,000,000');
     await card('Allow this?').getByText('greetings').waitFor();
     await press('button', 'Allow');
 
-    stack.model.play('Greet twice', crew());
+    stack.model.play('Greet twice', () => new Promise(() => {}));
     await send('What should change next?', 'Greet twice');
     await page.getByRole('heading', { name: 'Greet twice' }).waitFor();
-    const id = page.url().split('/').at(-1);
+    const id = idShown();
     expect((await stack.client.job(id)).parent).toBe(job.id);
-    // The log may bring the next button before the last one's answer has come, and until then it is deaf.
-    const ready = (name) =>
-      page.locator('.job-header [aria-busy=false]').getByRole('button', { name, exact: true });
-    await ready('Pause').press('Enter');
-    await ready('Resume').press('Enter');
-    await ready('Pause').waitFor();
-    await ready('Cancel').press('Enter');
-    await ready('Delete').press('Enter');
+    for (const name of ['Pause', 'Resume', 'Cancel', 'Delete']) await press('button', name);
     await card('Jobs').getByText(job.idea).waitFor();
     await expect(stack.client.job(id)).rejects.toThrow('There is no job');
-  });
-
-  test('holds a conversation, and goes on with it under another model', async () => {
-    const sum = [['calculate', { expression: '6 * 7' }]];
-    stack.model.play(
-      'Six sevens?',
-      ({ turn, news, agent }) => [sum, `It is **${news}**.`][turn] ?? `I am ${agent}.`,
-    );
-    const { page, press, send, seen } = await open(`${stack.url}/#/conversations`, KEY);
-    await send('What would you like to ask?', 'Six sevens?');
-    const dialogue = page.getByRole('list', { name: 'Dialogue' });
-    await dialogue.locator('strong', { hasText: '42' }).waitFor();
-    await press('link', 'Settings');
-    await send('Model', 'bigger');
-    await press('link', 'Dialogue');
-    await dialogue.getByText('Model changed to bigger.').waitFor();
-    await page.reload();
-    await send('Your message', 'Who are you?');
-    await dialogue.locator('.prose').getByText('I am bigger.').waitFor();
-    expect(seen.errors).toEqual([]);
   });
 
   describe('with markup in its texts and a page that reaches out', () => {
@@ -233,7 +207,9 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
       await expectText(page.locator('.prose'));
       expect(await page.locator('.prose').innerText()).toContain('a picture');
       await press('link', 'Files');
-      await expectText(card(`code/${MARKUP}.txt`).locator('pre'));
+      await expectText(card(`code/${MARKUP}.txt`).locator('.code'));
+      await press('link', 'Review');
+      await expectText(card(`${MARKUP}.txt`).locator('.code'));
       expect(await page.evaluate(() => window.ran)).toBeUndefined();
     });
 

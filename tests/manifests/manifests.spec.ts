@@ -61,7 +61,10 @@ describe.each(serviceNames)('%s', (service) => {
     const isAgent = agentNames.includes(service);
     const [secret] = all('Secret');
     const given = container.env.flatMap(({ valueFrom }) => valueFrom?.secretKeyRef ?? []);
-    const needed = ['REDIS_PASSWORD', ...(isAgent ? ['OPENAI_API_KEY'] : ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY'])];
+    const needed = [
+      'REDIS_PASSWORD',
+      ...(isAgent ? ['OPENAI_API_KEY'] : ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY']),
+    ];
     if (service === 'gateway') needed.push('CREWLINE_ACCESS_KEYS', 'CREWLINE_WEBHOOK_SECRET');
 
     expect(new Set(given.map(({ key }) => key))).toEqual(new Set(needed));

@@ -1,7 +1,7 @@
 import { CrewlineClient, GatewayError } from '@crewline/client';
 import { errorMessage } from '@crewline/contracts';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { link } from '../router.ts';
+import { link, readAddress } from '../router.ts';
 
 const KEY_ITEM = 'crewline-access-key';
 const LOCKED_OUT = 'crewline-locked-out';
@@ -16,6 +16,7 @@ function takeKeyFromAddress(): boolean {
   if (key === null) return false;
   if (isWellFormed(key)) sessionStorage.setItem(KEY_ITEM, key);
   history.replaceState(null, '', job ? link('jobs', job) : location.pathname);
+  readAddress();
   return true;
 }
 
@@ -30,7 +31,7 @@ export const hasKey = storedKey !== undefined;
 
 /** Loads the page afresh, so that nothing which one key saw is left for the next. */
 export function changeKey(key: string | null): void {
-  if (key === null) sessionStorage.removeItem(KEY_ITEM);
+  if (key === null) sessionStorage.clear();
   else sessionStorage.setItem(KEY_ITEM, key);
   location.reload();
 }

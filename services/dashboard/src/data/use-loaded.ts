@@ -1,43 +1,72 @@
 import { isTransient } from '@crewline/client';
-import { useState } from 'preact/hooks';
-import { reportFailure } from './session.ts';
-import { sleep, useVisibleEffect } from './use-visible-effect.ts';
+import { errorMessage } from '@crewline/contracts';
+import { keepPreviousData, QueryCache, QueryClient, useQuery } from '@tanstack/preact-query';
+import { client, reportFailure } from './session.ts';
+import { Shared } from './shared.ts';
 
 export interface Loaded<Value> {
-  value?: Value;
-  failure?: string;
+  value?: Value | undefined;
+  /** An outage is not among these: the page shows it once, at its top. */
+  failure?: string | undefined;
+}
+
+interface Options<Value> {
+  /** The pause before it is loaded again. */
+  everyMs?: number | ((value: Value | undefined) => number | false);
+  /** It never changes. */
+  isFixed?: boolean;
+  /** The value of the key before stays until this one's has come. */
+  keepsLast?: boolean;
+  /** It is also loaded while the tab is out of view. */
+  isUrgent?: boolean;
 }
 
 const RETRY_MS = 2_000;
 
-/**
- * Loads a value, and again when an input changes or, with `everyMs`, after each pause. The last value stays
- * until the next arrives, so a component that changes its subject needs a `key`.
- */
+export const queries = new QueryClient({
+  queryCache: new QueryCache({ onError: reportFailure }),
+  defaultOptions: {
+    // The gateway may be on this machine, so the browser's word on the network says nothing.
+    queries: { networkMode: 'always', retry: (_, error) => isTransient(error), retryDelay: RETRY_MS },
+  },
+});
+
+export const outage = new Shared<string | undefined>(undefined);
+queries.getQueryCache().subscribe(() => {
+  const failing = queries
+    .getQueryCache()
+    .findAll({ type: 'active' })
+    .find(({ state }) => isTransient(state.fetchFailureReason));
+  const words = failing && errorMessage(failing.state.fetchFailureReason);
+  if (words !== outage.value) queueMicrotask(() => (outage.value = words));
+});
+
 export function useLoaded<Value>(
+  key: unknown[],
   load: () => Promise<Value>,
-  inputs: unknown[],
-  everyMs?: number,
+  { everyMs, isFixed, keepsLast, isUrgent }: Options<Value> = {},
 ): Loaded<Value> {
-  const [loaded, setLoaded] = useState<Loaded<Value>>({});
-  useVisibleEffect(
-    async (signal) => {
-      while (!signal.aborted) {
-        try {
-          const value = await load();
-          if (!signal.aborted) setLoaded({ value });
-          if (everyMs === undefined) return;
-          await sleep(everyMs);
-        } catch (error) {
-          if (signal.aborted) return;
-          const failure = reportFailure(error);
-          setLoaded(({ value }) => ({ value, failure }));
-          if (!isTransient(error)) return;
-          await sleep(RETRY_MS);
-        }
-      }
-    },
-    [...inputs, everyMs],
-  );
-  return loaded;
+  const { data, error } = useQuery({
+    queryKey: key,
+    queryFn: load,
+    staleTime: isFixed ? 'static' : 0,
+    structuralSharing: !isFixed,
+    refetchInterval: ({ state }) => (typeof everyMs === 'function' ? everyMs(state.data) : everyMs),
+    refetchIntervalInBackground: isUrgent,
+    placeholderData: keepsLast ? keepPreviousData : undefined,
+  });
+  return { value: data, failure: error ? errorMessage(error) : undefined };
+}
+
+export const useCatalog = () => useLoaded(['catalog'], () => client.catalog());
+
+const NEEDING_MS = 3_000;
+
+/** The jobs that cannot go on without a person. */
+export function useNeedingMe() {
+  const load = async () => {
+    const pages = [client.jobs({ status: 'input_required' }), client.jobs({ status: 'paused' })];
+    return (await Promise.all(pages)).flatMap(({ items }) => items);
+  };
+  return useLoaded(['needing me'], load, { everyMs: NEEDING_MS, isUrgent: true }).value ?? [];
 }

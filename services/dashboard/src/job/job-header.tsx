@@ -2,22 +2,22 @@ import { isFinal, oneLine, type Job } from '@crewline/contracts';
 import { saveFile } from '../data/save-file.ts';
 import { client } from '../data/session.ts';
 import { Badge, verdictOf } from '../parts/badge.tsx';
-import { Actions } from '../parts/form.tsx';
-import { needsBudget } from '../parts/reason-notice.tsx';
+import { Output } from '../parts/card.tsx';
+import { Action, say } from '../parts/form.tsx';
 import { dateAndTime } from '../parts/wording.ts';
 import { go, link } from '../router.ts';
 
-interface Props {
-  job: Job;
-  onChange: () => void;
-}
-
 const TITLE_CHARACTERS = 140;
 
-export function JobHeader({ job, onChange }: Props) {
-  const { id, status, idea, parent } = job;
+export function JobHeader({ job }: { job: Job }) {
+  const { id, status, idea, parent, repository } = job;
   const title = oneLine(idea, TITLE_CHARACTERS);
   const hasEnded = isFinal(status);
+  async function remove() {
+    await client.remove(id);
+    go();
+    return 'The job was deleted.';
+  }
   return (
     <header class="job-header">
       <div class="stack">
@@ -28,6 +28,9 @@ export function JobHeader({ job, onChange }: Props) {
           </span>
           <small>{dateAndTime(job.createdAt)}</small>
           <small class="mono">{id}</small>
+          {repository && (
+            <small class="mono">{[repository.url, repository.ref].filter(Boolean).join('#')}</small>
+          )}
           {parent && (
             <small>
               follows <a href={link('jobs', parent)}>an earlier job</a>
@@ -37,31 +40,32 @@ export function JobHeader({ job, onChange }: Props) {
         {title !== idea.trim() && (
           <details>
             <summary>The whole idea</summary>
-            <pre dir="auto">{idea}</pre>
+            <Output label="The idea" text={idea} />
           </details>
         )}
       </div>
-      <Actions
-        actions={{
-          Resume: status === 'paused' &&
-            !needsBudget(job) && { run: () => client.resume(id).then(onChange), style: 'primary' },
-          Pause: !hasEnded && status !== 'paused' && { run: () => client.pause(id).then(onChange) },
-          Download: {
-            run: () => saveFile(client.archive(id), `${id}.tar.gz`),
-            style: status === 'succeeded' ? 'primary' : undefined,
-          },
-          Cancel: !hasEnded && {
-            run: () => client.cancel(id).then(onChange),
-            style: 'danger',
-            ask: 'Cancel this job for good?',
-          },
-          Delete: hasEnded && {
-            run: () => client.remove(id).then(() => go()),
-            style: 'danger',
-            ask: 'Delete this job and all its files?',
-          },
-        }}
-      />
+      <div class="row">
+        {!hasEnded && status !== 'paused' && (
+          <Action run={() => client.pause(id).then(say('Paused.'))}>Pause</Action>
+        )}
+        <Action run={() => saveFile(client.archive(id), `${id}.tar.gz`).then(say('The result was saved.'))}>
+          Download
+        </Action>
+        {hasEnded ? (
+          <Action key="delete" tone="danger" ask="Delete this job and all its files?" run={remove}>
+            Delete
+          </Action>
+        ) : (
+          <Action
+            key="cancel"
+            tone="danger"
+            ask="Cancel this job?"
+            run={() => client.cancel(id).then(say('Cancelled.'))}
+          >
+            Cancel
+          </Action>
+        )}
+      </div>
     </header>
   );
 }

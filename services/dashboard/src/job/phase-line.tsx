@@ -2,7 +2,7 @@ import type { Job, Message } from '@crewline/contracts';
 
 /** The job's phases as stations on a line, then the coders' tasks and the final checks. */
 export function PhaseLine({ job, messages }: { job: Job; messages: Message[] }) {
-  const { phases, phase, tasks, status, verification } = job;
+  const { phases, phase, tasks, status } = job;
   const isLastPhase = phase === phases.at(-1);
   const latest = messages.findLast(
     ({ metadata: { event } }) =>
@@ -13,7 +13,6 @@ export function PhaseLine({ job, messages }: { job: Job; messages: Message[] }) 
   const stops = [...phases, ...(hasCoders ? ['coder'] : []), 'checks'];
 
   function position(): number {
-    if (status === 'succeeded') return verification.status === 'passed' ? stops.length : stops.length - 1;
     if (isChecking) return stops.length - 1;
     return phases.indexOf(phase) + (hasCoders && isLastPhase && tasks.length > 0 ? 1 : 0);
   }

@@ -1,5 +1,5 @@
 import type { Job, JobTask } from '@crewline/contracts';
-import { Badge, toneOf } from '../parts/badge.tsx';
+import { Badge, taskStatus, toneOf } from '../parts/badge.tsx';
 import { Card, Empty } from '../parts/card.tsx';
 import { link } from '../router.ts';
 import { layOutTasks, type Station } from './task-layout.ts';
@@ -34,11 +34,21 @@ export function TaskGraph({ job, current }: { job: Job; current?: number }) {
           <svg width={width} height={stations.length * ROW} aria-hidden="true">
             {stations.flatMap((to) =>
               to.after.map((from) => (
-                <path key={`${from.row}-${to.row}`} d={track(from, to)} data-tone={toneOf(to.task.status)} />
+                <path
+                  key={`${from.row}-${to.row}`}
+                  d={track(from, to)}
+                  data-tone={toneOf(taskStatus(job, to.task))}
+                />
               )),
             )}
             {stations.map((at) => (
-              <circle key={at.row} cx={x(at)} cy={y(at)} r={6.5} data-tone={toneOf(at.task.status)} />
+              <circle
+                key={at.row}
+                cx={x(at)}
+                cy={y(at)}
+                r={6.5}
+                data-tone={toneOf(taskStatus(job, at.task))}
+              />
             ))}
           </svg>
           {stations.map(({ task, after }) => (
@@ -61,7 +71,7 @@ export function TaskGraph({ job, current }: { job: Job; current?: number }) {
                     .join(' · ')}
                 </small>
               </span>
-              <Badge status={task.status} />
+              <Badge status={taskStatus(job, task)} />
             </a>
           ))}
         </div>

@@ -2,74 +2,60 @@ import {
   clipText,
   describeCount,
   matchesFilter,
+  messageFilterSchema,
   messageTypes,
   plural,
   type Message,
 } from '@crewline/contracts';
-import type { ComponentChildren } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { Log } from '../data/use-log.ts';
 import { Party } from '../parts/badge.tsx';
-import { Card, Empty, Failure } from '../parts/card.tsx';
-import { Choice } from '../parts/choice.tsx';
+import { Card, Empty, Failure, Output } from '../parts/card.tsx';
+import { Choice, Search } from '../parts/choice.tsx';
+import { Action, say } from '../parts/form.tsx';
 import { exactJson } from '../parts/wording.ts';
+import { useChoices } from '../router.ts';
+import { JobName, pageOf } from './job-name.tsx';
 import { MessageRows, Parties } from './message-rows.tsx';
 
 interface Props {
   log: Log;
   title?: string;
-  /** More about the message that is open, such as a link to its job. */
-  about?: (message: Message) => ComponentChildren;
+  /** For the fleet's log. */
+  namesJobs?: boolean;
 }
 
 const SHOWN_CHARACTERS = 100_000;
+const DRAFT_CHARACTERS = 2_000;
 const reveal = (element: Element | null) => element?.scrollIntoView({ block: 'nearest' });
-const distinct = <Item,>(items: Item[]) => [...new Set(items)];
 
-export function LogCard({ log: { messages, drafts, failure }, title = 'Message log', about }: Props) {
-  const [agent, setAgent] = useState<string>();
-  const [type, setType] = useState<Message['type']>();
-  const [task, setTask] = useState<number>();
-  const [search, setSearch] = useState('');
+export function LogCard({ log, title = 'Message log', namesJobs = false }: Props) {
+  const { messages, drafts, failure } = log;
+  const { agent, type, task, q = '' } = useChoices().chosen;
   const [selected, setSelected] = useState<Message>();
-
-  const { agents, tasks } = useMemo(
-    () => ({
-      agents: distinct(messages.flatMap(({ sender, receiver }) => [sender, receiver])).sort(),
-      tasks: distinct(messages.map(({ metadata }) => metadata.task))
-        .filter((number) => typeof number === 'number')
-        .sort((a, b) => a - b),
-    }),
-    [messages],
-  );
   const shown = useMemo(() => {
-    const words = search.toLowerCase();
+    const filter = messageFilterSchema.safeParse({ agent, type, task }).data ?? {};
+    const words = q.toLowerCase();
     return messages.filter(
       (message) =>
-        matchesFilter(message, { agent, type, task }) &&
-        (!words || message.content.toLowerCase().includes(words)),
+        matchesFilter(message, filter) && (!words || message.content.toLowerCase().includes(words)),
     );
-  }, [messages, agent, type, task, search]);
+  }, [messages, agent, type, task, q]);
   const part = shown.length < messages.length ? `${describeCount(shown.length)} of ` : '';
 
   return (
     <Card title={title} aside={<small>{part + plural(messages.length, 'message')}</small>}>
-      <div class="filters">
-        <input
-          type="search"
-          aria-label="Search the log"
-          placeholder="Search the log"
-          onInput={(event) => setSearch(event.currentTarget.value)}
-        />
-        <Choice label="Agent" options={agents} onChoose={setAgent} />
-        <Choice label="Type" options={messageTypes} onChoose={setType} />
-        {tasks.length > 0 && (
-          <Choice label="Task" options={tasks} words={(number) => `Task ${number}`} onChoose={setTask} />
-        )}
-      </div>
+      <Filters log={log} />
       <Failure text={failure} />
       {shown.length > 0 ? (
-        <MessageRows messages={shown} selected={selected} onSelect={setSelected} />
+        <MessageRows
+          messages={shown}
+          selected={selected}
+          onSelect={setSelected}
+          namesJobs={namesJobs}
+          // The button says why if this fails.
+          onTop={() => void (log.hasEarlier && log.loadEarlier().catch(() => {}))}
+        />
       ) : (
         <Empty>{messages.length > 0 ? 'No message fits these filters.' : 'No messages yet.'}</Empty>
       )}
@@ -79,26 +65,71 @@ export function LogCard({ log: { messages, drafts, failure }, title = 'Message l
             <Party name={draft.agent} task={draft.task} /> is writing
           </small>
           <div>
-            <p>{draft.text}</p>
+            <p>{draft.text.slice(-DRAFT_CHARACTERS)}</p>
           </div>
         </div>
       ))}
-      {selected && (
-        <article ref={reveal} class="opened stack" aria-label="The open message">
-          <div class="row">
-            <Parties message={selected} />
-            <small>
-              {selected.type} · no. {selected.seq} {about?.(selected)}
-            </small>
-            <button onClick={() => setSelected(undefined)}>Close</button>
-          </div>
-          <pre>{clipText(selected.content, SHOWN_CHARACTERS)}</pre>
-          <details>
-            <summary>Metadata</summary>
-            <pre>{clipText(exactJson(selected.metadata), SHOWN_CHARACTERS)}</pre>
-          </details>
-        </article>
-      )}
+      {selected && <Opened message={selected} namesJob={namesJobs} onClose={() => setSelected(undefined)} />}
     </Card>
+  );
+}
+
+function Filters({ log: { messages, hasEarlier, loadEarlier } }: { log: Log }) {
+  const { chosen, linkWith } = useChoices();
+  const { agents, tasks } = useMemo(() => {
+    const [parties, numbers] = [new Set<string>(), new Set<number>()];
+    for (const { sender, receiver, metadata } of messages) {
+      parties.add(sender).add(receiver);
+      if (typeof metadata.task === 'number') numbers.add(metadata.task);
+    }
+    return { agents: [...parties].sort(), tasks: [...numbers].sort((a, b) => a - b) };
+  }, [messages]);
+  return (
+    <div class="filters">
+      <Search label="Search the log" />
+      <Choice name="agent" label="Agent" options={agents} />
+      <Choice name="type" label="Type" options={messageTypes} />
+      {tasks.length > 0 && (
+        <Choice name="task" label="Task" options={tasks} words={(number) => `Task ${number}`} />
+      )}
+      {chosen.job && (
+        <a class="chip" href={linkWith({ job: undefined })} title="Show every job">
+          <JobName id={chosen.job} /> ×
+        </a>
+      )}
+      {hasEarlier && (
+        <Action run={() => loadEarlier().then(say('Earlier messages are above.'))}>Load earlier</Action>
+      )}
+    </div>
+  );
+}
+
+function Opened({
+  message,
+  namesJob,
+  onClose,
+}: {
+  message: Message;
+  namesJob: boolean;
+  onClose: () => void;
+}) {
+  const { linkWith } = useChoices();
+  return (
+    <article ref={reveal} class="opened stack" aria-label="The open message">
+      <div class="row">
+        <Parties message={message} />
+        <small>
+          {message.type} · no. {message.seq}
+        </small>
+        {namesJob && <a href={pageOf(message.jobId)}>Open its job</a>}
+        {namesJob && <a href={linkWith({ job: message.jobId })}>Show only its job</a>}
+        <button onClick={onClose}>Close</button>
+      </div>
+      <Output label="Its text" text={clipText(message.content, SHOWN_CHARACTERS)} />
+      <details>
+        <summary>Metadata</summary>
+        <Output label="Its metadata" text={clipText(exactJson(message.metadata), SHOWN_CHARACTERS)} />
+      </details>
+    </article>
   );
 }

@@ -2,11 +2,15 @@ import { oneLine, type Message } from '@crewline/contracts';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Party } from '../parts/badge.tsx';
 import { clockTime } from '../parts/wording.ts';
+import { JobName } from './job-name.tsx';
 
 interface Props {
   messages: Message[];
   selected: Message | undefined;
   onSelect: (message: Message | undefined) => void;
+  namesJobs: boolean;
+  /** Told when it has been scrolled to its first row. */
+  onTop: () => void;
 }
 
 const SPARE_ROWS = 10;
@@ -15,7 +19,7 @@ const rowId = ({ id }: Message) => `message-${id}`;
 const hasFailed = ({ metadata }: Message) => metadata.ok === false || metadata.status === 'failed';
 
 /** A list of any length that draws only the rows in view, and follows the newest until it is scrolled up. */
-export function MessageRows({ messages, selected, onSelect }: Props) {
+export function MessageRows({ messages, selected, onSelect, namesJobs, onTop }: Props) {
   const list = useRef<HTMLDivElement>(null);
   const isFollowing = useRef(true);
   const lastTop = useRef(0);
@@ -31,7 +35,14 @@ export function MessageRows({ messages, selected, onSelect }: Props) {
     const rows = Math.ceil(element.clientHeight / rowHeight(element)) + 2 * SPARE_ROWS;
     setView((old) => (old.first === first && old.rows === rows ? old : { first, rows }));
   }
-  useLayoutEffect(look, [messages]);
+  const firstBefore = useRef(messages[0]);
+  useLayoutEffect(() => {
+    // Earlier rows have come, and those in view stay where they are.
+    const added = firstBefore.current ? messages.indexOf(firstBefore.current) : 0;
+    if (list.current && added > 0) list.current.scrollTop += added * rowHeight(list.current);
+    firstBefore.current = messages[0];
+    look();
+  }, [messages]);
   useLayoutEffect(() => {
     const observer = new ResizeObserver(look);
     if (list.current) observer.observe(list.current);
@@ -64,24 +75,26 @@ export function MessageRows({ messages, selected, onSelect }: Props) {
     onSelect(messages[index]);
   }
 
+  const drawn = messages.slice(view.first, view.first + view.rows);
   return (
     <div
       ref={list}
-      class="messages"
+      class={namesJobs ? 'messages of-fleet' : 'messages'}
       role="listbox"
       aria-label="Messages"
-      aria-activedescendant={selected && rowId(selected)}
+      aria-activedescendant={selected && drawn.includes(selected) ? rowId(selected) : undefined}
       tabIndex={0}
       onKeyDown={(event) => move(event, event.currentTarget)}
       onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
         // Rows may have come since the scroll that is reported here, so only a move upwards lets go.
         if (scrollHeight - scrollTop - clientHeight < 4) isFollowing.current = true;
         else if (scrollTop < lastTop.current) isFollowing.current = false;
+        if (scrollTop === 0) onTop();
         look();
       }}
     >
       <div style={{ '--rows': messages.length, '--first': Math.min(view.first, messages.length) }}>
-        {messages.slice(view.first, view.first + view.rows).map((message, offset) => (
+        {drawn.map((message, offset) => (
           <div
             key={message.id}
             id={rowId(message)}
@@ -94,6 +107,7 @@ export function MessageRows({ messages, selected, onSelect }: Props) {
             onClick={() => onSelect(message === selected ? undefined : message)}
           >
             <time>{clockTime(message.timestamp)}</time>
+            {namesJobs && <JobName id={message.jobId} />}
             <Parties message={message} />
             <span class="gist">{oneLine(message.content)}</span>
           </div>

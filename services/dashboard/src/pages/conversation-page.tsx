@@ -1,14 +1,17 @@
-import { describeUsage, type Conversation } from '@crewline/contracts';
+import type { CrewlineClient } from '@crewline/client';
+import { describeUsage, type Conversation, type Reply } from '@crewline/contracts';
+import { Dialogue } from '../conversation/dialogue.tsx';
+import { sendMessage } from '../conversation/send-message.ts';
+import { Settings } from '../conversation/settings.tsx';
 import { client } from '../data/session.ts';
 import { useFollowed } from '../data/use-followed.ts';
-import { Dialogue } from '../log/dialogue.tsx';
 import { LogCard } from '../log/log-card.tsx';
 import { Badge } from '../parts/badge.tsx';
 import { Await } from '../parts/card.tsx';
-import { Actions, Form, TextForm, type Fields } from '../parts/form.tsx';
-import { InputCard } from '../parts/input-card.tsx';
+import { Action, say, TextForm } from '../parts/form.tsx';
+import { Confirmation, Questions } from '../parts/input-card.tsx';
 import { Links } from '../parts/links.tsx';
-import { ReasonNotice } from '../parts/reason-notice.tsx';
+import { ResumeForm } from '../parts/resume-form.tsx';
 import { go, link, useTitle } from '../router.ts';
 
 const TABS = { dialogue: 'Dialogue', settings: 'Settings', log: 'Message log' };
@@ -16,17 +19,16 @@ const { conversations } = client;
 
 interface Props {
   conversation: Conversation;
-  onChange: () => void;
 }
 
 export function ConversationPage({ id, place: [tab = 'dialogue'] }: { id: string; place: string[] }) {
-  const { loaded, log, refresh } = useFollowed(id, () => conversations.get(id));
-  useTitle(loaded.value?.title || 'Conversation');
+  const { loaded, log } = useFollowed(id, () => conversations.get(id));
+  useTitle(`${loaded.value?.input ? 'Needs you: ' : ''}${loaded.value?.title || 'Conversation'}`);
   return (
     <Await loaded={loaded}>
       {(conversation) => (
         <>
-          <Header conversation={conversation} onChange={refresh} />
+          <Header conversation={conversation} />
           <Links
             label="Views of the conversation"
             class="tabs"
@@ -34,26 +36,18 @@ export function ConversationPage({ id, place: [tab = 'dialogue'] }: { id: string
             current={tab}
             href={(name) => link('conversations', id, name)}
           />
+          {tab !== 'dialogue' && <NextStep conversation={conversation} />}
           {tab === 'log' && <LogCard log={log} />}
-          {tab === 'settings' && <Settings conversation={conversation} onChange={refresh} />}
+          {tab === 'settings' && <Settings conversation={conversation} />}
           {tab === 'dialogue' && (
             <div class="narrow stack">
               <Dialogue log={log} />
-              <ReasonNotice
-                of={conversation}
-                onResume={(budget) => conversations.resume(id, budget).then(refresh)}
-              />
-              {conversation.input && (
-                <InputCard
-                  key={conversation.input.id}
-                  input={conversation.input}
-                  onReply={(reply) => conversations.reply(id, reply).finally(refresh)}
-                />
-              )}
+              <NextStep conversation={conversation} />
               <TextForm
+                name={`${id} message`}
                 label="Your message"
                 button="Send"
-                onSend={(text) => conversations.say(id, text).then(refresh)}
+                onSend={(once, text) => sendMessage(once, id, text)}
               />
             </div>
           )}
@@ -63,8 +57,45 @@ export function ConversationPage({ id, place: [tab = 'dialogue'] }: { id: string
   );
 }
 
-function Header({ conversation: { id, title, agent, status, usage, folder }, onChange }: Props) {
-  const kept = folder ? ' Its changes to the folder can then never be undone.' : '';
+function NextStep({ conversation }: Props) {
+  const { id, reason, input, status } = conversation;
+  const asking = {
+    of: id,
+    key: input?.id,
+    onReply: (once: CrewlineClient, reply: Reply) => once.conversations.reply(id, reply),
+  };
+  return (
+    <>
+      {reason && (
+        <section
+          class="situation stack"
+          data-tone={status === 'idle' ? 'bad' : 'warn'}
+          aria-label="What happened"
+        >
+          <p role="status">
+            {reason.message} <code>{reason.code}</code>
+          </p>
+          {status === 'paused' && (
+            <ResumeForm
+              of={conversation}
+              onResume={(once, budget) => once.conversations.resume(id, budget)}
+            />
+          )}
+        </section>
+      )}
+      {input?.type === 'questions' && <Questions {...asking} input={input} />}
+      {input?.type === 'confirmation' && <Confirmation {...asking} input={input} />}
+    </>
+  );
+}
+
+function Header({ conversation: { id, title, agent, status, usage, folderTitle } }: Props) {
+  const kept = folderTitle ? ` Its changes to ${folderTitle} can then never be undone.` : '';
+  async function remove() {
+    await client.remove(id);
+    go('conversations');
+    return 'The conversation was deleted.';
+  }
   return (
     <header class="job-header">
       <div class="stack">
@@ -73,65 +104,31 @@ function Header({ conversation: { id, title, agent, status, usage, folder }, onC
           <span role="status">
             <Badge status={status} />
           </span>
+          {folderTitle && (
+            <small>
+              In the folder <code>{folderTitle}</code>
+            </small>
+          )}
           <small>{describeUsage(usage)}</small>
           <small class="mono">{id}</small>
         </div>
       </div>
-      <Actions
-        actions={{
-          Stop: status !== 'idle' && { run: () => conversations.cancel(id).then(onChange) },
-          Undo: folder !== null && {
-            run: () => conversations.undo(id).then(onChange),
-            ask: 'Take back all that this conversation did to the folder?',
-          },
-          Delete: {
-            run: () => client.remove(id).then(() => go('conversations')),
-            style: 'danger',
-            ask: `Delete this conversation?${kept}`,
-          },
-        }}
-      />
+      <div class="row">
+        {status !== 'idle' && (
+          <Action run={() => conversations.cancel(id).then(say('Stopped.'))}>Stop</Action>
+        )}
+        {folderTitle && (
+          <Action
+            ask={`Take back all that this conversation did to ${folderTitle}?`}
+            run={(once) => sendMessage(once, id, '/undo').then(say('The changes are being taken back.'))}
+          >
+            Undo
+          </Action>
+        )}
+        <Action tone="danger" ask={`Delete this conversation?${kept}`} run={remove}>
+          Delete
+        </Action>
+      </div>
     </header>
-  );
-}
-
-function Settings({ conversation: { id, model, system }, onChange }: Props) {
-  const changed = (text: string, before: string | null) => (text && text !== before ? text : undefined);
-  const save = (fields: Fields) =>
-    conversations
-      .change(id, { model: changed(fields('model'), model), system: changed(fields('system'), system) })
-      .then(onChange);
-  return (
-    <div class="narrow card stack">
-      <Form onSend={save}>
-        <label>
-          Model
-          <input
-            name="model"
-            class="mono"
-            defaultValue={model ?? ''}
-            placeholder="As the operator has set it"
-          />
-        </label>
-        <label>
-          System prompt
-          <textarea name="system" rows={8} defaultValue={system} dir="auto" />
-        </label>
-        <div class="row">
-          <button class="primary">Save</button>
-        </div>
-      </Form>
-      <Actions
-        actions={{
-          'Compact the history': {
-            run: () => conversations.change(id, { history: 'compact' }).then(onChange),
-          },
-          'Reset the history': {
-            run: () => conversations.change(id, { history: 'reset' }).then(onChange),
-            ask: 'The agent will forget all that was said. Go on?',
-          },
-        }}
-      />
-    </div>
   );
 }

@@ -1,25 +1,18 @@
-import { describeCount, isConversationId, plural, type Fleet } from '@crewline/contracts';
+import { describeCount, plural, type Fleet } from '@crewline/contracts';
 import { client } from '../data/session.ts';
 import { useLoaded } from '../data/use-loaded.ts';
 import { useLog } from '../data/use-log.ts';
 import { LogCard } from '../log/log-card.tsx';
 import { Party } from '../parts/badge.tsx';
 import { Await } from '../parts/card.tsx';
-import { link, useTitle } from '../router.ts';
+import { useChoices, useTitle } from '../router.ts';
 
 const REFRESH_MS = 2_000;
-const RECENT_MS = 10 * 60_000;
-const KEPT_MESSAGES = 10_000;
 
 export function FleetPage() {
   useTitle('Fleet');
-  const fleet = useLoaded(() => client.workers(), [], REFRESH_MS);
-  const log = useLog({
-    // A message's id begins with its time.
-    messages: ({ after = String(Date.now() - RECENT_MS), ...options }) =>
-      client.follow(null, { after, ...options }),
-    keep: KEPT_MESSAGES,
-  });
+  const fleet = useLoaded(['workers'], () => client.workers(), { everyMs: REFRESH_MS });
+  const log = useLog({ id: null, job: useChoices().chosen.job });
   return (
     <>
       <div class="stack">
@@ -42,13 +35,7 @@ export function FleetPage() {
           </div>
         )}
       </Await>
-      <LogCard
-        title="Recent messages"
-        log={log}
-        about={({ jobId }) => (
-          <a href={link(isConversationId(jobId) ? 'conversations' : 'jobs', jobId)}>{jobId}</a>
-        )}
-      />
+      <LogCard title="The fleet's log" log={log} namesJobs />
     </>
   );
 }

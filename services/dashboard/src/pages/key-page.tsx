@@ -1,3 +1,4 @@
+import { useState } from 'preact/hooks';
 import { changeKey, clientFor, isUnauthorized, isWellFormed } from '../data/session.ts';
 import { Form } from '../parts/form.tsx';
 import { useTitle } from '../router.ts';
@@ -5,7 +6,7 @@ import { useTitle } from '../router.ts';
 const REFUSED =
   'The gateway does not know this key. It is what "crewline key" prints, or the part after "name:" in CREWLINE_ACCESS_KEYS.';
 
-async function tryKey(key: string): Promise<void> {
+async function tryKey(key: string): Promise<string> {
   if (!isWellFormed(key)) throw new Error(REFUSED);
   try {
     await clientFor(key).jobs({ limit: 1 });
@@ -13,10 +14,12 @@ async function tryKey(key: string): Promise<void> {
     throw isUnauthorized(error) ? new Error(REFUSED) : error;
   }
   changeKey(key);
+  return '';
 }
 
 export function KeyPage() {
   useTitle('Access key');
+  const [key, setKey] = useState('');
   return (
     <div class="narrow gate stack wide">
       <div class="hero">
@@ -26,10 +29,15 @@ export function KeyPage() {
           gateway for a key. It is kept until you close this tab.
         </p>
       </div>
-      <Form class="card" onSend={(fields) => tryKey(fields('key').trim())}>
+      <Form class="card" onSend={() => tryKey(key.trim())}>
         <label>
           Access key
-          <input name="key" type="password" autocomplete="current-password" required />
+          <input
+            type="password"
+            autocomplete="current-password"
+            required
+            onInput={({ currentTarget }) => setKey(currentTarget.value)}
+          />
         </label>
         <button class="primary">Continue</button>
       </Form>

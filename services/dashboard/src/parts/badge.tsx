@@ -5,6 +5,7 @@ type Status =
   | JobTask['status']
   | RequirementVerdict['status']
   | CheckResult['status']
+  | JobTask['attempts'][number]['status']
   | 'idle'
   | 'verified'
   | 'unverified';
@@ -21,6 +22,9 @@ const LOOKS: Record<Status, [words: string, tone: 'good' | 'bad' | 'warn' | 'bus
   unverified: ['Built but not verified', 'warn'],
   failed: ['Failed', 'bad'],
   cancelled: ['Cancelled', 'calm'],
+  won: ['Won', 'good'],
+  lost: ['Lost', 'calm'],
+  stopped: ['Stopped', 'calm'],
   skipped: ['Skipped', 'calm'],
   checked: ['Checked', 'good'],
   unchecked: ['Unchecked', 'warn'],
@@ -35,6 +39,11 @@ export const toneOf = (status: Status) => LOOKS[status][1];
 export function verdictOf({ status, verification }: Job): Status {
   if (status !== 'succeeded') return status;
   return verification.status === 'passed' ? 'verified' : 'unverified';
+}
+
+/** No task moves while its job is paused. */
+export function taskStatus(job: Job, { status }: JobTask): Status {
+  return status === 'running' && job.status === 'paused' ? 'paused' : status;
 }
 
 export function Badge({ status }: { status: Status }) {

@@ -32,6 +32,14 @@ export function Failure({ text }: { text: string | undefined }) {
   ) : null;
 }
 
+export function Output({ text, label = 'Output' }: { text: string; label?: string }) {
+  return text.trim() ? (
+    <pre role="group" aria-label={label} tabIndex={0}>
+      {text.trim()}
+    </pre>
+  ) : null;
+}
+
 /** Shows what has been loaded, and above it why the latest try failed. */
 export function Await<Value>(props: {
   loaded: Loaded<Value>;

@@ -1,19 +1,20 @@
+import type { CrewlineClient } from '@crewline/client';
 import type { ComponentChildren } from 'preact';
-import { useAction } from '../data/use-action.ts';
+import { useDraft, type Draft } from '../data/draft.ts';
+import { useAction, type Work } from '../data/use-action.ts';
 import { Failure } from './card.tsx';
 
-/** A field's text by its name, or '' for a field that is not there. */
-export type Fields = (name: string) => string;
-
 interface Props {
-  onSend: (fields: Fields) => Promise<unknown>;
+  draft?: Pick<Draft, 'name' | 'clear'>;
+  /** `button` is the value of the button that was pressed. It returns the outcome in words. */
+  onSend: (once: CrewlineClient, button: string) => Promise<string>;
   class?: string;
   children: ComponentChildren;
 }
 
-/** Sends once at a time, also on Ctrl-Enter. It empties when that works, and otherwise says why not. */
-export function Form({ onSend, class: style = '', children }: Props) {
-  const { start, isBusy, failure } = useAction();
+/** Sends once at a time, also on Ctrl-Enter. Its draft goes when that works, and otherwise it says why not. */
+export function Form({ draft, onSend, class: style = '', children }: Props) {
+  const { start, isBusy, failure } = useAction(draft?.name);
   return (
     <form
       class={`stack ${style}`}
@@ -25,10 +26,11 @@ export function Form({ onSend, class: style = '', children }: Props) {
       }}
       onSubmit={(event) => {
         event.preventDefault();
-        const form = event.currentTarget;
-        const data = new FormData(form);
-        const fields = (name: string) => data.getAll(name).find((value) => typeof value === 'string') ?? '';
-        start(() => onSend(fields).then(() => form.reset()));
+        start(async (once) => {
+          const words = await onSend(once, event.submitter?.getAttribute('value') ?? '');
+          draft?.clear();
+          return words;
+        });
       }}
     >
       {children}
@@ -38,17 +40,20 @@ export function Form({ onSend, class: style = '', children }: Props) {
 }
 
 interface TextFormProps {
+  /** The name of its draft. */
+  name: string;
   label: string;
   button: string;
-  onSend: (text: string) => Promise<unknown>;
+  onSend: (once: CrewlineClient, text: string) => Promise<string>;
 }
 
-export function TextForm({ label, button, onSend }: TextFormProps) {
+export function TextForm({ name, label, button, onSend }: TextFormProps) {
+  const draft = useDraft(name, { text: '' });
   return (
-    <Form onSend={(fields) => onSend(fields('text'))}>
+    <Form draft={draft} onSend={(once) => onSend(once, draft.values.text)}>
       <label>
         {label}
-        <textarea name="text" rows={2} required dir="auto" />
+        <textarea {...draft.field('text')} rows={2} required dir="auto" />
       </label>
       <div class="row">
         <button>{button}</button>
@@ -57,33 +62,31 @@ export function TextForm({ label, button, onSend }: TextFormProps) {
   );
 }
 
-interface ActionsProps {
-  /** By label, in order. `ask` is put to the user first. */
-  actions: Record<
-    string,
-    false | { run: () => Promise<unknown>; style?: 'primary' | 'danger'; ask?: string }
-  >;
+interface ActionProps {
+  run: Work;
+  tone?: 'primary' | 'danger' | undefined;
+  /** It is put to the user first. */
+  ask?: string;
+  children: ComponentChildren;
 }
 
-export function Actions({ actions }: ActionsProps) {
+/** A button that is busy by itself. Put it in a row, which then also holds its failure. */
+export function Action({ run, tone, ask, children }: ActionProps) {
   const { start, isBusy, failure } = useAction();
   return (
-    <div class="actions stack" aria-busy={isBusy}>
-      <div class="row">
-        {Object.entries(actions).map(
-          ([label, action]) =>
-            action && (
-              <button
-                key={label}
-                class={action.style}
-                onClick={() => (action.ask === undefined || confirm(action.ask)) && start(action.run)}
-              >
-                {label}
-              </button>
-            ),
-        )}
-      </div>
+    <>
+      <button
+        type="button"
+        class={tone}
+        aria-busy={isBusy}
+        onClick={() => (!ask || confirm(ask)) && start(run)}
+      >
+        {children}
+      </button>
       <Failure text={failure} />
-    </div>
+    </>
   );
 }
+
+/** For `then`: the outcome of a request that has nothing more to say. */
+export const say = (words: string) => () => words;

@@ -1,79 +1,86 @@
+import type { CrewlineClient } from '@crewline/client';
 import type { InputRequest, Reply } from '@crewline/contracts';
+import { useDraft } from '../data/draft.ts';
 import { Card } from './card.tsx';
-import { Actions, Form, TextForm } from './form.tsx';
-import { Markdown } from './markdown.tsx';
+import { Action, Form } from './form.tsx';
 import { exactJson } from './wording.ts';
 
-interface Props {
-  input: InputRequest;
-  onReply: (reply: Reply) => Promise<unknown>;
+export interface Asking<Type> {
+  /** The job's or the conversation's id. */
+  of: string;
+  input: Extract<InputRequest, { type: Type }>;
+  onReply: (once: CrewlineClient, reply: Reply) => Promise<unknown>;
 }
 
-/** A question, an approval or a confirmation, answered in place. Give it the input's id as its `key`. */
-export function InputCard({ input, onReply }: Props) {
-  const reply = (answer: Reply) => onReply({ ...answer, inputId: input.id });
-  const approve = { run: () => reply({ type: 'approve' }), style: 'primary' } as const;
-  const deny = { run: () => reply({ type: 'deny' }), style: 'danger' } as const;
-  switch (input.type) {
-    case 'questions':
-      return (
-        <Card title="A few questions first" class="asking">
-          <Form
-            onSend={(fields) =>
-              reply({ type: 'answer', answers: input.questions.map((_, index) => fields(`answer${index}`)) })
-            }
-          >
-            {input.questions.map((item, index) => (
-              <label key={index}>
-                {item.question}
-                <input name={`answer${index}`} placeholder={item.default} dir="auto" />
-              </label>
-            ))}
-            <div class="row">
-              <button class="primary">Send answers</button>
-              <small>An empty answer takes the suggestion.</small>
-            </div>
-          </Form>
-        </Card>
-      );
-    case 'approval':
-      return (
-        <Card title="Is this what you want?" class="asking">
-          <div class="columns">
-            <div class="sheet" tabIndex={0}>
-              <Markdown text={input.document} />
-            </div>
-            <div class="stack">
-              {input.assumptions.map((text) => (
-                <p key={text}>
-                  <strong>Assumed:</strong> {text}
-                </p>
-              ))}
-              {input.gaps.map((text) => (
-                <p key={text}>
-                  <strong>Not delivered:</strong> {text}
-                </p>
-              ))}
-              <Actions
-                actions={{ Approve: approve, Reject: { ...deny, ask: 'Rejecting cancels the job. Go on?' } }}
-              />
-              <TextForm
-                label="Or say what should change"
-                button="Ask for changes"
-                onSend={(feedback) => reply({ type: 'revise', feedback })}
-              />
-            </div>
-          </div>
-        </Card>
-      );
-    case 'confirmation':
-      return (
-        <Card title="Allow this?" class="asking">
-          {input.calls.map((call, index) => (
-            <pre key={index}>{call.preview ?? `${call.name} ${exactJson(call.arguments)}`}</pre>
-          ))}
-          <Actions actions={{ Allow: approve, Deny: deny }} />
-        </Card>
-      );
+export function Questions({ of, input, onReply }: Asking<'questions'>) {
+  const draft = useDraft<Record<string, string>>(`${of} ${input.id}`, {});
+  async function send(once: CrewlineClient) {
+    const answers = input.questions.map((_, index) => draft.values[index] ?? '');
+    await onReply(once, { inputId: input.id, type: 'answer', answers });
+    return 'Your answers were sent.';
   }
+  return (
+    <Card title="A few questions first" class="asking">
+      <Form draft={draft} onSend={send}>
+        {input.questions.map((item, index) => (
+          <div key={index} class="stack tight">
+            <label>
+              {item.question}
+              <input {...draft.field(String(index))} aria-describedby={`suggestion-${index}`} dir="auto" />
+            </label>
+            <small id={`suggestion-${index}`} dir="auto">
+              If you leave it empty: {item.default}
+            </small>
+          </div>
+        ))}
+        <div class="row">
+          <button class="primary">Send answers</button>
+        </div>
+      </Form>
+    </Card>
+  );
+}
+
+/** Each call is allowed or refused by itself. */
+export function Confirmation({ of, input: { id: inputId, calls }, onReply }: Asking<'confirmation'>) {
+  const draft = useDraft<Record<string, string>>(`${of} ${inputId}`, {});
+  const only = calls.flatMap((_, index) => (draft.values[index] === 'refused' ? [] : index + 1));
+  const isOne = calls.length === 1;
+  async function reply(once: CrewlineClient, allowed: number[]) {
+    await onReply(once, { inputId, type: 'approve', only: allowed });
+    return allowed.length === 0
+      ? 'Refused.'
+      : isOne
+        ? 'Allowed.'
+        : `Allowed ${allowed.length} of ${calls.length}.`;
+  }
+  return (
+    <Card title="Allow this?" class="asking">
+      {calls.map((call, index) => {
+        const shown = <pre>{call.preview ?? `${call.name} ${exactJson(call.arguments)}`}</pre>;
+        return isOne ? (
+          shown
+        ) : (
+          <label key={index} class="call">
+            <input
+              type="checkbox"
+              checked={only.includes(index + 1)}
+              onChange={({ currentTarget }) => draft.set({ [index]: currentTarget.checked ? '' : 'refused' })}
+            />
+            {shown}
+          </label>
+        );
+      })}
+      <div class="row">
+        {only.length > 0 && (
+          <Action tone="primary" run={(once) => reply(once, only)}>
+            {isOne ? 'Allow' : `Allow ${only.length} of ${calls.length}`}
+          </Action>
+        )}
+        <Action tone="danger" run={(once) => reply(once, [])}>
+          {isOne ? 'Deny' : 'Deny all'}
+        </Action>
+      </div>
+    </Card>
+  );
 }

@@ -11,7 +11,10 @@ markdown.renderer.rules.link_open = (tokens, index, options, _env, renderer) => 
   return renderer.renderToken(tokens, index, options);
 };
 
+/** These may scroll, which a keyboard must be able to do. */
+const SCROLLING = /<(pre|table)>/g;
+
 export function Markdown({ text }: { text: string }) {
-  const html = useMemo(() => markdown.render(text), [text]);
+  const html = useMemo(() => markdown.render(text).replace(SCROLLING, '<$1 tabindex="0">'), [text]);
   return <div class="prose" dangerouslySetInnerHTML={{ __html: html }} />;
 }

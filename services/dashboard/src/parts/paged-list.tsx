@@ -1,44 +1,38 @@
 import type { Page } from '@crewline/contracts';
 import type { ComponentChildren } from 'preact';
-import { useState } from 'preact/hooks';
 import { useLoaded } from '../data/use-loaded.ts';
+import { useChoices } from '../router.ts';
 import { Await, Empty } from './card.tsx';
 
 const PAGE_SIZE = 20;
 const REFRESH_MS = 2_000;
 
 interface Props<Item> {
+  /** All that `load` depends on. */
+  subject: unknown[];
   load: (query: { cursor?: string; limit: number }) => Promise<Page<Item>>;
   empty: string;
-  children: (item: Item) => ComponentChildren;
+  children: (items: Item[]) => ComponentChildren;
 }
 
-/** A list that keeps itself fresh, newest first. Give it a `key` that changes with what it lists. */
-export function PagedList<Item extends { id: string }>({ load, empty, children: row }: Props<Item>) {
-  const [cursors, setCursors] = useState<string[]>([]);
-  const cursor = cursors.at(-1);
-  const page = useLoaded(() => load({ cursor, limit: PAGE_SIZE }), [cursor], REFRESH_MS);
+/** A list that keeps itself fresh, newest first. Its page lives in the address. */
+export function PagedList<Item>({ subject, load, empty, children: rows }: Props<Item>) {
+  const { chosen, linkWith } = useChoices();
+  const { cursor } = chosen;
+  const page = useLoaded([...subject, cursor], () => load({ cursor, limit: PAGE_SIZE }), {
+    everyMs: REFRESH_MS,
+    keepsLast: true,
+  });
   return (
     <Await loaded={page}>
       {({ items, next }) => (
         <>
-          {items.length === 0 && <Empty>{empty}</Empty>}
-          <ul class="jobs">
-            {items.map((item) => (
-              <li key={item.id}>{row(item)}</li>
-            ))}
-          </ul>
+          {items.length === 0 && <Empty>{next ? 'Nothing here so far. There are older ones.' : empty}</Empty>}
+          <ul class="jobs">{rows(items)}</ul>
           {(cursor ?? next) && (
             <div class="row apart">
-              <button disabled={!cursor} onClick={() => setCursors(cursors.slice(0, -1))}>
-                Newer
-              </button>
-              <button
-                disabled={!next}
-                onClick={() => next && next !== cursor && setCursors([...cursors, next])}
-              >
-                Older
-              </button>
+              <span>{cursor && <a href={linkWith({ cursor: undefined })}>Newest</a>}</span>
+              {next && <a href={linkWith({ cursor: next })}>Older</a>}
             </div>
           )}
         </>

@@ -1,5 +1,7 @@
-// Runs first in each previewed page. A frame with no origin has no storage, so this stands in for it.
+// A frame with no origin has no storage, so this stands in for it.
 // The items live in the frame's name, which outlasts a reload and a link to another page of the app.
+import { tell } from './notices.ts';
+
 type Items = Record<string, string>;
 const AREAS = ['localStorage', 'sessionStorage'] as const;
 
@@ -17,6 +19,7 @@ for (const area of AREAS) {
   const save = () => {
     saved[area] = Object.fromEntries(items);
     window.name = JSON.stringify(saved);
+    tell({ saved: window.name });
     return true;
   };
   const put = (key: unknown, value: unknown) => (items.set(String(key), String(value)), save());
