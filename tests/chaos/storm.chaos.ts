@@ -9,7 +9,7 @@ import { audit, resumeSeconds } from './audit.ts';
 import { Dice } from './dice.ts';
 import { diskLoss, faults as usualFaults, outages } from './faults.ts';
 import { Fleet, ONE_OF_EACH } from './fleet.ts';
-import { auditTalks, talk } from './talks.ts';
+import { auditTalks, talk, TALKERS } from './talks.ts';
 import { carryOut, type Order } from './workload.ts';
 
 function count(name: string, usual: number): number {
@@ -59,7 +59,7 @@ test(
     const fleet = await Fleet.start([...ONE_OF_EACH, 'coder', 'assistant', 'tool-executor'], {
       isSpread,
       skipsLockTime: !!process.env.CHAOS_HURRY,
-      stack: { env: { FORGE_TOKEN: user.token }, config: JSON.stringify({ gitHosts }) },
+      stack: { env: { FORGE_TOKEN: user.token }, config: JSON.stringify({ gitHosts, agents: TALKERS }) },
     });
     context.onTestFinished(() => fleet.stop());
     const startedAt = Date.now();

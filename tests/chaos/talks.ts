@@ -6,6 +6,8 @@ import { auditCalls, MARK } from './audit.ts';
 import type { Fleet } from './fleet.ts';
 import { patiently } from './workload.ts';
 
+export const TALKERS = { signer: { prompt: 'Keep a ledger.', tools: ['run_command', 'read_file'] } };
+
 const MESSAGES = ['Sign.', 'Sign again.', 'Read the ledger.'];
 
 /** Returns the conversation's id, once it has answered all that it was told. */
@@ -15,7 +17,7 @@ export async function talk(stack: TestStack, subject: string): Promise<string> {
     return news.includes('Sign') ? [run(`echo mark-${randomUUID()} >> ledger; sleep 0.3`)] : 'Done.';
   });
   const once = (key: string) => stack.client.once(`${subject} ${key}`).conversations;
-  const { id } = await patiently(() => once('start').start());
+  const { id } = await patiently(() => once('start').start({ agent: 'signer' }));
   for (const text of MESSAGES) {
     await patiently(() => once(text).say(id, `${subject} ${text}`));
     while ((await patiently(() => stack.client.conversations.get(id, { wait: 2 }))).status === 'running');
@@ -31,6 +33,11 @@ export async function auditTalks({ stack }: Fleet, ids: string[]): Promise<void>
   for (const id of ids) {
     const log = await patiently(() => stack.log({ id }));
     expect(log.filter(({ sender }) => sender === 'user')).toHaveLength(MESSAGES.length);
-    auditCalls(log, log.findLast(({ type }) => type === 'tool_result').content.match(MARK) ?? []);
+    const commands = auditCalls(
+      log,
+      log.findLast(({ type }) => type === 'tool_result').content.match(MARK) ?? [],
+    );
+    expect(commands).toHaveLength(2);
+    expect(JSON.stringify(log)).not.toContain('There is no tool');
   }
 }

@@ -14,6 +14,7 @@ import {
   until,
   write,
 } from '@crewline/testing';
+import { lock } from '@crewline/workspace';
 import { execa } from 'execa';
 import { Redis } from 'ioredis';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -120,6 +121,45 @@ test('steps stay with their folders, and a follow-up, a retry and a deletion wor
   expect(existsSync(join(stack.dataFolder, 'jobs'))).toBe(false);
 });
 
+test('a merge that moves to another executor meets a main that has moved, and a conversation keeps what it wrote', async () => {
+  const stack = await start({
+    config: 'agents: { scribe: { prompt: Take notes., tools: [write_file, run_command] } }',
+  });
+  const first = await addExecutor(stack, 'one');
+  const planner = [
+    [1, 2].map((number) => assign(number, { depends_on: [], requirements: ['FR-1'], check: HELLO })),
+  ];
+  const mayEnd = latch();
+  const coder = async ({ task, turn }) =>
+    turn === 0
+      ? [write('hello.sh', 'echo hello\n'), write(`build/part${task}.txt`, 'New.')]
+      : (task === 2 && (await mayEnd), [complete()]);
+  const job = await stack.post(crew({ planner, coder }));
+  const turns = [
+    [write('dist/notes.txt', 'Noted.'), run('echo more > made.txt')],
+    'Done.',
+    [run('cat dist/notes.txt made.txt')],
+  ];
+  stack.model.play('Take notes', ({ turn, news }) => turns[turn] ?? news);
+  const { id } = await stack.client.conversations.start({ agent: 'scribe', text: 'Take notes' });
+  await stack.client.conversations.get(id, { wait: 300 });
+  await until(async () => (await stack.client.job(job.id)).tasks[0]?.status === 'succeeded');
+
+  // A merge takes main's lock, so holding that keeps the step from its end.
+  using _ = await lock(join(first.disk, 'copies/jobs', job.id, 'repository.git/main.flock'));
+  mayEnd.open();
+  await until(async () => (await stack.client.job(job.id)).tasks[1].checkResult);
+  await first.started.stop('SIGKILL');
+  await addExecutor(stack, 'two');
+  expect(outcome(await stack.settled(job))).toEqual(VERIFIED);
+  expect(await stack.paths(job)).toEqual(
+    expect.arrayContaining(['code/build/part1.txt', 'code/build/part2.txt']),
+  );
+  expect((await stack.client.conversations.say(id, 'Read them', { wait: 300 })).answer).toContain(
+    'Noted.more',
+  );
+});
+
 test('while the store is away a job says so, new work is refused, and a finished command is not run again', async () => {
   const stack = await start();
   const { disk } = await addExecutor(stack, 'disk');
@@ -167,6 +207,7 @@ test("a person's folder is worked on by the executor that has it, and waits for 
   expect((await until(async () => (await conversation()).reason)).message).toMatch(
     /has this folder is not running/,
   );
+  rmSync(join(owner.disk, 'copies'), { recursive: true });
   await addExecutor(stack, 'three');
   await until(hasAnswered);
   expect(readdirSync(join(stack.folder, 'desk'))).toEqual(['made-0', 'made-2', 'note.txt']);

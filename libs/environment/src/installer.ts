@@ -227,6 +227,8 @@ export class Installer {
     // Private packages can come only from the starting commit's install, and a given command is often quick on top of it.
     if (source !== base && (environment.isInstallGiven || Object.keys(credentials).length > 0)) {
       using ofBase = await this.#keptFor(base);
+      // It may have been made on another machine.
+      if (ofBase && !ofBase.install.read() && Object.keys(credentials).length > 0) await this.installBase();
       await ofBase?.install.copyTo(checkout);
     }
     const installed = await this.#install(checkout, environment, source === base);

@@ -21,6 +21,6 @@ export { claimIdempotencyKey, countRequest } from './request-guards.ts';
 export { fleetCounts } from './observe.ts';
 export { ForgeNames } from './forge-names.ts';
 export type { Headroom } from './extra-slots.ts';
-export { isDiskLive, liveDisks } from './disks.ts';
+export { isDiskKnown, isDiskLive, liveDisks } from './disks.ts';
 export { moveToBucket } from './move-to-bucket.ts';
 export { readSpend, SPEND_DAYS } from './spend-ledger.ts';

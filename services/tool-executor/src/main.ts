@@ -2,6 +2,7 @@ import { connectRedis, hostWorker, Pairing, runService, withStorageGuard } from 
 import { modelKeyNames, mountedPath, secureDataFolder } from '@crewline/settings';
 import { McpServers } from '@crewline/tools';
 import { BucketStore, openStore } from '@crewline/workspace';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { handleStep } from './handle-step.ts';
 import { machineHeadroom } from './headroom.ts';
 import { openSandbox } from './open-sandbox.ts';
@@ -44,8 +45,8 @@ await runService('tool-executor', async (settings, logger, readiness) => {
     headroom: machineHeadroom(!settings.environment.CREWLINE_CONCURRENCY),
     logger,
     handle: withStorageGuard(pairing, (context) => handleStep(services, context)),
-    // A bucket that does not answer is its own reason to wait.
-    canWork: async () => !(await pairing.checkFiles().catch(() => null)),
+    // A bucket that does not answer is its own reason to wait, and must not hold up the heartbeat.
+    canWork: async () => !(await Promise.race([pairing.checkFiles().catch(() => null), sleep(1_000)])),
     disk,
   });
   return async (hurry) => {

@@ -10,13 +10,17 @@ export async function restoreFolder(
   { lane, start }: SavedFolder,
   treeish: string | null,
 ): Promise<void> {
-  const { state, folder, sandbox } = input;
+  const { state, step, folder, sandbox } = input;
   const checkout = folder.checkout(lane);
   await folder.repository.ensure();
   await (state.kind === 'build'
     ? readyFolder(await checkSite({ ...input, state }), checkout, treeish)
     : checkout.create(treeish));
-  if (state.kind === 'build' && treeish !== start) {
+  // A merge needs the work as git's own, and an agent as changes that are not committed.
+  if (state.kind === 'build' && treeish !== start && step.kind !== 'merge') {
+    // A new file in a folder such as build/ would else be taken for output.
+    const changes = await folder.repository.changes(start, treeish);
+    checkout.written.add(changes.flatMap(({ path, kind }) => (kind === 'added' ? path : [])));
     await checkout.rewind(start);
     await checkout.addGit();
   }

@@ -9,7 +9,7 @@ import {
   type StepKind,
   type StoredNews,
 } from '@crewline/pipeline';
-import { liveDisks, Postponed } from '@crewline/runtime';
+import { isDiskKnown, liveDisks, Postponed } from '@crewline/runtime';
 import { FolderSaves, JobCopy, type Part } from '@crewline/workspace';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -24,7 +24,7 @@ const PARTS_WRITTEN: Partial<Record<StepKind, Part[]>> = {
 };
 const RETRY_MS = 1_000;
 const RESTORED_NOTE =
-  '[Your folder was made again from its saved files, and the project was installed anew. Build output and other ignored files that commands made are gone.]';
+  '[Your folder was made again from its saved files. Build output, other ignored files that commands made, and packages that the project does not declare are gone.]';
 
 export class StepCopy {
   readonly #job: JobCopy;
@@ -58,12 +58,14 @@ export class StepCopy {
     return isCommitted;
   };
 
-  /** Executors pass a conversation on, in the order of their disks, until one has its person's folder. */
+  /** A step that must run elsewhere yields with this. Executors pass a conversation on, in the order of their disks, until one has its person's folder. */
   async nextDisk(): Promise<StoredNews | null> {
     const { state, step, redis } = this.input;
+    const { home } = step;
+    if (home?.isPinned && home.disk !== this.disk && (await isDiskKnown(redis, home.disk))) return {};
     if (state.kind !== 'conversation' || !state.folder || !['tools', 'undo'].includes(step.kind)) return null;
     if (personalFolder(this.input)) return null;
-    const after = step.home?.disk === this.disk ? this.disk : '';
+    const after = home?.disk === this.disk ? this.disk : '';
     const next = (await liveDisks(redis)).find(({ disk }) => disk > after && disk !== this.disk);
     return next ? { folders: { [step.lane]: { disk: next.disk, save: null } } } : null;
   }
@@ -74,7 +76,7 @@ export class StepCopy {
     if (!this.#lane || step.kind === 'prepare-task' || step.kind === 'prepare-tester') return;
     const { lane, start, snapshot, saves } = this.#lane;
     const known = state.stored?.folders[lane];
-    if (known?.disk !== this.disk || known.save !== saves.latest) {
+    if (known?.disk !== this.disk || !saves.hasGrownFrom(known.save)) {
       const saved = known?.save ? await saves.fetch(known.save) : null;
       const treeish = saved?.tree ?? (known?.save === null ? start : (snapshot ?? start));
       saves.forget();
@@ -141,6 +143,7 @@ export class StepCopy {
     if (!this.#isReady) return {};
     const { lane, saves } = this.#lane;
     const paths = this.#changes.filter((path) => path !== null);
+    for (const path of paths) saves.checkout.noteWritten(path);
     await (paths.length < this.#changes.length ? saves.saveAll() : saves.saveFiles(paths));
     this.#changes = [];
     if (saves.latest === undefined) throw new Postponed("The step's folder was deleted under it");

@@ -91,9 +91,9 @@ export class BucketStore extends FileStore {
     return mark ? Math.min(Date.now(), mark.changedAt + MARK_EVERY_MS) : 0;
   }
 
-  /** Names this disk's copies. Executors that share the disk have the same. */
+  /** It outlasts the copies, as journals do. Executors that share the disk have the same. */
   diskId(): Promise<string> {
-    return new DataFolder(this.#copies).setIdIfNone(randomUUID());
+    return new DataFolder(join(this.dataFolder, 'disk')).setIdIfNone(randomUUID());
   }
 
   override async dropCopies(isOpen: (jobId: string) => Promise<boolean>): Promise<void> {

@@ -30,6 +30,7 @@ type Save = z.infer<typeof saveSchema>;
 /** Which save the folder on this disk has grown from. */
 interface Mark {
   save: string | null;
+  previous?: string | null;
   tree: string;
   hasFiles: boolean;
 }
@@ -52,6 +53,11 @@ export class FolderSaves {
   /** Undefined if this disk has no such folder. Null if nothing has changed it since it began. */
   get latest(): string | null | undefined {
     return existsSync(this.checkout.folder) ? this.#mark()?.save : undefined;
+  }
+
+  /** Also if it is one save ahead, as after a step that was stopped between its save and its commit. */
+  hasGrownFrom(save: string | null): boolean {
+    return this.latest === save || (this.latest !== undefined && this.#mark()?.previous === save);
   }
 
   /** Starts a new chain, for a folder that has just been made. */
@@ -133,7 +139,7 @@ export class FolderSaves {
       this.objects.put(this.#key(`${id}.json`), JSON.stringify(save)),
       save.hasPack && this.objects.put(this.#key(`${id}.pack`), pack()),
     ]);
-    this.#setMark({ save: id, tree: save.tree, hasFiles: save.files.length > 0 });
+    this.#setMark({ save: id, previous, tree: save.tree, hasFiles: save.files.length > 0 });
   }
 
   /** It has an index of its own, since the checkout's must go on telling new files from tracked ones. */
