@@ -12,6 +12,7 @@ import { benchExecutors, benchSaving } from './bucket.bench.ts';
 import { benchManyFiles, benchManyTasks, benchSmallJob } from './growth.bench.ts';
 import { benchFairness } from './fairness.bench.ts';
 import { benchScaling } from './scaling.bench.ts';
+import { benchScrolling } from './scrolling.bench.ts';
 import { benchStart } from './start.bench.ts';
 import { benchLongRun, benchStep } from './step.bench.ts';
 
@@ -33,6 +34,7 @@ const benchmarks = new Map<string, () => Promise<Figure[]>>([
   ['evidence', benchEvidence],
   ['posts', benchPosts],
   ['watchers', benchWatchers],
+  ['scrolling', benchScrolling],
   ['waiting', benchWaiting],
   ['in-flight', benchInFlight],
   ['finished', benchFinished],

@@ -113,7 +113,7 @@ describe.skipIf(!executablePath)('conversations in the dashboard', () => {
     });
     await press('link', 'Settings');
     await press('button', 'Compact the history');
-    await card('What happened').waitFor();
+    expect(await card('What happened').textContent()).toContain('model_refused');
     replies = [];
     await press('button', 'Compact the history');
     await card('What happened').waitFor({ state: 'detached' });

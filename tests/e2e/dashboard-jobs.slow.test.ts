@@ -109,8 +109,27 @@ describe.skipIf(!executablePath)('jobs in the dashboard', () => {
     const calls = stack.model.callsFor('It is too curt').length;
     await press('button', 'Open a pull request');
     const address = await page.getByRole('link', { name: 'See the pull request' }).getAttribute('href');
-    expect(await repository.api('GET', '/pulls')).toMatchObject([{ html_url: address, draft: false }]);
+    expect(await repository.api('GET', '/pulls')).toMatchObject([
+      { html_url: address, draft: false, body: expect.stringContaining(`#${issue.number}`) },
+    ]);
     expect(stack.model.callsFor('It is too curt')).toHaveLength(calls);
+  });
+
+  test('a mistyped branch leads back to the form, and an unverified result is pushed as it was reviewed', async () => {
+    const repository = await gitea.createRepository(user, 'weak', { 'given.txt': 'Given.' });
+    const request = { idea: 'A weak check', repository: { url: repository.cloneUrl, ref: 'mian' } };
+    const job = await stack.build(crew({ planner: [[assign(1)]] }), request);
+    const { page, press, card, send } = await open(`jobs/${job.id}`);
+    await press('button', 'Change the address');
+    await send("The repository's address", repository.cloneUrl);
+    await card('What happened')
+      .getByText(/^Built but not verified/)
+      .waitFor();
+    const calls = stack.model.callsFor(job.idea).length;
+    await press('button', 'Open a pull request');
+    await page.getByRole('link', { name: 'See the pull request' }).waitFor();
+    expect(await repository.api('GET', '/pulls')).toMatchObject([{ draft: true }]);
+    expect(stack.model.callsFor(job.idea)).toHaveLength(calls);
   });
 
   test('an edited document and a typed note both go with an approval', async () => {
@@ -127,22 +146,23 @@ describe.skipIf(!executablePath)('jobs in the dashboard', () => {
     expect(await stack.text(job, 'reports/01_specification.md')).toContain('in my words');
   });
 
-  test('a job with a mistyped check shows its output at the top, and is retried with another', async () => {
+  test('a job with a mistyped check shows its output at the top, and is retried without it', async () => {
     const job = await stack.build(
       crew({ planner: [[assign(1, { requirements: ['FR-1'], check: HELLO })]] }),
       {
         check: 'cat helo.sh',
       },
     );
-    const { page, card, send, expectUsable } = await open(`jobs/${job.id}`);
+    const { page, card, send, expectUsable, idShown } = await open(`jobs/${job.id}`);
     await card('What happened').getByText('helo.sh: No such file').waitFor();
     await page.getByText('Change the commands').press('Enter');
     await expectUsable();
-    await card('What happened').getByLabel('A command that must pass').fill('cat hello.sh');
+    await card('What happened').getByLabel('A command that must pass').fill('');
     await send('Anything that the next try should know?', '');
     await card('What happened')
       .getByText(/^Verified/)
       .waitFor();
+    expect(await stack.client.job(idShown())).toMatchObject({ parent: job.id, options: { check: null } });
   });
 
   test('a refused key pauses with Resume, a note outlasts a hung job, and a follow-up hears of the failure', async () => {
@@ -199,6 +219,10 @@ describe.skipIf(!executablePath)('jobs in the dashboard', () => {
     const { page } = await open(`jobs/${job.id}/preview`);
     await page.frameLocator('iframe').getByText('Built and running').waitFor();
     await page.getByText('The page uses IndexedDB').waitFor();
+    expect([job.site, (await stack.paths(job)).filter((path) => path.includes('dist'))]).toEqual([
+      'dist',
+      [],
+    ]);
   });
 
   test('three live windows leave a connection for sending, and an outage is shown once', async () => {

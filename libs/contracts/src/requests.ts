@@ -53,6 +53,8 @@ export const jobRequestSchema = z.strictObject({
   /** It is fetched, unless `upload` holds a copy of it. */
   repository: repositorySchema.optional(),
   deliver: deliverSchema.optional(),
+  /** The repository's issue that a pull request of this job, or of one after it, closes. */
+  issue: deliverSchema.shape.issue,
   protect: z.array(boundedText(500)).max(limits.protectedGlobs).default([]),
   /** Old tests whose names hold one of these may be changed or removed. */
   retire: z.array(boundedText(500)).max(limits.protectedGlobs).default([]),
@@ -71,10 +73,10 @@ export type ParsedJobRequest = z.output<typeof jobRequestSchema>;
 
 export const retryRequestSchema = z.strictObject({
   feedback: boundedText(limits.replyCharacters).optional(),
-  /** It takes the place of the user's earlier check. */
-  check: commandSchema.optional(),
-  setup: commandSchema.optional(),
-  test: commandSchema.optional(),
+  /** Each takes the place of the user's earlier one, which null removes. */
+  check: commandSchema.nullish(),
+  setup: commandSchema.nullish(),
+  test: commandSchema.nullish(),
   budget: budgetSchema.optional(),
   /** The work of this phase, and of those after it, is done again. */
   fromPhase: z.string().optional(),

@@ -133,6 +133,7 @@ async function briefFor(
     sources,
     repository,
     deliver,
+    issue: request.issue ?? request.deliver?.issue,
     setup,
     credentials,
     webhook,

@@ -57,7 +57,7 @@ export async function pushBranch(input: PushInput): Promise<StepEvent<'deliver'>
 
   const names = new ForgeNames(input.redis, repositoryKey(mirror.remote.url));
   await Promise.all([names.set(['branch', branch], state.id), names.set(['commit', commit], state.id)]);
-  const { idea, issue } = earlier ?? { idea: brief.idea, issue: brief.deliver?.issue ?? null };
+  const { idea, issue } = earlier ?? { idea: brief.idea, issue: brief.deliver?.issue ?? brief.issue ?? null };
   const pullRequest = earlier?.branch === branch ? earlier.pullRequest : null;
   return { type: 'pushed', pushed: { branch, commit, idea, issue, pullRequest, url: null } };
 }

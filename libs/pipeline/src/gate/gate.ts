@@ -49,8 +49,9 @@ export function conclude(change: BuildChange): void {
   const unmended = unmendedTask(state);
   const resumesAt = state.retry?.resumesAt ?? null;
   if (resumesAt !== null) {
+    const gaps = state.retry?.onlyDelivers ? [] : gapsOf(state);
     const isDone =
-      commit && failed.length + gapsOf(state).length === 0 && state.steeringHeard === state.steering.length;
+      commit && failed.length + gaps.length === 0 && state.steeringHeard === state.steering.length;
     if (isDone) finish(change, null);
     else resumeBuilding(change, resumesAt);
   } else if (state.steeringHeard < state.steering.length && state.tasks.length > 0) {

@@ -45,6 +45,7 @@ function briefAfter(brief: Brief, parent: BuildState): Brief {
     ...brief,
     check,
     protect,
+    issue: brief.issue ?? parent.brief.issue,
     repository: brief.repository ?? parent.brief.repository,
     setup: mergeSetups(parent.baseline?.found, parent.brief.setup, brief.setup),
     sources: [source, ...brief.sources],

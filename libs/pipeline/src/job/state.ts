@@ -197,6 +197,8 @@ const briefSchema = z.object({
   sources: z.array(sourceSchema),
   repository: z.object({ url: text, ref: text.nullable() }).nullable().default(null),
   deliver: deliverSchema.nullable().default(null),
+  /** The repository's issue that it is for, also where no delivery was asked for yet. */
+  issue: count.optional(),
   trigger: triggerSchema.nullable().default(null),
   /** What the user said about installing and testing. */
   setup: projectSetupSchema,
@@ -251,6 +253,8 @@ const retrySchema = z.object({
   resumesAt: count.nullable(),
   /** Its first step is the checks, since the code may already be right. */
   verifiesFirst: z.boolean(),
+  /** The user has read the result and wants it as it is, so no agent works on its gaps. */
+  onlyDelivers: z.boolean().optional(),
 });
 
 const deliveryStateSchema = z.object({

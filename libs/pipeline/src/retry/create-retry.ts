@@ -39,9 +39,9 @@ export function createRetry(
   const builder = brief.pipeline.phases.findLastIndex(({ role }) => role === 'plans' || role === 'builds');
   const buildsAt = builder < 0 ? phaseIndex : builder;
   const keepsWork = fromIndex === undefined || fromIndex > buildsAt;
+  const hasNewCommand = [check, setup, test].some((command) => command !== undefined);
   const mayBeRight =
-    isDelivering(earlier) ||
-    (stage.kind === 'verifying' && (!!(check ?? setup ?? test) || ending?.status !== 'failed'));
+    isDelivering(earlier) || (stage.kind === 'verifying' && (hasNewCommand || ending?.status !== 'failed'));
   const latest = uncopied?.head ?? codersHead(earlier);
   const verifiesFirst = mayBeRight && !feedback && fromIndex === undefined && latest !== base;
   const startsAt = fromIndex ?? (verifiesFirst ? phaseIndex : Math.min(phaseIndex, buildsAt));
@@ -65,15 +65,20 @@ export function createRetry(
       checks: keepsWork ? checksOf(earlier) : earlierChecksOf({ ...earlier, retry: null }),
       resumesAt: verifiesFirst || startsAt > buildsAt ? buildsAt : null,
       verifiesFirst,
+      onlyDelivers: verifiesFirst && !hasNewCommand && addsDelivery(earlier, wish),
     },
   };
   const retried: Brief = {
     ...brief,
-    check: check ?? brief.check,
+    check: check === undefined ? brief.check : check,
     attempts: wish.attempts ?? brief.attempts,
     deliver: wish.deliver,
     trigger: null,
-    setup: mergeSetups(earlier.baseline?.found, brief.setup, { setup, test }),
+    setup: mergeSetups(earlier.baseline?.found, {
+      ...brief.setup,
+      ...(setup !== undefined && { setup: setup ?? undefined }),
+      ...(test !== undefined && { test: test ?? undefined }),
+    }),
     credentials: null,
     sources:
       stage.kind === 'preparing' && !uncopied
@@ -83,16 +88,17 @@ export function createRetry(
   return createJob({ ...job, brief: retried }, now, inherited);
 }
 
-function refuseRetry(
-  { ending, verification, phaseIndex, brief }: BuildState,
-  { fromIndex, deliver }: Wish,
-): void {
+function addsDelivery({ ending, brief }: BuildState, { deliver }: Wish): boolean {
+  return ending?.status === 'succeeded' && !!deliver && deliver.type !== brief.deliver?.type;
+}
+
+function refuseRetry(earlier: BuildState, wish: Wish): void {
+  const [{ ending, verification, phaseIndex, brief }, { fromIndex }] = [earlier, wish];
   if (!ending)
     throw new Refusal('job_not_finished', 'The job has not ended. Steer it, resume it, or cancel it first.');
-  const isNewDelivery = deliver && deliver.type !== brief.deliver?.type;
   if (
     fromIndex === undefined &&
-    !isNewDelivery &&
+    !addsDelivery(earlier, wish) &&
     ending.status === 'succeeded' &&
     verification.status === 'passed'
   )

@@ -6,11 +6,15 @@ import { Action, Form, say } from '../parts/form.tsx';
 import type { Asking } from '../parts/input-card.tsx';
 import { Markdown } from '../parts/markdown.tsx';
 
+/** If the job ends first, its retry begins with this text. */
+export const approvalNoteName = (jobId: string) => `${jobId} approval`;
+
 /** Nothing that was typed is dropped: it goes with an approval as well as with a request for changes. */
 export function Approval({ of, input, onReply }: Asking<'approval'>) {
   const inputId = input.id;
-  const draft = useDraft(`${of} ${inputId}`, { document: input.document, feedback: '' });
-  const { document, feedback } = draft.values;
+  const draft = useDraft(`${of} ${inputId}`, { document: input.document });
+  const note = useDraft(approvalNoteName(of), { feedback: '' });
+  const { document, feedback } = { ...draft.values, ...note.values };
   const [isEdited, hasFeedback] = [document !== input.document, feedback.trim() !== ''];
   const [isEditing, setEditing] = useState(isEdited);
 
@@ -30,7 +34,11 @@ export function Approval({ of, input, onReply }: Asking<'approval'>) {
       class="asking"
       aside={<button onClick={() => setEditing(!isEditing)}>{isEditing ? 'Preview' : 'Edit'}</button>}
     >
-      <Form draft={draft} onSend={send} class="columns">
+      <Form
+        draft={{ name: draft.name, clear: () => [draft, note].forEach(({ clear }) => clear()) }}
+        onSend={send}
+        class="columns"
+      >
         {isEditing ? (
           <textarea
             {...draft.field('document')}
@@ -49,7 +57,7 @@ export function Approval({ of, input, onReply }: Asking<'approval'>) {
           <Remarks name="Not delivered" texts={input.gaps} />
           <label>
             What should change?
-            <textarea {...draft.field('feedback')} rows={3} dir="auto" />
+            <textarea {...note.field('feedback')} rows={3} dir="auto" />
           </label>
           <div class="row">
             {hasFeedback && (

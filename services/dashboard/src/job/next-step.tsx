@@ -7,6 +7,7 @@ import { Confirmation, Questions } from '../parts/input-card.tsx';
 import { ResumeForm } from '../parts/resume-form.tsx';
 import { CheckList } from '../review/check-list.tsx';
 import { link } from '../router.ts';
+import { startAgain } from '../start/new-job.tsx';
 import { Approval } from './approval.tsx';
 import { RetryForm } from './retry-form.tsx';
 import { TakeIt } from './take-it.tsx';
@@ -41,6 +42,7 @@ function Situation({ job }: { job: Job }) {
     (check) => check.status === 'failed' || check.status === 'not_checked',
   );
   const failures = isFinal(status) && verdict !== 'verified' ? (unwell.length > 0 ? unwell : ofTasks) : [];
+  const hasBadAddress = reason?.code === 'bad_repository' || reason?.code === 'repository_unavailable';
   const isWaiting = !isFinal(status) && status !== 'paused';
   const mayRetry = isFinal(status) ? verdict !== 'verified' : NEEDS_RETRY.includes(reason?.code ?? '');
   return (
@@ -64,6 +66,13 @@ function Situation({ job }: { job: Job }) {
       )}
       {status === 'paused' && <ResumeForm of={job} onResume={(once, budget) => once.resume(id, budget)} />}
       {status === 'succeeded' && <TakeIt job={job} />}
+      {hasBadAddress && (
+        <div class="row">
+          <button class="primary" onClick={() => startAgain(job)}>
+            Change the address
+          </button>
+        </div>
+      )}
       {mayRetry && <RetryForm job={job} />}
     </section>
   );

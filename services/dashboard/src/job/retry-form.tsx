@@ -1,21 +1,23 @@
 import type { CrewlineClient } from '@crewline/client';
 import { isFinal, type Job } from '@crewline/contracts';
-import { useDraft } from '../data/draft.ts';
+import { keptTexts, useDraft } from '../data/draft.ts';
 import { Form } from '../parts/form.tsx';
 import { go } from '../router.ts';
 import { Budget, Commands } from '../start/job-options.tsx';
 import { budgetOf, given, optionsOf } from '../start/job-request.ts';
+import { approvalNoteName } from './approval.tsx';
 
 export function RetryForm({ job }: { job: Job }) {
   const { id, phases, phase } = job;
   const earlier = optionsOf(job);
-  const draft = useDraft(`${id} retry`, { ...earlier, feedback: '', fromPhase: '' });
+  const { feedback = '' } = keptTexts(approvalNoteName(id)).value;
+  const draft = useDraft(`${id} retry`, { ...earlier, feedback, fromPhase: '' });
   const { values, field } = draft;
   const isOpen = !isFinal(job.status);
 
   async function retry(once: CrewlineClient) {
     const changed = (name: 'check' | 'setup' | 'test') =>
-      values[name] === earlier[name] ? undefined : given(values[name]);
+      values[name] === earlier[name] ? undefined : (given(values[name]) ?? null);
     const request = {
       feedback: given(values.feedback),
       check: changed('check'),

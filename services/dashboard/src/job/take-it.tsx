@@ -7,11 +7,12 @@ import { Action, say } from '../parts/form.tsx';
 import { go, link, usePlace } from '../router.ts';
 
 /** The ways by which a result gets to its user. */
-export function TakeIt({ job: { id, repository, delivery } }: { job: Job }) {
+export function TakeIt({ job: { id, repository, delivery, deliver: asked } }: { job: Job }) {
+  const isReachable = repository && !repository.url.startsWith('file:');
   const isReviewing = usePlace()[2] === 'review';
   // A delivery is a retry that asks no model: it checks the result again, on the remote's latest code.
   const deliver = (type: 'branch' | 'pull_request') => async (once: CrewlineClient) => {
-    go('jobs', (await once.retry(id, { deliver: { type } })).id);
+    go('jobs', (await once.retry(id, { deliver: { ...asked, type } })).id);
     return 'It is checked once more, and then delivered.';
   };
   const url = delivery?.url && /^https?:/.test(delivery.url) ? delivery.url : null;
@@ -33,10 +34,8 @@ export function TakeIt({ job: { id, repository, delivery } }: { job: Job }) {
             Review the change
           </a>
         )}
-        {repository && !url && !repository.url.startsWith('file:') && (
-          <Action run={deliver('pull_request')}>Open a pull request</Action>
-        )}
-        {repository && !delivery && <Action run={deliver('branch')}>Push a branch</Action>}
+        {isReachable && !url && <Action run={deliver('pull_request')}>Open a pull request</Action>}
+        {isReachable && !delivery && <Action run={deliver('branch')}>Push a branch</Action>}
         <Action run={() => saveFile(client.diff(id), `${id}.patch`).then(say('The patch was saved.'))}>
           Save the patch
         </Action>

@@ -7,11 +7,13 @@ import { layOutTasks, type Station } from './task-layout.ts';
 const ROW = 52;
 const LANE = 22;
 const MAX_WIDTH = 132;
+/** More tracks than this cannot be told apart, and each row names what it waits for. */
+const MAX_LANES = 12;
 
 export function TaskGraph({ job, current }: { job: Job; current?: number }) {
   const stations = layOutTasks(job.tasks);
   const lanes = Math.max(0, ...stations.map(({ lane }) => lane)) + 1;
-  const gap = Math.min(LANE, MAX_WIDTH / lanes);
+  const gap = lanes > MAX_LANES ? 0 : Math.min(LANE, MAX_WIDTH / lanes);
   const width = (lanes - 1) * gap + 2 * LANE;
   const x = ({ lane }: Station<JobTask>) => LANE + lane * gap;
   const y = ({ row }: Station<JobTask>) => (row + 0.5) * ROW;
@@ -32,7 +34,7 @@ export function TaskGraph({ job, current }: { job: Job; current?: number }) {
       ) : (
         <div class="graph" style={{ '--row': `${ROW}px`, '--tracks': `${width}px` }}>
           <svg width={width} height={stations.length * ROW} aria-hidden="true">
-            {stations.flatMap((to) =>
+            {(gap > 0 ? stations : []).flatMap((to) =>
               to.after.map((from) => (
                 <path
                   key={`${from.row}-${to.row}`}

@@ -1,11 +1,12 @@
 import type { CrewlineClient } from '@crewline/client';
 import type { ComponentChildren } from 'preact';
-import { useDraft, type Draft } from '../data/draft.ts';
+import { useDraft } from '../data/draft.ts';
 import { useAction, type Work } from '../data/use-action.ts';
 import { Failure } from './card.tsx';
 
 interface Props {
-  draft?: Pick<Draft, 'name' | 'clear'>;
+  /** Until it is sent, a second try under the same name is the same request. */
+  draft?: { name: string; clear: () => unknown };
   /** `button` is the value of the button that was pressed. It returns the outcome in words. */
   onSend: (once: CrewlineClient, button: string) => Promise<string>;
   class?: string;

@@ -17,7 +17,7 @@ interface Props {
 }
 
 /** For a spent budget, it asks for one that is above what has been spent. */
-export function ResumeForm({ of: { id, budget, usage, reason }, onResume }: Props) {
+export function ResumeForm({ of: { id, budget, usage, reason, messageCount }, onResume }: Props) {
   const spent = { tokens: budgetedTokens(usage), usd: usage.costUsd ?? 0 };
   const doubled = (limit: number, used: number) => String(Number((Math.max(limit, used) * 2).toFixed(4)));
   const draft = useDraft(`${id} resume`, {
@@ -37,7 +37,7 @@ export function ResumeForm({ of: { id, budget, usage, reason }, onResume }: Prop
   }
   return (
     <Form
-      draft={draft}
+      draft={{ ...draft, name: `${draft.name} ${messageCount}` }}
       onSend={async (once) => onResume(once, needsBudget ? newBudget() : undefined).then(say('Resumed.'))}
     >
       <div class="row ends">

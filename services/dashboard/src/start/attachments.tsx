@@ -23,6 +23,10 @@ export function useAttachments(draftName: string) {
 async function requestFor(file: File): Promise<AttachmentRequest> {
   if (file.size > limits.pictureBytes)
     throw new Error(`${file.name} is over the limit of ${describeSize(limits.pictureBytes)}.`);
+  const { whyCredential } = await import('@crewline/secrets/credential-files');
+  const reason = await whyCredential(file.name, async () => new Uint8Array(await file.arrayBuffer()));
+  if (reason)
+    throw new Error(`${file.name} was not sent: it is ${reason}. Remove it, or take the secret out of it.`);
   const content = file.size > PLAIN_BYTES && file.type.startsWith('image/') ? await scaled(file) : file;
   const reader = new FileReader();
   await new Promise((resolve) => {

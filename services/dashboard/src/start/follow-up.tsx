@@ -12,6 +12,15 @@ import { optionsOf, requestOf } from './job-request.ts';
 /** It shares its draft with the steering note, which is then still there when the job has ended. */
 export const noteName = ({ id }: Job) => `${id} note`;
 
+/** The gateway would put these back without a word. */
+function requireKept({ options: before }: Job, now: ReturnType<typeof requestOf>): void {
+  const isEmptied = (['check', 'setup', 'test'] as const).some((name) => before[name] && !now[name]);
+  if (isEmptied || before.protect.some((pattern) => !now.protect.includes(pattern)))
+    throw new Error(
+      "A follow-up keeps its parent's commands and protected files, and can only add to them. To drop a command, retry the job.",
+    );
+}
+
 export function FollowUp({ job }: { job: Job }) {
   const draft = useDraft(noteName(job), { ...optionsOf(job), text: '' });
   const attachments = useAttachments(draft.name);
@@ -21,6 +30,8 @@ export function FollowUp({ job }: { job: Job }) {
   async function post(once: CrewlineClient) {
     const idea = [draft.values.text.trim(), comments.asRequest()].filter(Boolean).join('\n\n');
     const options = requestOf(draft.values, hasRepository);
+    requireKept(job, options);
+    options.deliver &&= { ...job.deliver, ...options.deliver };
     const { id } = await once.submit({
       ...options,
       idea,

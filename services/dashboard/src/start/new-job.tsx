@@ -1,17 +1,17 @@
 import type { CrewlineClient } from '@crewline/client';
-import { isGitUrl, type JobRequest } from '@crewline/contracts';
-import { useDraft } from '../data/draft.ts';
+import { isGitUrl, type Job, type JobRequest } from '@crewline/contracts';
+import { keptTexts, useDraft } from '../data/draft.ts';
 import { useCatalog } from '../data/use-loaded.ts';
 import { Form } from '../parts/form.tsx';
 import { go } from '../router.ts';
 import { Attachments, useAttachments } from './attachments.tsx';
 import { AskFirst, JobOptions } from './job-options.tsx';
-import { NO_OPTIONS, requestOf } from './job-request.ts';
+import { NO_OPTIONS, optionsOf, requestOf } from './job-request.ts';
 import {
   ARCHIVE,
   forgetProject,
   pickArchive,
-  pickProject,
+  pickEntries,
   ProjectPicker,
   uploadProject,
 } from './project-picker.tsx';
@@ -21,9 +21,10 @@ const EXAMPLES: Record<string, string> = {
   nothing: 'A pomodoro timer for the browser that remembers how many rounds I did today',
   issue: 'Anything to add to the issue? This may stay empty',
 };
+const DRAFT = 'new job';
 const BLANK = { ...NO_OPTIONS, idea: '', start: 'nothing', repository: '', issue: '' };
 
-async function startOf(values: typeof BLANK, once: CrewlineClient): Promise<JobRequest & { issue?: number }> {
+async function startOf(values: typeof BLANK, once: CrewlineClient): Promise<JobRequest> {
   const { idea, start } = values;
   if (start === 'folder') return { idea, upload: await uploadProject() };
   if (start === 'issue') {
@@ -40,17 +41,25 @@ async function startOf(values: typeof BLANK, once: CrewlineClient): Promise<JobR
   return { idea, repository: { url, ref: ref || undefined } };
 }
 
+/** Opens the form, filled in from a job whose repository could not be had. */
+export function startAgain(job: Job): void {
+  const repository = [job.repository?.url, job.repository?.ref].filter(Boolean).join('#');
+  const typed = keptTexts(DRAFT).value.idea;
+  const idea = typed && typed !== job.idea ? `${job.idea}\n\n${typed}` : job.idea;
+  keptTexts(DRAFT).value = { ...optionsOf(job), idea, start: 'repository', repository };
+  go();
+}
+
 export function NewJob() {
-  const draft = useDraft('new job', BLANK);
+  const draft = useDraft(DRAFT, BLANK);
   const attachments = useAttachments(draft.name);
   const { start, ask } = draft.values;
   const hasRepository = start === 'repository' || start === 'issue';
 
   async function post(once: CrewlineClient) {
     const options = requestOf(draft.values, hasRepository);
-    const { issue, ...source } = await startOf(draft.values, once);
-    const deliver = options.deliver && { ...options.deliver, issue };
-    const job = await once.submit({ ...options, ...source, deliver, attachments: await attachments.read() });
+    const source = await startOf(draft.values, once);
+    const job = await once.submit({ ...options, ...source, attachments: await attachments.read() });
     attachments.remove(...attachments.files);
     if (start === 'folder') forgetProject();
     go('jobs', job.id);
@@ -58,13 +67,15 @@ export function NewJob() {
   }
 
   function take(dropped: DataTransfer | null): void {
-    for (const item of dropped?.items ?? []) {
-      const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
-      if (entry?.isDirectory) pickProject(entry.name, ({ filesUnder }) => filesUnder(entry));
-      else if (file && ARCHIVE.test(file.name)) pickArchive([file]);
-      else if (file) attachments.add([file]);
-      if (entry?.isDirectory || ARCHIVE.test(file?.name ?? '')) draft.set({ start: 'folder' });
-    }
+    const items = [...(dropped?.items ?? [])];
+    const entries = items.flatMap((item) => item.webkitGetAsEntry() ?? []);
+    const files = items.flatMap((item) => item.getAsFile() ?? []);
+    const archive = files.length === 1 && ARCHIVE.test(files[0]?.name ?? '');
+    if (archive) pickArchive(files);
+    // A folder's whole content may be dropped in place of the folder.
+    else if (entries.some(({ isDirectory }) => isDirectory)) pickEntries(entries);
+    else return void attachments.add(files);
+    draft.set({ start: 'folder' });
   }
   const hasFiles = (data: DataTransfer | null) => data?.types.includes('Files');
   return (

@@ -40,9 +40,11 @@ test('a folder is sent without what git ignores, and without credentials', async
   ]);
 });
 
-test('a .zip and a .tar.gz pass the same guard', async () => {
+test.for(['/', '\\'])('a .zip with %s in its paths, and a .tar.gz, pass the same guard', async (slash) => {
   const zip = zipSync(
-    Object.fromEntries(Object.entries(TEXTS).map(([path, text]) => [path, Buffer.from(text)])),
+    Object.fromEntries(
+      Object.entries(TEXTS).map(([path, text]) => [path.replaceAll('/', slash), Buffer.from(text)]),
+    ),
   );
   const packed = await packProject('app.zip', await filesIn(new File([zip], 'app.zip')));
   expect(await listing(packed)).toEqual(SENT);

@@ -16,6 +16,9 @@ export const NEVER_SENT =
 
 const TOO_LARGE = `Unpacked, it is over the limit of ${describeSize(limits.unpackedBytes)}.`;
 
+/** PowerShell 5 writes a zip's paths with backslashes. */
+const withSlashes = (name: string) => name.replaceAll('\\', '/');
+
 export async function filesUnder(entry: FileSystemEntry, path = entry.name): Promise<PickedFile[]> {
   if (NEVER_SENT.test(path)) return [];
   if (entry.isFile)
@@ -44,9 +47,12 @@ export async function filesIn(archive: File): Promise<PickedFile[]> {
   try {
     if (/\.zip$/i.test(archive.name)) {
       const files = unzipSync(new Uint8Array(await archive.arrayBuffer()), {
-        filter: ({ name, originalSize }) => isWanted(name, originalSize),
+        filter: ({ name, originalSize }) => isWanted(withSlashes(name), originalSize),
       });
-      return Object.entries(files).map(([path, data]) => ({ path, content: new Blob([data]) }));
+      return Object.entries(files).map(([name, data]) => ({
+        path: withSlashes(name),
+        content: new Blob([data]),
+      }));
     }
     const tar = /\.tar$/i.test(archive.name)
       ? archive.stream()

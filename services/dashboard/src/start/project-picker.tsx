@@ -16,7 +16,7 @@ export const ARCHIVE = /\.(zip|tar|tgz|tar\.gz)$/i;
 const picked = new Shared<Picked>({ stage: 'none' });
 
 /** Nothing leaves the browser until the job is started. */
-export function pickProject(name: string, read: (packing: typeof Packing) => Promise<PickedFile[]>): void {
+function pickProject(name: string, read: (packing: typeof Packing) => Promise<PickedFile[]>): void {
   const reading = (picked.value = { stage: 'reading' as const, name });
   void import('./pack-project.ts')
     .then(async (packing): Promise<Picked> => ({
@@ -43,6 +43,13 @@ function pickFolder(files: File[]): void {
   const name = files[0]?.webkitRelativePath.split('/')[0];
   if (name)
     pickProject(name, async () => files.map((file) => ({ path: file.webkitRelativePath, content: file })));
+}
+
+export function pickEntries(entries: FileSystemEntry[]): void {
+  const name = entries.length === 1 ? (entries[0]?.name ?? '') : 'The dropped files';
+  pickProject(name, async ({ filesUnder }) =>
+    (await Promise.all(entries.map((entry) => filesUnder(entry)))).flat(),
+  );
 }
 
 export function pickArchive([file]: File[]): void {
