@@ -1,5 +1,5 @@
 // The jobs of a chaos run, and a user who posts and approves them through every outage.
-import { isTransient } from '@crewline/client';
+import { GatewayUnreachable, isTransient } from '@crewline/client';
 import { isFinal, type Job } from '@crewline/contracts';
 import {
   addCheck,
@@ -66,12 +66,14 @@ function scriptFor(order: Order): Script {
   };
 }
 
+/** A gateway that is killed again and again can be away for minutes, so only its refusals are counted. */
 export async function patiently<Value>(ask: () => Promise<Value>): Promise<Value> {
-  for (const deadline = Date.now() + 120_000; ; await sleep(200)) {
+  for (let refusals = 0; ; await sleep(200)) {
     try {
       return await ask();
     } catch (error) {
-      if (!isTransient(error) || Date.now() > deadline) throw error;
+      if (error instanceof GatewayUnreachable) continue;
+      if (!isTransient(error) || ++refusals > 300) throw error;
     }
   }
 }
