@@ -56,9 +56,9 @@ test.each([
     'a Redis that is not there',
     { CREWLINE_REDIS_URL: '/nonexistent/redis.sock' },
     ['up'],
-    /cannot be used.*mend REDIS_URL/,
+    /cannot be used.*fix REDIS_URL/,
   ],
-])('%s gets one line that says how to mend it', async (_, settings, args, line) => {
+])('%s gets one line that says how to fix it', async (_, settings, args, line) => {
   const { status, stderr } = await runCli(args, userFolder(settings ?? modelEnvironment(model)));
   expect(stderr.trim().split('\n')).toEqual([expect.stringMatching(line)]);
   expect(status).toBe(2);
@@ -72,7 +72,7 @@ test("--version prints the package's version", async () => {
   });
 });
 
-test('a taken port gets one line that says how to mend it', async () => {
+test('a taken port gets one line that says how to fix it', async () => {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => void server.close());

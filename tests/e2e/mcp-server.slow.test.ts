@@ -137,7 +137,7 @@ test('bad input is a failed call that says why', async () => {
   expect(await call('wait_for_job', { job_id: 'job_none' })).toMatch(/^ERROR .*job/);
 });
 
-test('with no model a call says so; once .env is mended, the next starts a stack of its own', async () => {
+test('with no model a call says so; once .env is fixed, the next starts a stack of its own', async () => {
   const cwd = temporaryFolder();
   const { client, call } = await openEditor(cwd, { CREWLINE_ENV_FILE: '', CREWLINE_PORT: '0' });
   onTestFinished(() => rmSync(cwd, { recursive: true, force: true }));

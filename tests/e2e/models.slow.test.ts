@@ -36,12 +36,12 @@ describe.concurrent('a job pauses, and resumes with nothing paid twice', () => {
     ['model_quota', refusal(429, { message: 'You exceeded your quota', code: 'insufficient_quota' })],
     ['model_unavailable', refusal(503, { message: 'Overloaded' })],
   ])('on %s', async (code, failure) => {
-    let isMended = false;
-    const paused = await stack.build(crew({ coder: () => (isMended ? hello : failure) }));
+    let isFixed = false;
+    const paused = await stack.build(crew({ coder: () => (isFixed ? hello : failure) }));
     expect(paused).toMatchObject({ status: 'paused', reason: { code } });
     // The tester may have had its turn before the pause.
     expect(paused.usage.requests - (paused.usageByAgent.tester?.requests ?? 0)).toBe(3);
-    isMended = true;
+    isFixed = true;
     const job = await stack.settled(await stack.client.resume(paused.id));
     expect(job).toMatchObject({ status: 'succeeded', usage: { requests: 6 } });
     expect(
@@ -211,7 +211,7 @@ describe.concurrent('doctor', () => {
   };
   stack.model.play('as long as a real one', ({ agent }) => replies[agent]);
 
-  test('tries Redis, the sandbox and each model, and says how to mend what is wrong', async () => {
+  test('tries Redis, the sandbox and each model, and says how to fix what is wrong', async () => {
     const names = {
       CREWLINE_MODEL_CLARIFIER: 'good',
       CREWLINE_MODEL_PRD: 'chatty',

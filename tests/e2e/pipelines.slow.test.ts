@@ -77,7 +77,7 @@ test("in quick, a failure of the project's own tests goes back to the coder", as
   expect(stack.model.callsFor(job.idea).at(-1).opening).toContain('no greeter');
 });
 
-test('reviewed writes the review, and the planner has its findings mended before the checks', async () => {
+test('reviewed writes the review, and the planner has its findings fixed before the checks', async () => {
   const script = crew({
     planner: [
       [assign(1, { requirements: ['FR-1'], check }), complete()],

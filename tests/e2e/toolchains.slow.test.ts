@@ -56,7 +56,7 @@ describe.concurrent('a generated project', () => {
     ]);
   });
 
-  test.skipIf(!has('chromium'))('with a dead button is caught in a browser, and mended', async () => {
+  test.skipIf(!has('chromium'))('with a dead button is caught in a browser, and fixed', async () => {
     const dead = {
       'index.html': PAGE.replace('<button>6', '<button onclick="event.stopPropagation()">6'),
       'style.css': '',

@@ -41,7 +41,7 @@ describe.concurrent('the gate', () => {
     expect(job.verification).toMatchObject({ status: 'passed', requirements: [{ status: 'checked' }] });
   });
 
-  test("a repair round mends the user's check, which no task can retire", async () => {
+  test("a repair round fixes the user's check, which no task can retire", async () => {
     const planner = [
       [assign(1, { requirements: ['FR-1'], check: HELLO })],
       [complete()],

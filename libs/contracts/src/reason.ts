@@ -1,6 +1,6 @@
 import * as z from 'zod';
 
-/** A person can mend the cause and resume the job. */
+/** A person can fix the cause and resume the job. */
 export const pauseCodes = [
   'budget_exhausted',
   'price_unknown',

@@ -59,5 +59,5 @@ export type ToolSpec = z.infer<typeof toolSpecSchema> & {
 export const mcpToolSchema = toolSpecSchema.extend({ server: z.string(), impact: impactSchema });
 export type McpTool = z.infer<typeof mcpToolSchema>;
 
-/** A failure that the model caused and can mend. Any other error in a tool is an infrastructure failure. */
+/** A failure that the model caused and can fix. Any other error in a tool is an infrastructure failure. */
 export class ToolError extends Error {}

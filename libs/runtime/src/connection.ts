@@ -61,7 +61,7 @@ export async function connectRedis(
     redis.disconnect();
     const where = url.startsWith('/') ? url : new URL(url).host;
     throw new SetupError(
-      `Redis at ${where} cannot be used (${errorMessage(error)}). Start it, or mend REDIS_URL (or CREWLINE_REDIS_URL, if that is set).`,
+      `Redis at ${where} cannot be used (${errorMessage(error)}). Start it, or fix REDIS_URL (or CREWLINE_REDIS_URL, if that is set).`,
     );
   }
   logOutages(redis, logger);

@@ -167,7 +167,7 @@ describe('a sandbox that cannot work', () => {
     expect(fs.readdirSync(folder)).toEqual([]);
   });
 
-  it('is probed again, and works once the cause is mended', async () => {
+  it('is probed again, and works once the cause is fixed', async () => {
     const sandbox = another({ programs: { late: join(root, 'late.js') } });
     expect(await sandbox.problem()).toContain('npm run build');
     write('late.js', '');

@@ -23,7 +23,7 @@ export function loadSettings(environment: Environment = readEnvironment()): Sett
   if (!parsed.success) {
     const [issue] = parsed.error.issues;
     throw new SetupError(
-      `${String(issue?.path[0])} ${issue?.message}. Mend it in the environment or in .env.`,
+      `${String(issue?.path[0])} ${issue?.message}. Fix it in the environment or in .env.`,
     );
   }
   const named = environment.CREWLINE_CONFIG;

@@ -12,7 +12,7 @@ const { repository } = new JobFolder(folder, `job_${'0'.repeat(26)}`);
 afterAll(() => removeTrees(folder));
 
 /** Content that begins with -> is a link's target. */
-async function describe(files, idea = 'Mend it') {
+async function describe(files, idea = 'Fix it') {
   await repository.ensure();
   const entries = [];
   for (const [path, content] of Object.entries(files)) {
@@ -33,7 +33,7 @@ const files = {
 };
 
 test('a small project is quoted whole, apart from its hidden files', async () => {
-  const overview = await overviewOf(files, 'Mend it');
+  const overview = await overviewOf(files, 'Fix it');
   expect(overview).toMatch(/Read me[^]*paths: \{\}[^]*print\(1\)/);
   expect(overview).not.toContain('secret');
 });
@@ -60,7 +60,7 @@ test('the map ranks files by their use and by the idea, and the README comes wit
     'vendor/other.py': 'def foreign_code(): pass\n',
   };
   const mapFor = async (idea) => (await overviewOf(project, idea)).split('There may be more of both:\n');
-  const [before, map] = await mapFor('Mend it');
+  const [before, map] = await mapFor('Fix it');
   expect(before).toContain('# Shop\n\nIt sells tea.');
   expect(map).toMatch(/^src\/money.py: round_price, unused_helper\nsrc\/page/);
   expect(map).not.toContain('foreign_code');

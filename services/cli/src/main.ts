@@ -49,7 +49,7 @@ function explain(error: unknown): number {
   if (error instanceof Error && error.name === 'AbortError') return EXIT.waiting;
   if (error instanceof GatewayUnreachable) {
     const remedy = readSources().environment.CREWLINE_URL
-      ? `Start one with \`${CREWLINE} up\`, or mend CREWLINE_URL.`
+      ? `Start one with \`${CREWLINE} up\`, or fix CREWLINE_URL.`
       : `The stack has stopped, and its jobs are kept: \`${CREWLINE} jobs\` lists them.`;
     note(`${error.message} ${remedy}`);
     return EXIT.usage;

@@ -47,7 +47,7 @@ await runService('gateway', async (settings, logger, readiness) => {
     throw new SetupError(
       errorCode(error) === 'EADDRINUSE'
         ? `Port ${port} is taken. If that is the gateway you want, set CREWLINE_URL; else set CREWLINE_PORT to a free port.`
-        : `The gateway cannot listen (${errorMessage(error)}). Mend CREWLINE_HOST or CREWLINE_PORT.`,
+        : `The gateway cannot listen (${errorMessage(error)}). Fix CREWLINE_HOST or CREWLINE_PORT.`,
     );
   });
   logger.info({ address: server.address() }, 'listening');

@@ -16,7 +16,7 @@ Checks
 - For a web page, check-page drives a browser: check-page index.html 'type #name Ada' 'click Save' 'press Enter' 'expect Saved in #status'. A target is a CSS selector, or else visible text. press takes any key. expect matches whole words and numbers, so 3 is not 3.5; 'absent TEXT in CSS' is its opposite; any console error fails. Add --serve 'npm start' and give a URL if the page needs a server.
 
 Results
-- Each assignment returns how its task ended. If one failed, assign a new task that mends it; if its check was wrong, set replaces.
+- Each assignment returns how its task ended. If one failed, assign a new task that fixes it; if its check was wrong, set replaces.
 - Do not review the coders' files: the checks decide.
 `;
 

@@ -31,7 +31,7 @@ export async function readSourceFile(
   const kind = kindOf(path);
   const scripts = kind && (await parseScripts(kind, text));
   if (!kind || !scripts) return null;
-  // What still parses of a file that the job mended tells which code is old.
+  // What still parses of a file that the job fixed tells which code is old.
   const earlierScripts = earlier === null ? [] : ((await parseScripts(kind, earlier, true)) ?? []);
   const earlierRoots = earlierScripts.map(({ root }) => root);
   const handlersIn = (page: string) => ('handlers' in kind ? kind.handlers(page) : []);

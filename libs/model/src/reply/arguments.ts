@@ -4,7 +4,7 @@ import { isRequired, variantsOf, type JsonSchema } from '../request/tool-schema.
 
 export type ReadArguments = { ok: true; value: Record<string, unknown> } | { ok: false; fault: string };
 
-/** Mends the encoding of a call's arguments, never their syntax: broken JSON may be half a file. */
+/** Fixes the encoding of a call's arguments, never their syntax: broken JSON may be half a file. */
 export function readArguments(written: string, tool: ToolSpec | undefined): ReadArguments {
   try {
     let value: unknown = written;
@@ -28,7 +28,7 @@ function fits(value: unknown, { type }: JsonSchema): boolean {
   return type === 'integer' ? typeof value === 'number' : type === typeof value;
 }
 
-/** A string is decoded only where the schema takes no string. What cannot be mended is left for validation. */
+/** A string is decoded only where the schema takes no string. What cannot be fixed is left for validation. */
 function conform(given: unknown, schema: unknown, root: JsonSchema): unknown {
   const variants = variantsOf(schema, root);
   const isEncoded = typeof given === 'string' && !variants.some((variant) => fits(given, variant));

@@ -31,7 +31,7 @@ describe('arguments', () => {
     ['quoted numbers and booleans', { count: '3', all: 'True' }, { count: 3, all: true }],
     ['null for optional fields', { text: null, count: '', parent: null }, { parent: null }],
     ['JSON in fields that take text', { text: '{"a":1}', either: '3' }, { text: '{"a":1}', either: '3' }],
-    ['what cannot be mended', { count: 'many', extra: '1' }, { count: 'many', extra: '1' }],
+    ['what cannot be fixed', { count: 'many', extra: '1' }, { count: 'many', extra: '1' }],
   ])('reads %s by the schema', async (_, written, expected) => {
     const [call] = await callsOf(calls('edit', written), { tools });
     expect([call.arguments, call.problem]).toEqual([expected, undefined]);

@@ -19,7 +19,7 @@ import { askTester } from '../tester/tester.ts';
 import { rulingRequest, testerFailureNote } from '../tester/tester-text.ts';
 import { checkOwner } from './checks.ts';
 import { askForEvidence } from './seek-evidence.ts';
-import { gapsOf, unmendedTask } from './shortfall.ts';
+import { gapsOf, unfixedTask } from './shortfall.ts';
 import { logCheck } from './verifying.ts';
 
 const REPAIR_ROUNDS = 3;
@@ -46,7 +46,7 @@ export function conclude(change: BuildChange): void {
   const { state } = change;
   const { commit, results } = state.verification;
   const failed = failures(results);
-  const unmended = unmendedTask(state);
+  const unfixed = unfixedTask(state);
   const resumesAt = state.retry?.resumesAt ?? null;
   if (resumesAt !== null) {
     const gaps = state.retry?.onlyDelivers ? [] : gapsOf(state);
@@ -56,10 +56,10 @@ export function conclude(change: BuildChange): void {
     else resumeBuilding(change, resumesAt);
   } else if (state.steeringHeard < state.steering.length && state.tasks.length > 0) {
     actOnLateSteering(change);
-  } else if (unmended?.problem?.code && failed.length === 0) {
+  } else if (unfixed?.problem?.code && failed.length === 0) {
     finish(change, {
-      code: unmended.problem.code,
-      message: `Task ${unmended.number} failed. ${unmended.problem.message}`,
+      code: unfixed.problem.code,
+      message: `Task ${unfixed.number} failed. ${unfixed.problem.message}`,
     });
   } else if (!commit) {
     const said = oneLine(state.phaseResults.at(-1)?.document ?? '', 400);

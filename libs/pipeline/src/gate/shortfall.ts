@@ -64,12 +64,12 @@ export function gapsOf(state: BuildState): string[] {
 }
 
 /** A failed task that nothing made up for: no later task that worked, and no evidence that its work is there. */
-export function unmendedTask({ tasks, verification }: BuildState): Task | undefined {
+export function unfixedTask({ tasks, verification }: BuildState): Task | undefined {
   const isLater = (task: Task, failed: Task) =>
     task.assignedBy && task.assignedBy.runId === failed.assignedBy?.runId
       ? task.assignedBy.replyIndex > failed.assignedBy.replyIndex
       : tasks.indexOf(task) > tasks.indexOf(failed);
-  const isMended = (failed: Task) =>
+  const isFixed = (failed: Task) =>
     tasks.some(
       (task) => task.stage === 'succeeded' && task.agent === failed.agent && isLater(task, failed),
     ) ||
@@ -78,5 +78,5 @@ export function unmendedTask({ tasks, verification }: BuildState): Task | undefi
     ) ||
     (failed.requirements.length > 0 &&
       failed.requirements.every((id) => verification.requirements[id]?.status === 'checked'));
-  return tasks.findLast((task) => task.stage === 'failed' && !isMended(task));
+  return tasks.findLast((task) => task.stage === 'failed' && !isFixed(task));
 }

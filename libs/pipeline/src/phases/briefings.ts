@@ -183,7 +183,7 @@ export function failedCheckNote(result: CheckResult, { restored, ignored }: Chec
     failure(result),
     restored.length > 0 && `Your changes to these protected files were undone: ${some(restored)}`,
     ignored.length > 0 && `The copy leaves out ignored and generated files: ${some(ignored, 10)}`,
-    'Mend the code, not the check, then call task_complete. ' +
+    'Fix the code, not the check, then call task_complete. ' +
       'If the check itself is wrong, change nothing and say why in task_complete.',
   );
 }
@@ -238,10 +238,10 @@ export function repairRequest(
       ...describeFailures(failed),
     ),
     toPlanner:
-      `Assign a task that mends the cause (the next free number is ${nextNumber}), with the failure in its ` +
+      `Assign a task that fixes the cause (the next free number is ${nextNumber}), with the failure in its ` +
       'description and the failing command as its check. If a check of yours is itself wrong, ' +
       'give the new task a right one and set "replaces". Then call task_complete.',
-    toBuilder: 'Mend the cause in the code, not in the check, then call task_complete.',
+    toBuilder: 'Fix the cause in the code, not in the check, then call task_complete.',
   };
 }
 
@@ -250,9 +250,9 @@ export function findingsRequest(phase: string, findings: string, nextNumber: num
     title: `Fix the findings of ${phase}`,
     facts: `The phase ${phase} found this in the project:\n${tagged('findings', findings)}`,
     toPlanner:
-      `Assign a task that mends those that are real faults (the next free number is ${nextNumber}), with the ` +
-      'findings in its description and a check that shows them mended. Then call task_complete.',
-    toBuilder: 'Mend those that are real faults, then call task_complete.',
+      `Assign a task that fixes those that are real faults (the next free number is ${nextNumber}), with the ` +
+      'findings in its description and a check that shows them fixed. Then call task_complete.',
+    toBuilder: 'Fix those that are real faults, then call task_complete.',
   };
 }
 

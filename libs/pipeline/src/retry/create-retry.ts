@@ -2,7 +2,7 @@
 import { FIRST_EARLIER_CHECK, mergeSetups, type RetryRequest } from '@crewline/contracts';
 import { doubtsAbout, givenChecks } from '../gate/checks.ts';
 import { builderGaps } from '../gate/remarks.ts';
-import { unmendedTask } from '../gate/shortfall.ts';
+import { unfixedTask } from '../gate/shortfall.ts';
 import { beforeAnyEvidence } from '../job/blank-state.ts';
 import type { BuildChange } from '../job/change.ts';
 import { createJob, type NewJob } from '../job/create-job.ts';
@@ -141,7 +141,7 @@ function withoutWork({ remarks }: BuildState): Inherited {
 }
 
 function undone(earlier: BuildState): string[] {
-  const task = unmendedTask(earlier);
+  const task = unfixedTask(earlier);
   const isUnfinished = task && task.problem?.code !== 'checks_failed';
   return [...builderGaps(earlier), ...(isUnfinished ? [`This was not finished: ${task.title}`] : [])];
 }

@@ -104,7 +104,7 @@ function dependencyProblem(state: BuildState, task: Task, refused: Task[]): stri
   const missing = task.dependsOn.filter((number) => !has(state.tasks, number));
   const unknown = missing.filter((number) => !has(refused, number));
   if (unknown.length > 0) {
-    return `Task ${task.number} depends on ${unknown.join(', ')}, an unknown task. Mend depends_on and assign it again.`;
+    return `Task ${task.number} depends on ${unknown.join(', ')}, an unknown task. Fix depends_on and assign it again.`;
   }
   const reached = new Set(missing);
   for (const number of reached) {

@@ -24,7 +24,7 @@ const TESTERS = [
   'is right',
   'proves nothing until asked',
   'never proves anything',
-  'catches a fault that is mended',
+  'catches a fault that is fixed',
   'catches a fault that stays',
   'corrects a wrong test',
 ] as const;
@@ -82,9 +82,9 @@ function play(plan, choices, tester: (typeof TESTERS)[number] = 'is right') {
   }
 
   function findings() {
-    const isMended = state.tasks.some(({ isRepair, commit: merged }) => isRepair && merged);
+    const isFixed = state.tasks.some(({ isRepair, commit: merged }) => isRepair && merged);
     const testFails = {
-      'catches a fault that is mended': !isMended,
+      'catches a fault that is fixed': !isFixed,
       'catches a fault that stays': true,
       'corrects a wrong test': !metRequests.has('ruling'),
     }[tester];
@@ -234,11 +234,11 @@ test('a job is verified exactly when it has evidence and no check fails', () => 
     const fails =
       tester === 'catches a fault that stays' || tasks.some(({ check }) => check === 'fails its check');
     // Only evidence that is there at once makes up for a task that gave up.
-    const isUnmended = tester.includes('proves') && tasks.some(({ stage }) => stage === 'failed');
+    const isUnfixed = tester.includes('proves') && tasks.some(({ stage }) => stage === 'failed');
     const verdict = tester === 'never proves anything' ? 'succeeded none' : 'succeeded passed';
     const expected = !tasks.some(({ commit }) => commit)
       ? 'failed none'
-      : fails || isUnmended
+      : fails || isUnfixed
         ? 'failed failed'
         : verdict;
     expect(`${ending.status} ${verification.status}`).toBe(expected);
@@ -271,7 +271,7 @@ test.each([
   ['is right', 'tests verify', 'passed'],
   ['proves nothing until asked', 'tests verify more verify', 'passed'],
   ['never proves anything', 'tests verify more', 'none'],
-  ['catches a fault that is mended', 'tests verify verify more verify', 'passed'],
+  ['catches a fault that is fixed', 'tests verify verify more verify', 'passed'],
   ['catches a fault that stays', 'tests verify verify ruling verify', 'failed'],
   ['corrects a wrong test', 'tests verify verify ruling verify', 'passed'],
 ] as const)('with a tester that %s, a job goes: %s, %s', (tester, course, verdict) => {

@@ -32,7 +32,7 @@ export const checkPage = implementTool(
       result.output.trimEnd(),
       result.excess,
     ];
-    // A page that could not be judged is nothing for the model to mend.
+    // A page that could not be judged is nothing for the model to fix.
     const isAcceptable = result.exitCode === EXIT_CODES.passed || result.exitCode === EXIT_CODES.not_checked;
     const content = lines.filter(Boolean).join('\n');
     return { ok: isAcceptable && !result.excess, content, ...(typeof picture === 'object' && { picture }) };

@@ -32,7 +32,7 @@ export const grepInFile = implementTool(grepInFileTool, ({ file_path, search_ter
     if (matches.length === 0 && problem) {
       const reason = /^error: (.*)/m.exec(problem)?.[1] ?? 'it is too large, or spans lines';
       throw new ToolError(
-        `No line holds that text, and it is not a valid regex: ${reason}. Mend it, or search for a plain word.`,
+        `No line holds that text, and it is not a valid regex: ${reason}. Fix it, or search for a plain word.`,
       );
     }
     if (matches.length === 0) {

@@ -78,13 +78,13 @@ export const createDirectory = implementTool(
     }),
 );
 
-/** Asked only before something new is made, so that a full workspace can still be mended. */
+/** Asked only before something new is made, so that a full workspace can still be fixed. */
 async function assertRoom({ folder }: FileContext): Promise<void> {
   const excess = await workspaceExcess(folder);
   if (excess) throw new ToolError(`Not written. ${excess}`);
 }
 
-/** A file with a syntax error is still saved, so that the model can mend one line and need not resend all. */
+/** A file with a syntax error is still saved, so that the model can fix one line and need not resend all. */
 async function save(place: Place, before: TextFile, after: TextFile, summary: string): Promise<ToolResult> {
   assertNoNotes(before.text, after.text);
   assertNothingElided(before.text, after.text);
@@ -93,6 +93,6 @@ async function save(place: Place, before: TextFile, after: TextFile, summary: st
   if (problem === null) return { ok: true, content: summary };
   return {
     ok: false,
-    content: `${summary} It is saved, but has a syntax error; mend it with edit_file.\n${problem}`,
+    content: `${summary} It is saved, but has a syntax error; fix it with edit_file.\n${problem}`,
   };
 }

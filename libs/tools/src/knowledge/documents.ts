@@ -13,7 +13,7 @@ export interface DocumentFile {
 }
 
 export function folderProblem(problem: string): ToolError {
-  return new ToolError(`The knowledge folder ${problem}. Tell the user; only they can mend it.`);
+  return new ToolError(`The knowledge folder ${problem}. Tell the user; only they can fix it.`);
 }
 
 /** Every file but hidden ones. A link counts if it leads to a file inside the folder. */

@@ -9,7 +9,7 @@ import type { Refs } from './history.ts';
 const BRANCH = 'refs/rewritten';
 const NOBODY = 'Crewline <crewline@localhost> 0 +0000';
 
-/** A commit's or a tag's header, mended where git once stored what it now refuses. */
+/** A commit's or a tag's header, fixed where git once stored what it now refuses. */
 function person(text: string, role: string): string {
   const line = new RegExp(`^${role} (.*)`, 'm').exec(text.split('\n\n', 1)[0] ?? '')?.[1] ?? '';
   const [, name = '', address, time, zone = '+0000'] =

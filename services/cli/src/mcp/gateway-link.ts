@@ -34,7 +34,7 @@ export class GatewayLink implements AsyncDisposable {
   }
 
   async #connect(): Promise<Connection> {
-    // Settings are read each time, so that a mended .env needs no restart of the editor.
+    // Settings are read each time, so that a fixed .env needs no restart of the editor.
     const connection = await connectToWork(loadSettings(), { local: this.local, yes: true }, this.signal);
     // The old hold goes only now, because a stack of our own stops when nothing holds it.
     await this.#held?.[Symbol.asyncDispose]();

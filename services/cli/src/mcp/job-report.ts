@@ -27,7 +27,7 @@ function nextMove(job: Job): string {
     return `Next: save_result or apply_result, or read_result_file with reports/final_report.md.${retry}`;
   if (reason?.code === 'budget_exhausted')
     return `Next: if the user agrees, resume_job with a larger budget than ${toJson(budget)}.`;
-  if (status === 'paused') return 'Next: resume_job, once the cause is mended.';
+  if (status === 'paused') return 'Next: resume_job, once the cause is fixed.';
   if (!input) return 'Next: wait_for_job.';
   const id = `input_id ${input.id}`;
   if (input.type === 'confirmation')

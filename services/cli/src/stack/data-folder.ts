@@ -15,7 +15,7 @@ export function prepareDataFolder(dataFolder: string): void {
     writeFileSync(join(dataFolder, 'stack.lock'), '', { flag: 'a', mode: 0o600 });
   } catch (error) {
     throw new SetupError(
-      `The data folder cannot be written (${errorMessage(error)}). Mend it, or set CREWLINE_DATA_DIR.`,
+      `The data folder cannot be written (${errorMessage(error)}). Fix it, or set CREWLINE_DATA_DIR.`,
     );
   }
   checkDataFormat(dataFolder);

@@ -63,7 +63,7 @@ export class Supervised {
     this.#ended = new Promise((resolve) => {
       child.on('error', (error) => resolve(`${name} cannot be started: ${error.message}`));
       child.on('close', (code, signal) => {
-        // Status 2 is a service's own refusal, and its last line says how to mend that.
+        // Status 2 is a service's own refusal, and its last line says how to fix that.
         resolve(
           (code === 2 && lines.at(-1)) ||
             [`${name} ended (${signal ?? `status ${code}`}).`, ...lines].join('\n'),
