@@ -135,6 +135,7 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
       ]),
     ).toEqual(['CSS1Compat', 120, 'center']);
     await press('link', 'Files');
+    await press('link', 'code/app.mjs');
     await page.locator('.code').waitFor();
     await expectUsable();
     await press('link', 'Try it');
