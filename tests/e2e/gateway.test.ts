@@ -2,6 +2,7 @@ import { jobSchema, messageSchema } from '@crewline/contracts';
 import { crew, TestStack, until } from '@crewline/testing';
 import { Redis } from 'ioredis';
 import { afterAll, expect, test } from 'vitest';
+import { quoted, tableRows } from '../manual-tables.ts';
 import { stepsEnded } from './steps-ended.ts';
 
 const stack = await TestStack.start();
@@ -177,4 +178,19 @@ test('workers lists each live process and each queue', async () => {
   expect(items.map(({ pid }) => pid)).toContain(
     stack.processes.find(({ service }) => service === 'coder').started.child.pid,
   );
+});
+
+test("the manual's tables have every route and no other", async () => {
+  const { paths } = await (await fetch(`${stack.url}/openapi.json`)).json();
+  const served = Object.entries(paths).flatMap(([path, operations]) =>
+    Object.keys(operations).map((method) => `${method.toUpperCase()} ${path.replaceAll(/{(\w+)}/g, ':$1')}`),
+  );
+  // In a row, `/pause` after `POST /v1/jobs/:id/steer` is short for `POST /v1/jobs/:id/pause`.
+  const listed = tableRows('api', 'Route').flatMap(([cell]) => {
+    const [first, ...others] = quoted(cell);
+    const [method, path] = first.split(' ');
+    const base = /^\/v1\/\w+(\/:id)?/.exec(path)?.[0] ?? '';
+    return [first, ...others.map((other) => `${method} ${other.startsWith('/v1/') ? '' : base}${other}`)];
+  });
+  expect(new Set(listed)).toEqual(new Set(served));
 });

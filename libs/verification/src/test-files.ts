@@ -4,7 +4,7 @@ import picomatch from 'picomatch';
 const atAnyDepth = (name: string) => `**/${name}`;
 
 const SETTINGS_GLOBS = ecosystems.flatMap(({ testSettings = [] }) => testSettings.map(atAnyDepth));
-/** docs/verification.md lists these. */
+/** docs/evidence.md lists these. */
 const TEST_GLOBS = [
   '**/{test,tests,__tests__,__snapshots__,__mocks__,spec,specs,e2e,testdata,fixtures}/**',
   '**/*{.,_,-}{test,tests,spec}.*',

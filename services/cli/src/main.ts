@@ -1,48 +1,13 @@
 import { GatewayError, GatewayUnreachable } from '@crewline/client';
-import { SetupError, VERSION } from '@crewline/contracts';
+import { SetupError } from '@crewline/contracts';
 import { ForgeError } from '@crewline/forges';
 import { RemoteError } from '@crewline/remotes';
 import { readSources } from '@crewline/settings';
-import { Command, CommanderError } from 'commander';
-import { addAccessCommands } from './commands/access.ts';
-import { addChangeCommands } from './commands/change.ts';
-import { addDoctorCommand } from './commands/doctor.ts';
-import { addHostCommands } from './commands/host.ts';
-import { addLookCommands } from './commands/look.ts';
-import { addMcpCommand } from './commands/mcp.ts';
-import { addMoveCommands } from './commands/move.ts';
-import { addMoveStoreCommand } from './commands/move-store.ts';
-import { addRecoverCommand } from './commands/recover.ts';
-import { addRemoveCommands } from './commands/remove.ts';
-import { addRunCommands } from './commands/run.ts';
-import { addTalkCommands } from './commands/talk.ts';
-import { addDemoCommand } from './demo/demo.ts';
+import { CommanderError } from 'commander';
 import { EXIT } from './exit-status.ts';
+import { program } from './program.ts';
 import { CREWLINE } from './terminal/command-name.ts';
 import { note } from './terminal/output.ts';
-
-const program = new Command('crewline')
-  .description('Turns a software idea into tested code.')
-  .version(VERSION, '--version')
-  .enablePositionalOptions()
-  .exitOverride();
-for (const add of [
-  addRunCommands,
-  addDemoCommand,
-  addHostCommands,
-  addAccessCommands,
-  addLookCommands,
-  addChangeCommands,
-  addMoveCommands,
-  addTalkCommands,
-  addRemoveCommands,
-  addRecoverCommand,
-  addMoveStoreCommand,
-  addMcpCommand,
-  addDoctorCommand,
-]) {
-  add(program);
-}
 
 function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
