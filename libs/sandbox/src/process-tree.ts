@@ -30,9 +30,9 @@ export function startProcessTree(launch: Launch, pipe: Pipe, capture: OutputCapt
   try {
     child = spawn(launch.file, launch.args, {
       env: launch.env,
-      cwd: launch.cwd ?? '/',
+      cwd: launch.cwd,
       detached: true,
-      stdio: ['ignore', pipe.writeEnd, pipe.writeEnd, launch.needsLifeline ? 'pipe' : 'ignore'],
+      stdio: ['ignore', pipe.writeEnd, pipe.writeEnd, 'pipe'],
     });
   } finally {
     closeSync(pipe.writeEnd);

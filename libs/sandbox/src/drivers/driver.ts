@@ -26,13 +26,12 @@ export interface LaunchRequest {
   commandVariable: { CREWLINE_PRELUDE: string; CREWLINE_COMMAND: string };
 }
 
+/** It gets a descriptor 3 that closes when the executor dies. */
 export interface Launch {
   file: string;
   args: string[];
   env: Environment;
-  cwd?: string;
-  /** Gets a descriptor 3 that closes when the executor dies. */
-  needsLifeline?: boolean;
+  cwd: string;
 }
 
 export interface Driver {
@@ -57,8 +56,8 @@ export function shellLine({ shell }: Machine, folder: string, cwd: string): stri
   return [shell, '-c', RUN_COMMAND, 'sh', folder, cwd];
 }
 
-/** Without a PID namespace, a watcher kills the process group when the executor's descriptor closes. */
+/** A watcher kills the process group when the executor's descriptor closes. */
 export function withLifeline(line: string[], env: Launch['env'], cwd: string): Launch {
   const script = '( (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-';
-  return { file: '/bin/sh', args: ['-c', script, 'sh', ...line], env, cwd, needsLifeline: true };
+  return { file: '/bin/sh', args: ['-c', script, 'sh', ...line], env, cwd };
 }

@@ -285,3 +285,31 @@ describe.for([...isolating, bare])('with %s, the last command', ([, setUp]) => {
     await expect.poll(isAlive, { timeout: 30_000 }).toBe(false);
   });
 });
+
+it.for(bubblewrap)(
+  '%s leaves no sandbox when the executor is killed during its mounts',
+  async ([, setUp], context) => {
+    const executor = executorFor({ ...setUp }, context);
+    await executor.run('true');
+    const read = (pid, name) => {
+      try {
+        return fs.readFileSync(`/proc/${pid}/task/${pid}/${name}`, 'utf8').trim();
+      } catch {
+        return '';
+      }
+    };
+    const sandboxOf = (pid) =>
+      read(pid, 'children')
+        .split(' ')
+        .find((child) => read(child, 'comm') === 'bwrap');
+    void executor.run('sleep 999');
+    // The mounts take milliseconds, so a timer would come too late.
+    let init;
+    for (const deadline = Date.now() + 60_000; !init && Date.now() < deadline;)
+      init = sandboxOf(sandboxOf(executor.child.pid));
+    executor.child.kill('SIGKILL');
+    await once(executor.child, 'exit');
+    expect(init).toBeDefined();
+    await expect.poll(() => read(init, 'cmdline'), { timeout: 20_000 }).toBe('');
+  },
+);
