@@ -96,7 +96,12 @@ export class Mirror {
     const cut = join(this.repository.path, 'shallow');
     const shallow = existsSync(cut) ? (await readFile(cut, 'utf8')).split('\n').filter(Boolean) : [];
     const source = { objects: this.objects, prefix: '', head, tags, shallow, withheld: async () => [] };
-    return (await packHistory(source))?.bytes ?? null;
+    using _ = await lock(join(this.folder, 'history-lock'), this.signal);
+    // With the lock held, an earlier draft can only be a dead process's.
+    const scratch = join(this.folder, 'drafts');
+    await removeTrees(scratch);
+    await mkdir(scratch);
+    return (await packHistory({ ...source, scratch }))?.bytes ?? null;
   }
 
   async #download(refspecs: string[]): Promise<void> {

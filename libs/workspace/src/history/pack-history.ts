@@ -20,6 +20,8 @@ export interface HistorySource extends Refs {
   objects: string;
   /** From the repository's top to the project, with a slash at its end. */
   prefix: string;
+  /** Where drafts are made, in place of the system's temporary folder. */
+  scratch?: string;
   /** Picks the paths that must be in no commit. */
   withheld: (versions: TreeFile[]) => Promise<string[]>;
 }
@@ -36,7 +38,7 @@ export async function packHistory(
   bounds: { historyCommits: number; historyBytes: number } = limits,
 ): Promise<PackedHistory | null> {
   async function attempt(count: number, signal: AbortSignal) {
-    const folder = await mkdtemp(join(tmpdir(), 'crewline-history-'));
+    const folder = await mkdtemp(join(source.scratch ?? tmpdir(), 'crewline-history-'));
     try {
       const repository = await DraftRepository.create(folder, [source.objects], signal);
       return await packWithin(repository, source, count, bounds.historyBytes);
