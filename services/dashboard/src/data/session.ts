@@ -27,7 +27,6 @@ const storedKey = sessionStorage.getItem(KEY_ITEM) ?? undefined;
 
 export const clientFor = (accessKey?: string) => new CrewlineClient({ url: location.origin, accessKey });
 export const client = clientFor(storedKey);
-export const hasKey = storedKey !== undefined;
 
 /** Loads the page afresh, so that nothing which one key saw is left for the next. */
 export function changeKey(key: string | null): void {
