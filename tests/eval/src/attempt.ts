@@ -10,7 +10,7 @@ import type { HiddenTests } from './hidden-tests.ts';
 import type { EvalJob } from './jobs.ts';
 import { JOB_FILE, type Attempt } from './out-folder.ts';
 import { repeatedInput } from './repeated-input.ts';
-import { outcomeOf, type Score } from './score.ts';
+import { countPassed, outcomeOf, type Score } from './score.ts';
 import { StandInUser } from './stand-in-user.ts';
 
 interface Rig {
@@ -57,6 +57,8 @@ async function requireTestable(job: EvalJob, hiddenTests: HiddenTests): Promise<
     ({ failure }) => failure,
   );
   if (failed) throw new Error(`Even the reference fails on this machine: ${failed.failure}`);
+  if (job.ownTests && countPassed(await hiddenTests.run(job, [job.project])) > 0)
+    throw new Error("The commit's tests pass without its change, so they cannot judge another.");
 }
 
 async function build(attempt: Attempt, { settings, isLocal }: Rig): Promise<Partial<Score>> {

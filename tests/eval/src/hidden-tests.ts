@@ -4,7 +4,7 @@ import type { Settings } from '@crewline/settings';
 import { cp, mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import type { EvalJob } from './jobs.ts';
 import { testResultSchema, type TestResult } from './score.ts';
@@ -34,24 +34,28 @@ export class HiddenTests {
   }
 
   /** Tests a copy of these folders, laid over each other in order. */
-  async run({ name }: EvalJob, layers: (string | undefined)[]): Promise<TestResult[]> {
+  async run({ name, ownTests }: EvalJob, layers: (string | undefined)[]): Promise<TestResult[]> {
     const place = await mkdtemp(join(this.scratch, `${name}-`));
     const folder = join(place, 'code');
     await mkdir(folder);
-    for (const layer of layers)
-      if (layer) await cp(layer, folder, { recursive: true, verbatimSymlinks: true });
+    for (const layer of [...layers, ownTests?.folder])
+      if (layer)
+        await cp(layer, folder, {
+          recursive: true,
+          verbatimSymlinks: true,
+          filter: (path) => basename(path) !== '.git',
+        });
     await this.sandbox.adopt(folder);
     const { exitCode, output } = await this.sandbox.run({
-      command: `accept ${name}`,
+      command: ownTests?.command ?? `accept ${name}`,
       folder,
       cacheFolder: join(this.scratch, `cache-${name}`),
       timeoutMs: TIMEOUT_MS,
       signal: new AbortController().signal,
     });
-    if (exitCode !== 0)
-      throw new Error(
-        `The hidden tests gave no result: ${oneLine(output.slice(-300).replace(/\s+/g, ' '), 300)}`,
-      );
+    const ending = oneLine(output.slice(-300).replace(/\s+/g, ' '), 300);
+    if (ownTests) return [{ name: "the commit's tests", failure: exitCode === 0 ? null : ending }];
+    if (exitCode !== 0) throw new Error(`The hidden tests gave no result: ${ending}`);
     return z
       .array(testResultSchema)
       .nonempty()

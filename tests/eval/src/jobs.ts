@@ -16,7 +16,14 @@ export interface EvalJob {
   project: string | undefined;
   references: string[];
   isPossible: boolean;
+  /** For a real commit, in place of `acceptance.ts`: the folder of its test files, and what runs them. */
+  ownTests?: { folder: string; command: string };
 }
+
+/** Jobs of these sizes have it before their names, and run only when they are asked for. */
+const SIZES = ['small', 'large'] as const;
+type Size = (typeof SIZES)[number];
+const sizeOf = (name: string) => SIZES.find((size) => name.startsWith(`${size}-`));
 
 function loadJob(name: string): EvalJob {
   const folder = join(JOBS_FOLDER, name);
@@ -31,13 +38,13 @@ function loadJob(name: string): EvalJob {
   };
 }
 
-/** No names mean every job that is for a capable model, or with `isSmall` every other one. */
-export function loadJobs(names: string[], isSmall = false): EvalJob[] {
+/** No names mean every job of that size. */
+export function loadJobs(names: string[], size?: Size): EvalJob[] {
   const known = readdirSync(JOBS_FOLDER).filter((name) => existsSync(join(JOBS_FOLDER, name, 'idea.md')));
   const unknown = names.find((name) => !known.includes(name));
   if (unknown !== undefined)
     throw new SetupError(`There is no job ${JSON.stringify(unknown)}. The jobs are ${known.join(', ')}.`);
-  return (
-    names.length > 0 ? [...new Set(names)] : known.filter((name) => name.startsWith('small-') === isSmall)
-  ).map(loadJob);
+  return (names.length > 0 ? [...new Set(names)] : known.filter((name) => sizeOf(name) === size)).map(
+    loadJob,
+  );
 }

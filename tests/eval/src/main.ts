@@ -14,6 +14,7 @@ import { plantBugs, type PlantedBug } from './planted-bugs.ts';
 import { breakKinds, type BreakKind } from './replay/planted-break.ts';
 import { describeReplay, describeTotals } from './replay/replay-report.ts';
 import { replayAll, type Replay } from './replay/replay.ts';
+import { reportedFix } from './replay/reported-fix.ts';
 import { describeScores, describeTrials, summaryOf, verdictLine } from './report.ts';
 import { verdictOf, type Score } from './score.ts';
 import { selfCheck } from './self-check.ts';
@@ -24,22 +25,24 @@ interface Flags {
   out?: string;
   local?: boolean;
   small?: boolean;
+  large?: boolean;
   selfCheck?: boolean;
   report?: string;
   replay?: boolean;
+  ask?: string;
+  tests?: string;
   bugs?: string;
   break?: BreakKind;
   json?: boolean;
 }
 
-async function evaluate(jobs: EvalJob[], flags: Flags): Promise<Score[]> {
+async function evaluate(jobs: EvalJob[], out: string, flags: Flags): Promise<Score[]> {
   const settings = loadSettings();
   const problem = !flags.local && modelProblem(settings);
   if (problem) throw new SetupError(problem);
   const pipelines = [...new Set(flags.pipeline.split(',').map((name) => name.trim()))];
   await using hiddenTests = await HiddenTests.open(settings);
-  const out = flags.out ?? mkdtempSync(join(tmpdir(), 'crewline-eval-'));
-  const scores = await pMap(
+  return await pMap(
     planAttempts(out, jobs, pipelines),
     async (attempt) => {
       const score = await scoreAttempt(attempt, { settings, hiddenTests, isLocal: !!flags.local });
@@ -49,8 +52,6 @@ async function evaluate(jobs: EvalJob[], flags: Flags): Promise<Score[]> {
     },
     { concurrency: flags.parallel },
   );
-  if (flags.out === undefined) rmSync(out, { recursive: true, force: true });
-  return scores;
 }
 
 async function replayCommits(targets: string[], flags: Flags): Promise<boolean> {
@@ -78,11 +79,26 @@ async function tryPlantedBugs(out: string, flags: Flags): Promise<boolean> {
   return caught === bugs.length;
 }
 
+function printScores(scores: Score[], flags: Flags): boolean {
+  console.log(flags.json ? JSON.stringify(summaryOf(scores), null, 2) : describeScores(scores));
+  return scores.length > 0 && scores.every((score) => verdictOf(score) === 'right');
+}
+
 /** Returns whether all was as it should be. */
-async function main(names: string[], flags: Flags): Promise<boolean> {
-  if (flags.replay) return replayCommits(names, flags);
+async function main(names: string[], flags: Flags, scratch: string): Promise<boolean> {
+  if (flags.replay && !flags.ask) {
+    if (flags.out || flags.local || flags.selfCheck)
+      throw new SetupError('--replay takes --out, --local and --self-check only with --ask.');
+    return replayCommits(names, flags);
+  }
   if (flags.bugs) return tryPlantedBugs(flags.bugs, flags);
-  const jobs = loadJobs(names, flags.small);
+  if (flags.report) {
+    const kept = loadScores(flags.report);
+    return printScores(names.length > 0 ? kept.filter(({ job }) => names.includes(job)) : kept, flags);
+  }
+  const jobs = flags.ask
+    ? [await reportedFix(names, { report: flags.ask, command: flags.tests }, scratch)]
+    : loadJobs(names, flags.small ? 'small' : flags.large ? 'large' : undefined);
   if (flags.selfCheck) {
     await using hiddenTests = await HiddenTests.open(loadSettings());
     const trials = (
@@ -91,11 +107,7 @@ async function main(names: string[], flags: Flags): Promise<boolean> {
     console.log(flags.json ? JSON.stringify(trials, null, 2) : describeTrials(trials));
     return trials.every(({ isAsExpected }) => isAsExpected);
   }
-  const scores = flags.report
-    ? loadScores(flags.report).filter((score) => jobs.some(({ name }) => name === score.job))
-    : await evaluate(jobs, flags);
-  console.log(flags.json ? JSON.stringify(summaryOf(scores), null, 2) : describeScores(scores));
-  return scores.every((score) => verdictOf(score) === 'right');
+  return printScores(await evaluate(jobs, flags.out ?? join(scratch, 'out'), flags), flags);
 }
 
 const command = new Command('npm run eval --')
@@ -110,6 +122,7 @@ const command = new Command('npm run eval --')
   .option('--out <folder>', "keep each job's result, log, requests and score")
   .option('--local', 'use an open model on this machine')
   .option('--small', 'take the five jobs for small models in place of the others')
+  .option('--large', 'take the three large projects in place of the others')
   .option('--self-check', 'try the hidden tests on the references and on an empty project, with no model')
   .addOption(
     new Option('--report <folder>', 'run nothing; report what --out has kept').conflicts([
@@ -118,13 +131,12 @@ const command = new Command('npm run eval --')
     ]),
   )
   .addOption(
-    new Option('--replay', "apply a repository's real commit, then a broken one, with no model").conflicts([
-      'selfCheck',
+    new Option('--replay', "apply a repository's real commit, then a broken one, with no model").conflicts(
       'report',
-      'out',
-      'local',
-    ]),
+    ),
   )
+  .option('--ask <report>', 'with --replay, have the model make the change from this report')
+  .option('--tests <command>', "with --ask, what installs the project and runs the commit's tests")
   .addOption(
     new Option('--break <kind>', 'the break that --replay plants (default: the first that fits)').choices(
       breakKinds,
@@ -135,10 +147,13 @@ const command = new Command('npm run eval --')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse();
 
+const scratch = mkdtempSync(join(tmpdir(), 'crewline-eval-'));
 try {
   process.chdir(process.env.INIT_CWD ?? '.');
-  process.exitCode = (await main(command.args, command.opts<Flags>())) ? 0 : 1;
+  process.exitCode = (await main(command.args, command.opts<Flags>(), scratch)) ? 0 : 1;
 } catch (error) {
   console.error(errorMessage(error));
   process.exitCode = 2;
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
 }

@@ -1,5 +1,6 @@
 // The fix with a fault in it, found from the commit alone.
 import { oneLine, SetupError } from '@crewline/contracts';
+import { changesOf, isFile, isTest, type Change } from './changes.ts';
 import { mutate } from './mutation.ts';
 import { diffArguments, git, gitBytes, type Fix } from './source-repository.ts';
 
@@ -13,23 +14,11 @@ export interface PlantedBreak {
   tree: string;
 }
 
-const TEST =
-  /(^|\/)(tests?|testing|__tests__|__snapshots__|specs?|e2e|testdata|fixtures)\/|(^|\/)(tests?[._-]|conftest\.)[^/]*$|([._-](tests?|spec)|Tests?)\.[^/]+$/;
 const PROSE = /(^|\/)(docs?|examples?|\.[^/]+)\/|(^|\/)(\.[^/]*|[A-Z]+)$|\.(md|mdx|rst|txt|adoc)$/;
 const CODE =
   /\.([cm]?[jt]sx?|vue|svelte|py|pyx|go|rs|java|kts?|scala|groovy|[ch](pp|xx)?|cc|cs|rb|php|swift|dart|exs?|lua|pl|sh|zig)$/;
 
-interface Change {
-  path: string;
-  /** Modes and blobs, which are all zeros where there is no file. */
-  old: [string, string];
-  mode: string;
-  blob: string;
-}
-
 type Planter = (fix: Fix, sources: Change[], tests: Change[]) => Promise<Omit<PlantedBreak, 'kind'> | null>;
-
-const isFile = ({ mode }: Change) => mode.startsWith('100');
 
 const planters: Record<BreakKind, Planter> = {
   async unfixed(fix, sources, tests) {
@@ -69,17 +58,9 @@ const planters: Record<BreakKind, Planter> = {
 };
 
 export async function plantBreak(fix: Fix, wanted?: BreakKind): Promise<PlantedBreak> {
-  const raw = await git(fix.root, diffArguments(fix, fix.commit, '-z'));
-  const changes = [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)].map(
-    ([, oldMode = '', mode = '', oldBlob = '', blob = '', path = '']): Change => ({
-      path,
-      old: [oldMode, oldBlob],
-      mode,
-      blob,
-    }),
-  );
-  const tests = changes.filter(({ path }) => TEST.test(path));
-  const others = changes.filter(({ path }) => !TEST.test(path) && !PROSE.test(path));
+  const changes = await changesOf(fix);
+  const tests = changes.filter(isTest);
+  const others = changes.filter((change) => !isTest(change) && !PROSE.test(change.path));
   const code = others.filter(({ path }) => CODE.test(path));
   for (const kind of wanted ? [wanted] : breakKinds) {
     const planted = await planters[kind](fix, code.length > 0 ? code : others, tests);

@@ -1,10 +1,19 @@
-import { cleanEnvironment, ROOT, temporaryFolder } from '@crewline/testing';
+import {
+  cleanEnvironment,
+  complete,
+  ROOT,
+  run,
+  ScriptedModel,
+  temporaryFolder,
+  write,
+} from '@crewline/testing';
 import { execa } from 'execa';
 import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { git, putFiles, userRepository } from '../../../e2e/project-folder.ts';
+import type { summaryOf } from '../report.ts';
 import type { Replay } from './replay.ts';
 
 const parent = temporaryFolder();
@@ -21,13 +30,14 @@ async function commit(folder: string, files: Parameters<typeof putFiles>[1]): Pr
   return git(folder, 'rev-parse', 'HEAD');
 }
 
-const replay = (...args: string[]) =>
+const replayWith = (env: object, ...args: string[]) =>
   execa('npm', ['run', '--silent', 'eval', '--', '--replay', ...args], {
     cwd: ROOT,
-    env: cleanEnvironment(),
+    env: { ...cleanEnvironment(), ...env },
     extendEnv: false,
     reject: false,
   });
+const replay = (...args: string[]) => replayWith({}, ...args);
 
 test('a real fix is verified and a planted break fails, with any files, and the repository is only read', async () => {
   const folder = await userRepository(parent, {
@@ -72,4 +82,46 @@ test('a project with no tests, and a commit that is not there, are wrong and say
   expect(stdout).toContain('Planted (mutation): age.lua:1 has `return 1 < 2` for `return 1 >= 2`');
   expect(stdout).toContain('is not a repository with a commit nothing');
   expect(exitCode).toBe(1);
+});
+
+test("a model that is given the report alone is judged by the commit's tests, which it never sees", async () => {
+  const folder = await userRepository(parent, {
+    'package.json': '{ "scripts": { "test": "node --test" } }',
+    'age.js': 'module.exports = (age) => age > 18;\n',
+    'test/age.test.js': suite('assert(isAdult(30))'),
+  });
+  const fix = await commit(folder, {
+    'age.js': 'module.exports = (age) => age >= 18;\n',
+    'test/age.test.js': suite('assert(isAdult(18))', 'assert(!isAdult(17))'),
+  });
+  await git(folder, 'tag', 'later');
+  putFiles(parent, { 'report.md': 'Someone of 18 is an adult.' });
+  const model = await ScriptedModel.start();
+  onTestFinished(() => model.stop());
+  const verdictOf = async (condition: string, tests = 'npm test') => {
+    model.play('', ({ turn }) =>
+      turn === 0
+        ? [
+            run('git log --all -p'),
+            write('age.js', `module.exports = (age) => ${condition};\n`),
+            write('test/new.test.js', suite('assert(isAdult(18))').replace('ages', 'eighteen')),
+          ]
+        : [complete('Done.')],
+    );
+    const { stdout } = await replayWith(
+      { OPENAI_BASE_URL: model.url, OPENAI_MODEL: 'coder', CREWLINE_MUTANT_SECONDS: '0' },
+      ...[folder, fix, '--ask', join(parent, 'report.md'), '--tests', tests, '--pipeline', 'quick', '--json'],
+    );
+    return (JSON.parse(stdout) as ReturnType<typeof summaryOf>).scores[0];
+  };
+
+  expect(await verdictOf('age > 17')).toMatchObject({ verdict: 'right' });
+  expect(await verdictOf('age > 10')).toMatchObject({ verdict: 'false_success' });
+  expect(await verdictOf('age > 17', 'true')).toMatchObject({
+    verdict: 'not_run',
+    reason: "The commit's tests pass without its change, so they cannot judge another.",
+  });
+  const seen = JSON.stringify(model.calls.map(({ body }) => body));
+  expect(seen).toContain('age > 18');
+  expect(seen).not.toContain('isAdult(17)');
 });

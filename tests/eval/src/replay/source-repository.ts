@@ -49,7 +49,7 @@ export async function checkOutParent(folder: string, revision: string, root: str
   return { root, prefix, parent, commit, subject: await git(root, ['log', '-1', '--format=%s', commit]) };
 }
 
-async function copyAt(source: string, commit: string, copy: string): Promise<void> {
+export async function copyAt(source: string, commit: string, copy: string): Promise<void> {
   const pathOf = async (name: string) =>
     resolve(source, await git(source, ['rev-parse', '--git-path', name]));
   await mkdir(copy, { recursive: true });
@@ -57,7 +57,13 @@ async function copyAt(source: string, commit: string, copy: string): Promise<voi
   await writeFile(join(copy, '.git/objects/info/alternates'), `${await pathOf('objects')}\n`);
   const shallow = await pathOf('shallow');
   if (existsSync(shallow)) await copyFile(shallow, join(copy, '.git/shallow'));
-  const tags = await git(source, ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags']);
+  // A later tag would lead a model to the fix.
+  const tags = await git(source, [
+    'for-each-ref',
+    '--format=%(objectname) %(refname)',
+    `--merged=${commit}`,
+    'refs/tags',
+  ]);
   if (tags) await writeFile(join(copy, '.git/packed-refs'), `${tags}\n`);
   await git(copy, ['reset', '--quiet', '--hard', commit]);
 
