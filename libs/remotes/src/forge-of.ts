@@ -2,12 +2,15 @@ import { clipText, limits, plural } from '@crewline/contracts';
 import { knownForge, openForge, type Forge, type ForgeKind, type Issue } from '@crewline/forges';
 import { webUrlOf, type Remote } from './reach.ts';
 import { loginFor, RemoteError } from './remote-git.ts';
+import { withTimeout } from './timeout.ts';
 
 /** Each is sent only to the host that it is meant for. */
 const USUAL_TOKENS: Record<string, string[]> = {
   'github.com': ['GH_TOKEN', 'GITHUB_TOKEN'],
   'gitlab.com': ['GITLAB_TOKEN'],
 };
+
+const PROBE_TIMEOUT_MS = 15_000;
 
 /** A route that only this kind of forge has. */
 const LANDMARKS: [ForgeKind, string][] = [
@@ -39,8 +42,10 @@ export async function forgeOf(remote: Remote, signal?: AbortSignal): Promise<For
 
 async function recognise(root: string, signal?: AbortSignal): Promise<ForgeKind | null> {
   for (const [kind, path] of LANDMARKS) {
-    const inTime = AbortSignal.any([AbortSignal.timeout(15_000), ...(signal ? [signal] : [])]);
-    const response = await fetch(root + path, { redirect: 'manual', signal: inTime }).catch(() => {
+    const response = await fetch(root + path, {
+      redirect: 'manual',
+      signal: withTimeout(PROBE_TIMEOUT_MS, signal),
+    }).catch(() => {
       throw new RemoteError(`${root} does not answer.`, 'temporary');
     });
     await response.body?.cancel();

@@ -10,6 +10,7 @@ import * as z from 'zod';
 import type { Mirror } from './mirror.ts';
 import { webUrlOf } from './reach.ts';
 import { basicAuth, loginFor } from './remote-git.ts';
+import { withTimeout } from './timeout.ts';
 
 interface Pointer {
   path: string;
@@ -20,6 +21,7 @@ interface Pointer {
 const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:([0-9a-f]{64})\nsize (\d+)\n$/;
 const MEDIA_TYPE = 'application/vnd.git-lfs+json';
 const BATCH = 100;
+const TIMEOUT_MS = limits.repositorySeconds * 1000;
 
 const batchSchema = z.object({
   objects: z.array(
@@ -87,9 +89,6 @@ function fromFolder({ remote }: Mirror, { oid }: Pointer): AsyncIterable<Uint8Ar
   return createReadStream(path);
 }
 
-const inTime = ({ signal }: Mirror) =>
-  AbortSignal.any([AbortSignal.timeout(limits.repositorySeconds * 1000), ...(signal ? [signal] : [])]);
-
 async function askFor(mirror: Mirror, pointers: Pointer[]) {
   const url = webUrlOf(mirror.remote.url).replace(/(\.git)?\/*$/, '.git');
   const login = await loginFor(mirror.remote, url);
@@ -105,7 +104,7 @@ async function askFor(mirror: Mirror, pointers: Pointer[]) {
       objects: pointers.map(({ oid, size }) => ({ oid, size })),
     }),
     redirect: 'error',
-    signal: inTime(mirror),
+    signal: withTimeout(TIMEOUT_MS, mirror.signal),
   });
   if (!response.ok) throw new Error(`its server answered ${response.status}`);
   const { objects } = batchSchema.parse(await response.json());
@@ -114,7 +113,10 @@ async function askFor(mirror: Mirror, pointers: Pointer[]) {
 
 async function download(mirror: Mirror, from: Download | undefined): Promise<AsyncIterable<Uint8Array>> {
   if (!from) throw new Error('its server lacks it');
-  const response = await fetch(from.href, { headers: from.header ?? {}, signal: inTime(mirror) });
+  const response = await fetch(from.href, {
+    headers: from.header ?? {},
+    signal: withTimeout(TIMEOUT_MS, mirror.signal),
+  });
   if (!response.ok || !response.body) throw new Error(`its server answered ${response.status}`);
   return response.body;
 }
