@@ -4,13 +4,13 @@ import { github } from './github.ts';
 import { gitUserFor, knownForge, openForge, parseIssueUrl } from './index.ts';
 
 test.each([
-  ['https://github.com/a/b/issues/12#issuecomment-1', 'github', 'https://github.com/a/b', 12],
-  ['https://codeberg.org/a/issues/issues/3/?x=1', 'gitea', 'https://codeberg.org/a/issues', 3],
-  ['https://gitlab.com/a/b/c/-/issues/4', 'gitlab', 'https://gitlab.com/a/b/c', 4],
-  ['https://example.com/gitlab/a/b/-/work_items/5', 'gitlab', 'https://example.com/gitlab/a/b', 5],
-  ['http://me:secret@127.0.0.1:3000/a/b/issues/6', null, 'http://127.0.0.1:3000/a/b', 6],
-])('%s is an issue', (url, kind, repositoryUrl, number) => {
-  expect(parseIssueUrl(url)).toEqual({ kind, repositoryUrl, number });
+  ['https://github.com/a/b/issues/12#issuecomment-1', 'https://github.com/a/b', 12],
+  ['https://codeberg.org/a/issues/issues/3/?x=1', 'https://codeberg.org/a/issues', 3],
+  ['https://gitlab.com/a/b/c/-/issues/4', 'https://gitlab.com/a/b/c', 4],
+  ['https://example.com/gitlab/a/b/-/work_items/5', 'https://example.com/gitlab/a/b', 5],
+  ['http://me:secret@127.0.0.1:3000/a/b/issues/6', 'http://127.0.0.1:3000/a/b', 6],
+])('%s is an issue', (url, repositoryUrl, number) => {
+  expect(parseIssueUrl(url)).toEqual({ repositoryUrl, number });
 });
 
 test.each([

@@ -64,10 +64,6 @@ export class Api {
     this.#forge = `${options.name} at ${new URL(options.url).host}`;
   }
 
-  get signal(): AbortSignal | undefined {
-    return this.#options.signal;
-  }
-
   async get<Value>(path: string, schema: z.ZodType<Value>, query: Query = {}): Promise<Value> {
     return this.#parse(path, schema, await this.#call({ method: 'GET', path, query }));
   }

@@ -10,7 +10,7 @@ import { github } from './github.ts';
 import { gitlab } from './gitlab.ts';
 import type { Provider } from './provider.ts';
 import { Repository } from './repository.ts';
-import { type Forge, type ForgeAccess, type ForgeEvent, type ForgeKind, type IssueAddress } from './types.ts';
+import type { Forge, ForgeAccess, ForgeEvent, ForgeKind, IssueAddress } from './types.ts';
 
 const providers: Record<ForgeKind, Provider> = { github, gitlab, gitea };
 
@@ -30,8 +30,7 @@ export function parseIssueUrl(text: string): IssueAddress | null {
   const [, path, section = '', number] = ISSUE_PATH.exec(url?.pathname ?? '') ?? [];
   // GitLab's `/groups/NAME/-/work_items/1` is an epic, which has no repository.
   if (!url || !path || (path.startsWith('/groups/') && section.startsWith('-'))) return null;
-  const kind = knownForge(url.host) ?? (section.startsWith('-') ? 'gitlab' : null);
-  return { kind, repositoryUrl: url.origin + path, number: Number(number) };
+  return { repositoryUrl: url.origin + path, number: Number(number) };
 }
 
 /** It sends nothing yet, and throws `ForgeError` if an address or the token cannot be right. */

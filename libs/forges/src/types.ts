@@ -10,8 +10,6 @@ export interface ForgeAccess {
 }
 
 export interface IssueAddress {
-  /** Null where neither the host nor the path tells. */
-  kind: ForgeKind | null;
   /** The repository's web address, without `.git`. */
   repositoryUrl: string;
   number: number;

@@ -74,7 +74,8 @@ export class Mirror {
       (await this.repository.git(['rev-parse', '--quiet', '--verify', `${id}^{commit}`], {
         reject: false,
       })) || null;
-    if (await found()) return found();
+    const known = await found();
+    if (known) return known;
     using _ = await lock(join(this.folder, 'lock'), this.signal);
     // Under its own name, a branch `a` that has gone would be in the way of a new branch `a/b`.
     await this.#download(name ? [`+${name}:refs/fetched/${digest(name)}`] : ALL_REFS);

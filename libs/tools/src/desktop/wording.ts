@@ -1,6 +1,7 @@
 import { describeCount, describeSize, errorCode, plural } from '@crewline/contracts';
 import type { Entry } from './entry.ts';
 
+const SHOWN_LINES = 20;
 const UNSEEN = /[\p{Control}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 
 /** Escapes what could break a line, steer a terminal or reorder text. */
@@ -14,9 +15,9 @@ export function show(path: string): string {
   return isPlain ? path || '.' : visible(JSON.stringify(path));
 }
 
-export function firstLines(lines: string[], count = 20): string[] {
-  const rest = lines.length - count;
-  return rest > 0 ? [...lines.slice(0, count), `… and ${describeCount(rest)} more`] : lines;
+export function firstLines(lines: string[]): string[] {
+  const rest = lines.length - SHOWN_LINES;
+  return rest > 0 ? [...lines.slice(0, SHOWN_LINES), `… and ${describeCount(rest)} more`] : lines;
 }
 
 /** As in `3 files (2 KB), 1 folder`. */

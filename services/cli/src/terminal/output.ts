@@ -8,12 +8,10 @@ export const paint = picocolors.createColors(
   !NO_COLOR && (isForced || (process.stdout.isTTY === true && TERM !== 'dumb')),
 );
 
-export type Print = (text: string) => void;
-
-export const print: Print = (text) => void process.stdout.write(`${text}\n`);
+export const print = (text: string) => void process.stdout.write(`${text}\n`);
 
 /** For what is not the command's result. */
-export const note: Print = (text) => void process.stderr.write(`${printable(text)}\n`);
+export const note = (text: string) => void process.stderr.write(`${printable(text)}\n`);
 
 /** JSON escapes the controls below a space, but not the others that a terminal obeys. */
 export function toJson(value: unknown, indent?: number): string {
