@@ -1,4 +1,4 @@
-import { SetupError } from '@crewline/contracts';
+import { errorMessage, SetupError } from '@crewline/contracts';
 import { isMap, isNode, isScalar, LineCounter, parseDocument, type Document } from 'yaml';
 import { configSchema, type Config } from './config-schema.ts';
 import { readTextFile } from './text-file.ts';
@@ -43,7 +43,7 @@ function contentOf(document: Document, path: string | 0): unknown {
     // A key with nothing under it, as when its lines are commented out, counts as absent.
     return document.toJS({ reviver: (_, value) => value ?? undefined }) ?? {};
   } catch (error) {
-    throw new SetupError(`${path}: ${error instanceof Error ? error.message : 'cannot be read'}.`);
+    throw new SetupError(`${path}: ${errorMessage(error)}.`);
   }
 }
 

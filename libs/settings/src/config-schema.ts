@@ -13,6 +13,7 @@ import {
   writesFiles,
 } from '@crewline/contracts';
 import * as z from 'zod';
+import { allowedKeysSchema } from './allowed-keys.ts';
 import { gitHostSchema } from './git-hosts.ts';
 import { mcpServersSchema } from './mcp-servers.ts';
 import { phasesSchema } from './phases-schema.ts';
@@ -68,7 +69,7 @@ const folderSchema = z.union([
   z.string().min(1),
   z.strictObject({
     path: z.string().min(1),
-    keys: z.array(z.string()).optional().describe('The access keys, by name, that may use it. Default: all'),
+    keys: allowedKeysSchema,
   }),
 ]);
 

@@ -1,6 +1,7 @@
 // The git hosts that the operator lets jobs reach, with the credentials for each.
 import { budgetSchema, forgeKinds } from '@crewline/contracts';
 import * as z from 'zod';
+import { allowedKeysSchema, isKeyAllowed } from './allowed-keys.ts';
 
 const variableName = z
   .string()
@@ -18,7 +19,7 @@ export const gitHostSchema = z.strictObject({
   forgeUrl: webUrl.optional().describe("The forge's web root, if that is not the host's"),
   tokenEnv: variableName.optional().describe('The variable that holds its token'),
   user: z.string().min(1).optional().describe('The user name that git sends with the token'),
-  keys: z.array(z.string()).optional().describe('The access keys, by name, that may use it. Default: all'),
+  keys: allowedKeysSchema,
   webhook: z
     .strictObject({
       secretEnv: variableName,
@@ -60,6 +61,6 @@ export function gitHostFor(
   url: string,
 ): GitHostConfig | undefined {
   return Object.values(hosts)
-    .filter((host) => isOnHost(host, url) && (!host.keys || host.keys.includes(key) || key === 'admin'))
+    .filter((host) => isOnHost(host, url) && isKeyAllowed(host.keys, key))
     .sort((a, b) => b.url.length - a.url.length)[0];
 }

@@ -17,8 +17,9 @@ export function liveSettings(first: Settings) {
   );
 
   return (): Readonly<typeof latest> => {
-    const stamp = files && stampOf(files.paths);
-    if (!files || stamp === undefined || stamp === files.stamp) return latest;
+    if (!files) return latest;
+    const stamp = stampOf(files.paths);
+    if (stamp === files.stamp) return latest;
     files = { ...files, stamp };
     try {
       const settings = loadSettings(readSources(shell).environment);

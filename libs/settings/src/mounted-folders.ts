@@ -3,6 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { isKeyAllowed } from './allowed-keys.ts';
 import { secureDataFolder } from './data-folder.ts';
 import type { Settings } from './settings.ts';
 
@@ -22,8 +23,7 @@ export function mountFolder(settings: Settings, path: string): string {
 export function foldersFor({ config, configFolder }: Settings, key: string): Map<string, string> {
   const entries = Object.entries(config.folders).flatMap(([name, folder]) => {
     const { path, keys } = typeof folder === 'string' ? { path: folder, keys: undefined } : folder;
-    const isAllowed = !keys || keys.includes(key) || key === 'admin';
-    return isAllowed ? [[name, resolve(configFolder, path)] as const] : [];
+    return isKeyAllowed(keys, key) ? [[name, resolve(configFolder, path)] as const] : [];
   });
   return new Map(entries);
 }

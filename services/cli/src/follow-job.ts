@@ -45,7 +45,7 @@ export async function followJob(
       ...(options.out ? ['--out', options.out] : ['--follow']),
       ...(connection.local ? ['--local'] : []),
     ];
-    lines.push(...[nextMove(job, flags) ?? []].flat());
+    lines.push(...nextMove(job, flags));
   }
   stream.write(`${lines.join('\n')}\n`);
   if (options.json) print(toJson(job, 2));

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { mkdir, open, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { errorCode } from '@crewline/contracts';
 import { writeAtomically } from '@crewline/workspace';
 import * as z from 'zod';
+import { unlessMissing } from '../unless-missing.ts';
 import { entrySchema } from './entry.ts';
 
 const resolvedPath = z.string().refine((path) => !path.split('/').includes('..'));
@@ -100,13 +100,6 @@ export async function callNames(journalFolder: string): Promise<string[]> {
 }
 
 export async function flushFolder(path: string): Promise<void> {
-  const handle = await open(path);
-  await handle.sync().finally(() => handle.close());
-}
-
-function unlessMissing<Value>(reading: Promise<Value>): Promise<Value | null> {
-  return reading.catch((error: unknown) => {
-    if (errorCode(error) === 'ENOENT') return null;
-    throw error;
-  });
+  await using handle = await open(path);
+  await handle.sync();
 }

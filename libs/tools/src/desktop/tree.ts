@@ -1,8 +1,8 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { errorCode } from '@crewline/contracts';
 import { OpenFolder } from '../files/open-folder.ts';
+import { unlessMissing } from '../unless-missing.ts';
 import { entryAt, type Entry } from './entry.ts';
 
 const MAX_OPEN_FOLDERS = 64;
@@ -46,10 +46,7 @@ export class Tree {
 
   /** Like `at`, but null if the folder above is missing. */
   find(path: string): Promise<string | null> {
-    return this.at(path).catch((error: unknown) => {
-      if (errorCode(error) === 'ENOENT') return null;
-      throw error;
-    });
+    return unlessMissing(this.at(path));
   }
 
   /** Like `at`, but makes the folders above that are missing, for the owner of the root. */

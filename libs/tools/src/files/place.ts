@@ -3,6 +3,7 @@ import { lstat, readlink } from 'node:fs/promises';
 import { errorCode, ToolError } from '@crewline/contracts';
 import { OUTPUT_PATH } from '@crewline/sandbox';
 import type { ToolContext } from '../tool-context.ts';
+import { unlessMissing } from '../unless-missing.ts';
 import { limits } from './limits.ts';
 import { OpenFolder } from './open-folder.ts';
 
@@ -170,14 +171,7 @@ async function walk(
     : { ...reached, kind: 'folder' };
 }
 
-export async function statsOf(path: string): Promise<Stats | null> {
-  try {
-    return await lstat(path);
-  } catch (error) {
-    if (errorCode(error) === 'ENOENT') return null;
-    throw error;
-  }
-}
+export const statsOf = (path: string): Promise<Stats | null> => unlessMissing(lstat(path));
 
 export function notFound({ shown }: Place): ToolError {
   return new ToolError(`${shown} does not exist. See what does with list_directory or search_files.`);

@@ -30,25 +30,21 @@ export async function withTextFile<Result>(
   maxBytes: number,
   use: (handle: FileHandle) => Promise<Result>,
 ): Promise<Result> {
-  const handle = await openFile(place);
-  try {
-    const { size } = fstatSync(handle.fd);
-    const { buffer, bytesRead } = await handle.read(Buffer.alloc(HEAD_BYTES), 0, HEAD_BYTES, 0);
-    const head = buffer.subarray(0, bytesRead);
-    if (new TextDecoder(encodingOf(head)).decode(head).includes('\0')) {
-      throw new ToolError(
-        `${place.shown} is a binary file (${describeSize(size)}), not text in an encoding that can be read. Inspect it with a command.`,
-      );
-    }
-    if (size > maxBytes) {
-      throw new ToolError(
-        `${place.shown} has ${describeSize(size)}; this tool's limit is ${describeSize(maxBytes)}. Use a command, such as sed.`,
-      );
-    }
-    return await use(handle);
-  } finally {
-    await handle.close();
+  await using handle = await openFile(place);
+  const { size } = fstatSync(handle.fd);
+  const { buffer, bytesRead } = await handle.read(Buffer.alloc(HEAD_BYTES), 0, HEAD_BYTES, 0);
+  const head = buffer.subarray(0, bytesRead);
+  if (new TextDecoder(encodingOf(head)).decode(head).includes('\0')) {
+    throw new ToolError(
+      `${place.shown} is a binary file (${describeSize(size)}), not text in an encoding that can be read. Inspect it with a command.`,
+    );
   }
+  if (size > maxBytes) {
+    throw new ToolError(
+      `${place.shown} has ${describeSize(size)}; this tool's limit is ${describeSize(maxBytes)}. Use a command, such as sed.`,
+    );
+  }
+  return await use(handle);
 }
 
 export function notText({ shown }: Place): string {

@@ -6,11 +6,24 @@ export function wholeNumber(text: string): number {
   return Number(text.replace(/\D/g, ''));
 }
 
+export const repeated = (value: string, all: string[] = []) => [...all, value];
+
 function dollars(text: string): number {
   const amount = Number(text.replace(/^\$/, ''));
   if (!(amount > 0 && Number.isFinite(amount)))
     throw new InvalidArgumentError('It must be an amount above 0, as in 1.50.');
   return amount;
+}
+
+export interface PageFlags {
+  limit?: number;
+  cursor?: string;
+}
+
+export function withPageFlags(command: Command): Command {
+  return command
+    .option('--limit <n>', 'how many (default: 50)', wholeNumber)
+    .option('--cursor <next>', 'the page after an earlier one');
 }
 
 export interface BudgetFlags {

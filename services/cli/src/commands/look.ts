@@ -17,7 +17,7 @@ import { describeJob, statusWords, verdict } from '../terminal/job-text.ts';
 import { logLine } from '../terminal/message-line.ts';
 import { columns, note, print, toJson } from '../terminal/output.ts';
 import { addCommand, exitWith } from './declare.ts';
-import { wholeNumber } from './flags.ts';
+import { wholeNumber, withPageFlags, type PageFlags } from './flags.ts';
 import { listing, reading } from './reading.ts';
 
 export function addLookCommands(program: Command): void {
@@ -29,11 +29,12 @@ export function addLookCommands(program: Command): void {
     },
   );
 
-  reading<{ status?: JobStatus; limit?: number; cursor?: string }>(
-    addCommand(program, 'jobs', 'list jobs, newest first', 'jobs --status paused')
-      .addOption(new Option('--status <status>', 'only jobs with this status').choices(jobStatuses))
-      .option('--limit <n>', 'how many (default: 50)', wholeNumber)
-      .option('--cursor <next>', 'the page after an earlier one'),
+  reading<PageFlags & { status?: JobStatus }>(
+    withPageFlags(
+      addCommand(program, 'jobs', 'list jobs, newest first', 'jobs --status paused').addOption(
+        new Option('--status <status>', 'only jobs with this status').choices(jobStatuses),
+      ),
+    ),
     async (client, _, { status, limit, cursor }) => {
       const page = await client.jobs({ status, limit, cursor });
       const rows = page.items.map((job) => [

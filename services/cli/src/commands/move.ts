@@ -35,7 +35,7 @@ function numbersOfCalls(text: string): number[] {
 }
 
 function show(job: Job, { json }: MoveFlags): void {
-  print(json ? toJson(job, 2) : [verdict(job), ...[nextMove(job) ?? []].flat()].join('\n'));
+  print(json ? toJson(job, 2) : [verdict(job), ...nextMove(job)].join('\n'));
 }
 
 /** A stack of our own would stop at once and leave the job lying, so there the job is always followed. */

@@ -12,8 +12,8 @@ import { onInterrupt } from '../terminal/interrupts.ts';
 import { note, print, toJson } from '../terminal/output.ts';
 import { connectToWork } from './choose-model.ts';
 import { addCommand, exitWith } from './declare.ts';
-import { withAttemptsFlag, withBudgetFlags } from './flags.ts';
-import { repeated, withSetupFlags } from './setup-flags.ts';
+import { repeated, withAttemptsFlag, withBudgetFlags } from './flags.ts';
+import { withSetupFlags } from './setup-flags.ts';
 
 function withJobFlags(command: Command): Command {
   return withDeliveryFlags(withAttemptsFlag(withSetupFlags(withBudgetFlags(command))))

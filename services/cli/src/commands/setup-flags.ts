@@ -1,6 +1,7 @@
 // The flags that say how a project is installed and tested.
 import { knownServices, SetupError, type JobRequest, type Service } from '@crewline/contracts';
 import type { Command } from 'commander';
+import { repeated } from './flags.ts';
 
 export interface SetupFlags {
   setup?: string;
@@ -11,8 +12,6 @@ export interface SetupFlags {
   service?: string[];
   timeout?: string;
 }
-
-export const repeated = (value: string, all: string[] = []) => [...all, value];
 
 export function withSetupFlags(command: Command): Command {
   return command

@@ -20,7 +20,7 @@ import { note, print, toJson } from '../terminal/output.ts';
 import { Transcript } from '../terminal/transcript.ts';
 import { connectToTalk } from './choose-model.ts';
 import { addCommand, exitWith } from './declare.ts';
-import { budgetFrom, wholeNumber, withBudgetFlags, type BudgetFlags } from './flags.ts';
+import { budgetFrom, withBudgetFlags, withPageFlags, type BudgetFlags, type PageFlags } from './flags.ts';
 import { listing, reading } from './reading.ts';
 
 interface TalkFlags extends BudgetFlags {
@@ -153,10 +153,10 @@ export function addTalkCommands(program: Command): void {
     .option('--json', 'print the conversation as JSON')
     .action(exitWith(undo));
 
-  reading<{ limit?: number; cursor?: string }>(
-    addCommand(program, 'conversations', 'list conversations, newest first', 'conversations --limit 10')
-      .option('--limit <n>', 'how many (default: 50)', wholeNumber)
-      .option('--cursor <next>', 'the page after an earlier one'),
+  reading<PageFlags>(
+    withPageFlags(
+      addCommand(program, 'conversations', 'list conversations, newest first', 'conversations --limit 10'),
+    ),
     async (client, _, { limit, cursor }) => {
       const page = await client.conversations.list({ limit, cursor });
       const rows = page.items.map(({ id, agent, status, title }) => [

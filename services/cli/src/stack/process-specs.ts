@@ -76,8 +76,8 @@ export async function keepFlushed(folder: string, signal: AbortSignal): Promise<
   async function flush(): Promise<void> {
     for (const name of await readdir(folder, { recursive: true })) {
       if (!name.endsWith('.aof')) continue;
-      const file = await open(join(folder, name));
-      await file.datasync().finally(() => file.close());
+      await using file = await open(join(folder, name));
+      await file.datasync();
     }
   }
   // A rewrite may remove a file between the listing and the opening.

@@ -51,8 +51,8 @@ export function deliveryLines({ leftOut, delivery }: Job): string[] {
   ];
 }
 
-/** The command that would move a job which waits for its user, or has not ended well. */
-export function nextMove(job: Job, resumeFlags: string[] = []): string | null {
+/** A line with the command to run next, if the job waits for its user or has not ended well. */
+export function nextMove(job: Job, resumeFlags: string[] = []): string[] {
   const command = (...words: string[]) => [CREWLINE, ...words].join(' ');
   if (job.status === 'paused') {
     const budget =
@@ -63,17 +63,17 @@ export function nextMove(job: Job, resumeFlags: string[] = []): string | null {
       ...(job.reason?.code === 'budget_exhausted' ? budget : []),
       ...resumeFlags.map((flag) => (flag.startsWith('--') ? flag : shellQuote(flag))),
     ];
-    return `To go on: ${command('resume', job.id, ...flags)}`;
+    return [`To go on: ${command('resume', job.id, ...flags)}`];
   }
   if (isFinal(job.status) && job.verification.status !== 'passed')
-    return `To go on: ${command('retry', job.id)} "FEEDBACK"`;
-  if (!job.input) return null;
+    return [`To go on: ${command('retry', job.id)} "FEEDBACK"`];
+  if (!job.input) return [];
   const moves = {
     approval: `${command('approve', job.id)}, or revise ID "FEEDBACK", or deny ID`,
     questions: `${command('answer', job.id)} "FIRST ANSWER" ...`,
     confirmation: `${command('approve', job.id)}, perhaps with --only NUMBERS, or deny ID`,
   };
-  return `To go on: ${moves[job.input.type]}`;
+  return [`To go on: ${moves[job.input.type]}`];
 }
 
 export function describeInput(input: InputRequest): string {
@@ -112,7 +112,7 @@ export function describeJob(job: Job): string {
     `Spent: ${describeUsage(job.usage)}`,
     ...agents,
     ...(input ? ['', input, ''] : []),
-    ...[nextMove(job) ?? []].flat(),
+    ...nextMove(job),
   ].join('\n');
 }
 

@@ -1,4 +1,4 @@
-import type { Conversation, Job } from '@crewline/contracts';
+import { isFinal, type Conversation, type Job } from '@crewline/contracts';
 import { useEffect } from 'preact/hooks';
 import { queries, useLoaded } from './use-loaded.ts';
 import { useLog } from './use-log.ts';
@@ -7,7 +7,7 @@ const BEHIND_MS = 250;
 /** That a worker has gone is in no message, so a quiet job is looked at too. */
 const QUIET_MS = 3_000;
 
-const hasEnded = (view: Job | Conversation) => ['succeeded', 'failed', 'cancelled'].includes(view.status);
+const hasEnded = ({ status }: Job | Conversation) => status !== 'idle' && isFinal(status);
 
 /** A job or a conversation with its live log, the one kept level with the other. */
 export function useFollowed<View extends Job | Conversation>(id: string, load: () => Promise<View>) {

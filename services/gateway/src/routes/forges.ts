@@ -4,6 +4,7 @@ import { RemoteError } from '@crewline/remotes';
 import { buffer } from 'node:stream/consumers';
 import * as z from 'zod';
 import { actOnEvent } from '../forge-events/act-on-event.ts';
+import { ignored } from '../forge-events/scene.ts';
 import { HttpProblem } from '../problem.ts';
 import { boundedBody } from '../request-body.ts';
 import { route } from '../route.ts';
@@ -37,7 +38,7 @@ export const forgeRoute = route(
       );
       return event
         ? await actOnEvent(gateway, host, host.webhook, event)
-        : { job: null, outcome: 'Such an event starts nothing.' };
+        : ignored('Such an event starts nothing.');
     } catch (error) {
       if (error instanceof BadSignature) throw new HttpProblem(401, 'bad_signature', error.message);
       if (error instanceof BadPayload) throw new HttpProblem(400, 'bad_event', error.message);
