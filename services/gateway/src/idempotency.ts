@@ -2,8 +2,9 @@
 import { claimIdempotencyKey } from '@crewline/runtime';
 import { typeidUnboxed } from 'typeid-js';
 import * as z from 'zod';
-import { HttpProblem, parse } from './problem.ts';
+import { HttpProblem } from './problem.ts';
 import type { Exchange } from './route.ts';
+import { parse } from './validation.ts';
 
 export const postHeaders = z.object({ 'idempotency-key': z.string().max(255).optional() });
 

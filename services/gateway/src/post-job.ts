@@ -20,6 +20,7 @@ import { badField, HttpProblem } from './problem.ts';
 import { checkDelivery, requireReach } from './repositories.ts';
 import { requireSpace } from './require-storage.ts';
 import type { Exchange, Poster } from './route.ts';
+import { requireChoice } from './validation.ts';
 import { webhookFor } from './webhooks.ts';
 
 type NewJob = Pick<BuildState, 'id' | 'owner' | 'queueRank'>;
@@ -92,7 +93,7 @@ async function briefFor(
   const { gateway, caller } = poster;
   const { idea, approval, check = null, protect, retire, files = {}, upload = null } = request;
   const name = request.pipeline ?? parent?.brief.pipeline.name ?? gateway.settings.CREWLINE_PIPELINE;
-  const pipeline = named('pipeline', gateway.definitions.pipelines, name);
+  const pipeline = requireChoice('pipeline', gateway.definitions.pipelines, name);
   const webhook = webhookFor(gateway.settings, request.webhook);
   if (upload !== null && !(await gateway.files.uploads.hasArchive(caller.name, upload))) {
     throw badField('upload', 'names no upload; post one to /v1/uploads first');
@@ -138,12 +139,6 @@ async function briefFor(
     credentials,
     webhook,
   };
-}
-
-export function named<Value>(field: string, choices: Map<string, Value>, name: string): Value {
-  const chosen = choices.get(name);
-  if (!chosen) throw badField(field, `must be one of: ${[...choices.keys()].join(', ')}`);
-  return chosen;
 }
 
 /** A limit that is not given is the parent's, or else the operator's. */

@@ -1,10 +1,9 @@
-import { describeCount, errorCode, StoreError, type Problem } from '@crewline/contracts';
+import { errorCode, StoreError, type Problem } from '@crewline/contracts';
 import { Refusal } from '@crewline/pipeline';
 import { isRedisOutage, type Logger } from '@crewline/runtime';
 import { BadUpload } from '@crewline/workspace';
 import type { ErrorRequestHandler } from 'express';
 import { STATUS_CODES } from 'node:http';
-import type * as z from 'zod';
 
 /** An error that is answered as an RFC 9457 problem document. */
 export class HttpProblem extends Error {
@@ -25,44 +24,6 @@ export function badField(field: string, message: string): HttpProblem {
 /** Redis or the data folder has been lost or swapped, which only a person can fix. */
 export function storageMissing(detail: string): HttpProblem {
   return new HttpProblem(503, 'storage_missing', detail);
-}
-
-const KINDS: Record<string, string> = {
-  int: 'a whole number',
-  string: 'text',
-  array: 'a list',
-  object: 'an object',
-};
-const UNITS: Record<string, string> = { string: ' characters', array: ' items' };
-
-/** In place of zod's own, which speak of types. */
-function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
-  if (issue.input === undefined) return 'is required';
-  if (issue.code === 'invalid_type') return `must be ${KINDS[issue.expected] ?? `a ${issue.expected}`}`;
-  if (issue.code !== 'too_big' && issue.code !== 'too_small') return undefined;
-  const [limit, words] =
-    issue.code === 'too_big'
-      ? [issue.maximum, issue.inclusive ? 'at most' : 'under']
-      : [issue.minimum, issue.inclusive ? 'at least' : 'above'];
-  const unit = UNITS[issue.origin] ?? '';
-  return `must ${unit ? 'have' : 'be'} ${words} ${describeCount(Number(limit))}${unit}`;
-}
-
-export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(value, {
-    error: plainWords,
-  });
-  if (parsed.success) return parsed.data;
-  const errors = parsed.error.issues
-    .flatMap((issue) =>
-      issue.code === 'unrecognized_keys'
-        ? issue.keys.map((key) => ({ path: [...issue.path, key], message: 'is not a known field' }))
-        : [issue],
-    )
-    .slice(0, 10)
-    .map(({ path, message }) => ({ field: path.join('.').slice(0, 200) || 'body', message }));
-  const detail = errors.map(({ field, message }) => `${field}: ${message}`).join('; ');
-  throw new HttpProblem(400, 'invalid_request', detail, { errors });
 }
 
 function problemFrom(error: unknown): HttpProblem | null {

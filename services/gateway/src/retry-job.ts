@@ -1,8 +1,9 @@
 import type { RetryRequest } from '@crewline/contracts';
 import { createRetry, type BuildState } from '@crewline/pipeline';
-import { budgetFor, named, postOnce } from './post-job.ts';
+import { budgetFor, postOnce } from './post-job.ts';
 import { checkDelivery } from './repositories.ts';
 import type { Exchange } from './route.ts';
+import { requireChoice } from './validation.ts';
 
 export function retryJob(exchange: Exchange, id: string, request: RetryRequest): Promise<BuildState> {
   return postOnce(exchange, { retry: id, ...request }, async (job) => {
@@ -12,7 +13,7 @@ export function retryJob(exchange: Exchange, id: string, request: RetryRequest):
     const phases = new Map(pipeline.phases.map(({ name }, index) => [name, index]));
     const wish = {
       ...request,
-      fromIndex: fromPhase === undefined ? undefined : named('fromPhase', phases, fromPhase),
+      fromIndex: fromPhase === undefined ? undefined : requireChoice('fromPhase', phases, fromPhase),
       deliver: await checkDelivery(exchange, wanted, repository),
     };
     return createRetry(

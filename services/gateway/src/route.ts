@@ -3,7 +3,7 @@ import type * as z from 'zod';
 import type { Caller } from './access.ts';
 import type { Gateway } from './gateway.ts';
 import { readJson } from './request-body.ts';
-import { parse } from './problem.ts';
+import { parse } from './validation.ts';
 
 export interface Exchange {
   gateway: Gateway;

@@ -9,11 +9,12 @@ import {
 import { createConversation } from '@crewline/pipeline';
 import { foldersFor, mountedPath } from '@crewline/settings';
 import { idFor, keyOf, postHeaders } from '../idempotency.ts';
-import { budgetFor, named } from '../post-job.ts';
+import { budgetFor } from '../post-job.ts';
 import { badField, HttpProblem } from '../problem.ts';
 import { requireSpace } from '../require-storage.ts';
 import { conversationResource as resource } from '../resource.ts';
 import { route, type Exchange } from '../route.ts';
+import { requireChoice } from '../validation.ts';
 import { commandRoute, pageQuery, sharedRoutes, waitQuery, whenStill } from './shared.ts';
 
 const { path } = resource;
@@ -58,7 +59,7 @@ export const conversationRoutes = [
     },
     async (exchange) => {
       const { gateway, caller, body, response } = exchange;
-      const defined = named('agent', gateway.definitions.agents, body.agent);
+      const defined = requireChoice('agent', gateway.definitions.agents, body.agent);
       const agent = { ...defined, model: body.model ?? defined.model, prompt: body.system ?? defined.prompt };
       const folder = folderFor(exchange, agent, body.folder);
       await Promise.all([admit(exchange), requireSpace(gateway.pairing)]);

@@ -14,10 +14,10 @@ import { lastMessageId, readBackwards, readLog, singly } from '@crewline/runtime
 import * as z from 'zod';
 import { streamEvents } from '../event-stream.ts';
 import { storeOf } from '../gateway.ts';
-import { parse } from '../problem.ts';
 import { requireStores } from '../require-storage.ts';
 import { conversationResource, jobResource, type Resource } from '../resource.ts';
 import { route, whileConnected, type Exchange } from '../route.ts';
+import { parse } from '../validation.ts';
 
 const query = messageFilterSchema.extend({
   /** `now` stands for the latest message. */
