@@ -7,7 +7,7 @@ import {
   type Conversation,
   type ConversationChange,
 } from '@crewline/contracts';
-import { attend } from './attend.ts';
+import { interact } from './interact.ts';
 import { EXIT, exitStatus } from './exit-status.ts';
 import { CREWLINE } from './terminal/command-name.ts';
 import { interrupts } from './terminal/interrupts.ts';
@@ -25,19 +25,22 @@ const HELP = [
   'exit           leave; the conversation is kept',
 ].join('\n');
 
-/** Attends to the conversation until it rests. An interrupt stops the agent, not the conversation. */
-export async function hear(
+/** Shows the conversation until the agent has stopped working. An interrupt stops the agent, not the conversation. */
+export async function waitForAnswer(
   { conversations }: CrewlineClient,
   id: string,
   display: Transcript,
   interrupt: AbortSignal,
 ) {
   const get = () => conversations.get(id, { wait: 2, signal: interrupt });
-  const rested = await attend({ get, reply: (reply) => conversations.reply(id, reply), display }, interrupt);
-  const conversation = rested ?? (await conversations.cancel(id));
+  const settled = await interact(
+    { get, reply: (reply) => conversations.reply(id, reply), display },
+    interrupt,
+  );
+  const conversation = settled ?? (await conversations.cancel(id));
   await display.catchUp(conversation);
   const { status, reason } = conversation;
-  if (!rested) display.print(paint.yellow('Stopped.'));
+  if (!settled) display.print(paint.yellow('Stopped.'));
   else if (reason)
     display.print(
       paint.red(
@@ -63,7 +66,8 @@ export function describeUndo({ undo }: Conversation): string {
 export async function converse(client: CrewlineClient, id: string, display: Transcript): Promise<number> {
   const nextInterrupt = interrupts();
   const first = await client.conversations.get(id);
-  let conversation = first.status === 'idle' ? first : await hear(client, id, display, nextInterrupt());
+  let conversation =
+    first.status === 'idle' ? first : await waitForAnswer(client, id, display, nextInterrupt());
   let status: number = EXIT.ok;
   while (conversation.status !== 'input_required') {
     const line = (await askLine(paint.bold('> '), nextInterrupt()))?.trim();
@@ -75,7 +79,7 @@ export async function converse(client: CrewlineClient, id: string, display: Tran
       note(error.message);
       continue;
     }
-    conversation = await hear(client, id, display, nextInterrupt());
+    conversation = await waitForAnswer(client, id, display, nextInterrupt());
     status = exitStatus(conversation);
     if (line === '/undo') display.print(describeUndo(conversation));
     if (conversation.reason?.code === 'budget_exhausted') note('Type /budget TOKENS to go on.');

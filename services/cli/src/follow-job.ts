@@ -1,10 +1,10 @@
 import { describeUsage, isFinal, printable, shellQuote } from '@crewline/contracts';
 import { join } from 'node:path';
-import { attend } from './attend.ts';
+import { interact } from './interact.ts';
 import { exitStatus } from './exit-status.ts';
 import { defaultOut, howToApply, saveResult } from './save-result.ts';
 import type { Connection } from './stack/connect.ts';
-import { describeChanges, nextMove, deliveryLines, verdict } from './terminal/job-text.ts';
+import { describeChanges, nextStepHint, deliveryLines, verdict } from './terminal/job-text.ts';
 import { print, toJson } from './terminal/output.ts';
 import { Progress } from './terminal/progress.ts';
 
@@ -45,7 +45,7 @@ export async function followJob(
       ...(options.out ? ['--out', options.out] : ['--follow']),
       ...(connection.local ? ['--local'] : []),
     ];
-    lines.push(...nextMove(job, flags));
+    lines.push(...nextStepHint(job, flags));
   }
   stream.write(`${lines.join('\n')}\n`);
   if (options.json) print(toJson(job, 2));
@@ -61,7 +61,7 @@ async function watch(
   const { interrupt, yes } = options;
   using display = new Progress(client, jobId, options.seen, stream, !!(yes ?? options.isThrowaway));
   const get = () => client.job(jobId, { wait: stream.isTTY ? 0.5 : 2, signal: interrupt });
-  const job = await attend({ get, reply: (reply) => client.reply(jobId, reply), display }, interrupt, yes);
+  const job = await interact({ get, reply: (reply) => client.reply(jobId, reply), display }, interrupt, yes);
   // It may have ended just now.
   return job ?? (await client.pause(jobId).catch(() => client.job(jobId)));
 }

@@ -2,16 +2,16 @@ import { VERSION } from '@crewline/contracts';
 import { Command } from 'commander';
 import { addAccessCommands } from './commands/access.ts';
 import { addChangeCommands } from './commands/change.ts';
+import { addConversationCommands } from './commands/conversations.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addHostCommands } from './commands/host.ts';
-import { addLookCommands } from './commands/look.ts';
+import { addInspectCommands } from './commands/inspect.ts';
+import { addJobControlCommands } from './commands/job-control.ts';
 import { addMcpCommand } from './commands/mcp.ts';
-import { addMoveCommands } from './commands/move.ts';
 import { addMoveStoreCommand } from './commands/move-store.ts';
 import { addRecoverCommand } from './commands/recover.ts';
 import { addRemoveCommands } from './commands/remove.ts';
 import { addRunCommands } from './commands/run.ts';
-import { addTalkCommands } from './commands/talk.ts';
 import { addDemoCommand } from './demo/demo.ts';
 
 export const program = new Command('crewline')
@@ -24,10 +24,10 @@ for (const add of [
   addDemoCommand,
   addHostCommands,
   addAccessCommands,
-  addLookCommands,
+  addInspectCommands,
   addChangeCommands,
-  addMoveCommands,
-  addTalkCommands,
+  addJobControlCommands,
+  addConversationCommands,
   addRemoveCommands,
   addRecoverCommand,
   addMoveStoreCommand,

@@ -14,7 +14,7 @@ const PATCH = 'changes.patch';
 export const defaultOut = (jobId: string) => join('output', jobId);
 
 /** Fails before a job is paid for, if its result could not be saved. */
-export function checkOut(out: string): void {
+export function requireWritable(out: string): void {
   let existing = resolve(out);
   while (!existsSync(existing)) existing = dirname(existing);
   try {
@@ -30,7 +30,7 @@ export function checkOut(out: string): void {
 /** Nothing is overwritten: whatever is in the way moves to a folder beside the result. */
 export async function saveResult(client: CrewlineClient, jobId: string, out: string): Promise<void> {
   const { body } = await client.archive(jobId);
-  checkOut(out);
+  requireWritable(out);
   const isNew = (await mkdir(out, { recursive: true })) !== undefined;
   // Neither git nor a later --from should take a result for a part of the user's project.
   if (isNew && (resolve(out) === resolve(defaultOut(jobId)) || (await repositoryOf(out).catch(() => null))))

@@ -22,10 +22,10 @@ export async function applyJob(client: CrewlineClient, id: string, folder: strin
   if (!isFinal(job.status) && job.verification.status === 'pending')
     throw new SetupError(`The job is ${job.status}, and has no verdict yet. Wait for it, or cancel it.`);
   const { items } = await client.changes(id);
-  const strange = items.find(({ path }) => !isProjectPath(path) || path.includes('\ufffd'));
-  if (strange)
+  const unwritable = items.find(({ path }) => !isProjectPath(path) || path.includes('\ufffd'));
+  if (unwritable)
     throw new SetupError(
-      `The change has a file that cannot be written: ${JSON.stringify(strange.path)}. Use its patch.`,
+      `The change has a file that cannot be written: ${JSON.stringify(unwritable.path)}. Use its patch.`,
     );
 
   const load = async (version: FileVersion): Promise<Entry | null> =>

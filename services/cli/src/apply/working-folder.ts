@@ -40,10 +40,10 @@ export async function readEntry(
   }
   const full = join(folder, path);
   const stats = statOf(full);
-  // Where case does not count, a file that is renamed only in case is its own old self.
-  const isOldSelf = (gone: string) =>
+  // On a disk that ignores case, a file that is renamed only in case is found under its old name.
+  const isOldName = (gone: string) =>
     gone.toLowerCase() === path.toLowerCase() && statOf(join(folder, gone))?.ino === stats?.ino;
-  if (!stats || [...removed].some(isOldSelf)) return null;
+  if (!stats || [...removed].some(isOldName)) return null;
   if (stats.isSymbolicLink()) return { mode: LINK, bytes: await readlink(full, 'buffer') };
   if (stats.isFile()) return { mode: stats.mode & 0o100 ? PROGRAM : '100644', bytes: await readFile(full) };
   if (!stats.isDirectory()) return 'blocked';

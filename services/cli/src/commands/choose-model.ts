@@ -23,7 +23,7 @@ export async function wantsLocal(
 }
 
 /** A gateway with workers behind it that have a model. */
-export async function connectToWork(
+export async function connectForJob(
   settings: Settings,
   flags: ModelFlags,
   signal?: AbortSignal,
@@ -49,7 +49,7 @@ export async function connectToWork(
 }
 
 /** For a conversation only its own agent needs a model. */
-export async function connectToTalk(
+export async function connectForConversation(
   settings: Settings,
   flags: ModelFlags & { agent?: string; model?: string },
   signal?: AbortSignal,
@@ -57,5 +57,5 @@ export async function connectToTalk(
   const agent = definitionsOf(settings).agents.get(flags.agent ?? 'assistant');
   const choice = modelFor(settings, agent?.name ?? 'assistant', flags.model ?? agent?.model);
   if (choice.ok && !flags.local) return connect(settings, { workers: true, signal });
-  return connectToWork(settings, flags, signal);
+  return connectForJob(settings, flags, signal);
 }

@@ -7,7 +7,7 @@ import type { Finding } from './doctor.ts';
 /** A coder's first request, with room for a file, needs about this much. */
 const SMALLEST_WINDOW = 6_000;
 const MAX_ATTEMPTS = 10;
-const PATIENCE_MS = 180_000;
+const TIMEOUT_MS = 180_000;
 
 // As long as a coder's early requests, so that a window too small for those is refused, or shows in the usage.
 const PADDING = 'This line only makes the request as long as a real one.\n'.repeat(320);
@@ -30,7 +30,7 @@ export async function examineModel({ endpoint, contextTokens }: ModelSettings): 
   ];
   const isPlain = endpoint.toolCalls === 'plain';
   const request = {
-    endpoint: impatient(endpoint),
+    endpoint: withShortTimeout(endpoint),
     system: 'You are being tested.',
     history,
     tools: isPlain ? [] : [toolSpec(taskCompleteTool)],
@@ -91,7 +91,7 @@ export async function examineModel({ endpoint, contextTokens }: ModelSettings): 
   );
 }
 
-function impatient(endpoint: ModelEndpoint): ModelEndpoint {
+function withShortTimeout(endpoint: ModelEndpoint): ModelEndpoint {
   const { firstTokenMs, gapMs, totalMs } = endpoint.timeouts;
-  return { ...endpoint, timeouts: { firstTokenMs, gapMs, totalMs: Math.min(totalMs, PATIENCE_MS) } };
+  return { ...endpoint, timeouts: { firstTokenMs, gapMs, totalMs: Math.min(totalMs, TIMEOUT_MS) } };
 }

@@ -17,7 +17,7 @@ interface PruneFlags {
 }
 
 const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3_600, d: 86_400 };
-const PATIENCE_MS = 120_000;
+const TIMEOUT_MS = 120_000;
 const RECOVERY_TRIES = 20;
 
 function duration(text: string): number {
@@ -91,7 +91,7 @@ async function onceRedisRecovers(ask: () => Promise<Pruned>): Promise<Pruned> {
 }
 
 async function untilGone(files: FileStore, id: string): Promise<void> {
-  for (const deadline = Date.now() + PATIENCE_MS; (await files.changedAt(id)) < Infinity; await sleep(50)) {
+  for (const deadline = Date.now() + TIMEOUT_MS; (await files.changedAt(id)) < Infinity; await sleep(50)) {
     if (Date.now() > deadline)
       throw new SetupError(`The files of ${id} are still there. The tool executor's log says why.`);
   }

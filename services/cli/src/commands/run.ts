@@ -5,12 +5,12 @@ import { jobAddress } from '../dashboard-link.ts';
 import { draftJob, type JobFlags } from '../draft-job.ts';
 import { followJob } from '../follow-job.ts';
 import { withDeliveryFlags } from '../remote/delivery-flags.ts';
-import { checkOut } from '../save-result.ts';
+import { requireWritable } from '../save-result.ts';
 import { connect } from '../stack/connect.ts';
 import { CREWLINE } from '../terminal/command-name.ts';
 import { onInterrupt } from '../terminal/interrupts.ts';
 import { note, print, toJson } from '../terminal/output.ts';
-import { connectToWork } from './choose-model.ts';
+import { connectForJob } from './choose-model.ts';
 import { addCommand, exitWith } from './declare.ts';
 import { repeated, withAttemptsFlag, withBudgetFlags } from './flags.ts';
 import { withSetupFlags } from './setup-flags.ts';
@@ -54,11 +54,11 @@ export function addRunCommands(program: Command): void {
     .action(
       exitWith(async (words: string[], flags: JobFlags & { out?: string; local?: boolean }) => {
         const settings = loadSettings();
-        checkOut(flags.out ?? 'output');
+        requireWritable(flags.out ?? 'output');
         const { post, folder, warnings } = await draftJob(settings, words, flags);
         warnings.forEach(note);
         const interrupt = onInterrupt();
-        await using connection = await connectToWork(settings, flags, interrupt);
+        await using connection = await connectForJob(settings, flags, interrupt);
         const job = await post(connection.client);
         (flags.json ? note : print)(`Job ${job.id} at ${jobAddress(connection, job.id)}`);
         return await followJob(connection, job.id, { ...flags, folder, seen: 0, interrupt });

@@ -11,7 +11,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { addCommand, exitWith } from '../commands/declare.ts';
 import { followJob } from '../follow-job.ts';
-import { checkOut } from '../save-result.ts';
+import { requireWritable } from '../save-result.ts';
 import { connect } from '../stack/connect.ts';
 import { onInterrupt } from '../terminal/interrupts.ts';
 import { print } from '../terminal/output.ts';
@@ -54,7 +54,7 @@ async function serveScript(): Promise<Server> {
 
 /** It runs on a stack and a data folder of its own, so that no real job or model is touched. */
 async function demo({ out }: { out?: string }): Promise<number> {
-  checkOut(out ?? 'output');
+  requireWritable(out ?? 'output');
   const isForModelOrStack = (name: string) => /^(OPENAI_|REDIS_URL|CREWLINE_(?!SANDBOX))/.test(name);
   const { environment } = readSources({ ...process.env, CREWLINE_CONFIG: devNull });
   const inherited = Object.entries(environment).filter(([name]) => !isForModelOrStack(name));

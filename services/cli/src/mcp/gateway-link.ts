@@ -1,6 +1,6 @@
 import { GatewayError, GatewayUnreachable, type CrewlineClient } from '@crewline/client';
 import { loadSettings } from '@crewline/settings';
-import { connectToWork } from '../commands/choose-model.ts';
+import { connectForJob } from '../commands/choose-model.ts';
 import type { Connection } from '../stack/connect.ts';
 
 /** The way to a gateway: made at the first tool call, and made again after it has failed. */
@@ -35,8 +35,8 @@ export class GatewayLink implements AsyncDisposable {
 
   async #connect(): Promise<Connection> {
     // Settings are read each time, so that a fixed .env needs no restart of the editor.
-    const connection = await connectToWork(loadSettings(), { local: this.local, yes: true }, this.signal);
-    // The old hold goes only now, because a stack of our own stops when nothing holds it.
+    const connection = await connectForJob(loadSettings(), { local: this.local, yes: true }, this.signal);
+    // The old connection is closed only now, because a stack of our own stops when it has none.
     await this.#held?.[Symbol.asyncDispose]();
     return (this.#held = connection);
   }

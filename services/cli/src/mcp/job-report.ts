@@ -5,7 +5,7 @@ import { describeInput, deliveryLines, verdict } from '../terminal/job-text.ts';
 import { progressLine } from '../terminal/message-line.ts';
 import { toJson } from '../terminal/output.ts';
 
-const NEWS_LINES = 60;
+const PROGRESS_LINES = 60;
 const DOCUMENT_CHARACTERS = 20_000;
 
 export function report(job: Job): string {
@@ -17,10 +17,10 @@ export function report(job: Job): string {
   ];
   if (job.status === 'succeeded' && job.howToRun.length > 0)
     lines.push(`To run it, in its code folder: ${job.howToRun.join(' && ')}`);
-  return printable([...lines, nextMove(job)].join('\n'));
+  return printable([...lines, nextStepHint(job)].join('\n'));
 }
 
-function nextMove(job: Job): string {
+function nextStepHint(job: Job): string {
   const { status, input, reason, budget } = job;
   const retry = job.verification.status === 'passed' ? '' : ' If the user agrees, retry_job goes on from it.';
   if (isFinal(status))
@@ -38,7 +38,7 @@ function nextMove(job: Job): string {
 }
 
 /** What has happened after a message, and the id of the last message that it covers. */
-export async function newsOf(client: CrewlineClient, jobId: string, after: string | undefined) {
+export async function progressSince(client: CrewlineClient, jobId: string, after: string | undefined) {
   const lines: string[] = [];
   let last = after;
   for (let isMore = true; isMore;) {
@@ -47,10 +47,10 @@ export async function newsOf(client: CrewlineClient, jobId: string, after: strin
     last = items.at(-1)?.id ?? last;
     isMore = next !== null;
   }
-  const skipped = lines.length - NEWS_LINES;
+  const skipped = lines.length - PROGRESS_LINES;
   const shown = [
     ...(skipped > 0 ? [`[${plural(skipped, 'earlier line')} left out]`] : []),
-    ...lines.slice(-NEWS_LINES),
+    ...lines.slice(-PROGRESS_LINES),
   ];
   return { text: printable(shown.join('\n')) || 'Nothing new.', last };
 }

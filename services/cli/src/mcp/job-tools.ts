@@ -7,7 +7,7 @@ import { budgetFrom } from '../commands/flags.ts';
 import { draftJob } from '../draft-job.ts';
 import { retryJob } from '../retry-job.ts';
 import { statusWords } from '../terminal/job-text.ts';
-import { newsOf, report } from './job-report.ts';
+import { progressSince, report } from './job-report.ts';
 import { jobId, type AddTool } from './tool-adder.ts';
 
 /** Clients commonly give up on a call after 60 s. */
@@ -132,9 +132,9 @@ function addPostingTools(add: AddTool): void {
     },
     async (client, { job_id: id, seconds }, signal) => {
       const job = await client.job(id, { wait: seconds, signal });
-      const news = await newsOf(client, id, lastSeen.get(id));
-      if (!signal.aborted) lastSeen.set(id, news.last);
-      return `${news.text}\n\n${report(job)}`;
+      const progress = await progressSince(client, id, lastSeen.get(id));
+      if (!signal.aborted) lastSeen.set(id, progress.last);
+      return `${progress.text}\n\n${report(job)}`;
     },
   );
 

@@ -27,7 +27,7 @@ export interface ConnectOptions extends StackRequest {
   signal?: AbortSignal;
 }
 
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 /** The gateway at CREWLINE_URL; else the stack on this data folder; else a stack of our own. */
 export async function connect(settings: Settings, options: ConnectOptions): Promise<Connection> {
@@ -47,9 +47,9 @@ export async function connect(settings: Settings, options: ConnectOptions): Prom
 
   let own: ChildProcess | undefined;
   let choice: { local: boolean } | undefined;
-  let deadline = Date.now() + PATIENCE_MS;
+  let deadline = Date.now() + TIMEOUT_MS;
   while (Date.now() < deadline) {
-    const socket = await dial(dataFolder);
+    const socket = await openControlSocket(dataFolder);
     const connection = socket && (await hold(socket, settings, options));
     if (connection) return connection;
     options.signal?.throwIfAborted();
@@ -57,7 +57,7 @@ export async function connect(settings: Settings, options: ConnectOptions): Prom
     if (!socket && (!own || own.exitCode === EXIT.waiting || own.exitCode === EXIT.ok)) {
       if (!choice) {
         choice = (await options.beforeStarting?.()) ?? { local: false };
-        deadline = Date.now() + PATIENCE_MS;
+        deadline = Date.now() + TIMEOUT_MS;
       }
       own = startSupervisor(settings, choice.local);
     } else if (own?.exitCode || own?.signalCode) {
@@ -68,7 +68,7 @@ export async function connect(settings: Settings, options: ConnectOptions): Prom
   throw new SetupError(`The stack did not start; ${logPath(dataFolder)} may say why.`);
 }
 
-async function dial(dataFolder: string): Promise<Socket | null> {
+async function openControlSocket(dataFolder: string): Promise<Socket | null> {
   const sockets = socketFolder(dataFolder);
   if (!sockets) return null;
   const socket = createConnection({ path: controlSocket(sockets) });

@@ -25,7 +25,8 @@ const MAX_PORT_TRIES = 5;
 
 /** Redis and every service, each a process of its own. */
 export class Stack {
-  readonly #foundations: Supervised[] = [];
+  /** Redis and the local model, which stop after the services that use them. */
+  readonly #servers: Supervised[] = [];
   readonly #services: Supervised[] = [];
   readonly #stopping = new AbortController();
   #redis: Promise<string> | undefined;
@@ -52,7 +53,7 @@ export class Stack {
   async stop(drainMs: number): Promise<void> {
     this.#stopping.abort();
     await Promise.all(this.#services.map((service) => service.stop(drainMs)));
-    await Promise.all(this.#foundations.map((foundation) => foundation.stop()));
+    await Promise.all(this.#servers.map((server) => server.stop()));
   }
 
   async #startGateway(): Promise<string> {
@@ -109,7 +110,7 @@ export class Stack {
     const port = await freePort();
     report(`Loading ${model.name}`);
     const key = randomBytes(32).toString('hex');
-    await this.#start(this.#foundations, localModelProcess(model, port, key, log));
+    await this.#start(this.#servers, localModelProcess(model, port, key, log));
     return {
       ...Object.fromEntries([...modelVariables.values()].map((name) => [name, ''])),
       OPENAI_BASE_URL: `http://127.0.0.1:${port}/v1`,
@@ -136,7 +137,7 @@ export class Stack {
     const redis = await ensureProgram('redis', this.#fetching());
     const socket = redisSocket(sockets);
     const folder = join(settings.CREWLINE_DATA_DIR, 'redis');
-    await this.#start(this.#foundations, redisProcess(redis, folder, socket, lockDescriptor, log));
+    await this.#start(this.#servers, redisProcess(redis, folder, socket, lockDescriptor, log));
     void keepFlushed(folder, this.#stopping.signal);
     return socket;
   }

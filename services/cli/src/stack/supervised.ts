@@ -25,13 +25,13 @@ export class Supervised {
     private readonly report: (line: string) => void,
   ) {}
 
-  /** Throws the process's last words if it ends before it is ready. */
+  /** Throws with the end of the process's output if it ends before it is ready. */
   async start(): Promise<void> {
     const child = this.#spawn();
     const ended = new AbortController();
-    const failure = this.#ended.then((lastWords) => {
+    const failure = this.#ended.then((exitMessage) => {
       ended.abort();
-      throw new SetupError(lastWords);
+      throw new SetupError(exitMessage);
     });
     await Promise.race([failure, this.spec.ready(child, ended.signal).catch(() => failure)]);
     void this.#keepAlive();
@@ -76,10 +76,10 @@ export class Supervised {
   async #keepAlive(): Promise<void> {
     for (let quickDeaths = 0; ; quickDeaths++) {
       const startedAt = Date.now();
-      const lastWords = await this.#ended;
+      const exitMessage = await this.#ended;
       if (this.#isStopping) return;
       if (Date.now() - startedAt > STEADY_MS) quickDeaths = 0;
-      this.report(`${lastWords.split('\n', 1)[0]} Starting ${this.spec.name} again.`);
+      this.report(`${exitMessage.split('\n', 1)[0]} Starting ${this.spec.name} again.`);
       await sleep(Math.min(100 * 2 ** quickDeaths, 5_000));
       if (this.#isStopping) return;
       this.#spawn();

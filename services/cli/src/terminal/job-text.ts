@@ -52,7 +52,7 @@ export function deliveryLines({ leftOut, delivery }: Job): string[] {
 }
 
 /** A line with the command to run next, if the job waits for its user or has not ended well. */
-export function nextMove(job: Job, resumeFlags: string[] = []): string[] {
+export function nextStepHint(job: Job, resumeFlags: string[] = []): string[] {
   const command = (...words: string[]) => [CREWLINE, ...words].join(' ');
   if (job.status === 'paused') {
     const budget =
@@ -112,7 +112,7 @@ export function describeJob(job: Job): string {
     `Spent: ${describeUsage(job.usage)}`,
     ...agents,
     ...(input ? ['', input, ''] : []),
-    ...nextMove(job),
+    ...nextStepHint(job),
   ].join('\n');
 }
 

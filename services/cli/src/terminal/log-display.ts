@@ -22,7 +22,7 @@ export abstract class LogDisplay<View extends Job | Conversation> implements Dis
   protected abstract showMessage(message: Message): void;
 
   show(view: View): void {
-    // The one reason that is in no message.
+    // These reasons are in no message of the log.
     const reason =
       view.reason && ['no_worker', 'storage_full', 'storage_missing'].includes(view.reason.code)
         ? view.reason.message

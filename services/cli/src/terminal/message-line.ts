@@ -68,7 +68,7 @@ export function progressLine(message: Message): string | null {
     case 'input':
       return null;
     case 'document':
-      // A task's last word has been shown already.
+      // A task's summary has been shown already.
       if (metadata.task !== undefined && !metadata.report) return null;
       return typeof metadata.report === 'string' && metadata.role !== 'plans'
         ? line(`wrote ${metadata.report}`)

@@ -10,7 +10,7 @@ import {
 import { loadSettings, mountedPath, mountFolder, readTextFile } from '@crewline/settings';
 import type { Command } from 'commander';
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { converse, describeUndo, hear } from '../converse.ts';
+import { converse, describeUndo, waitForAnswer } from '../converse.ts';
 import { EXIT, exitStatus } from '../exit-status.ts';
 import { makePracticeDesktop } from '../practice-desktop.ts';
 import { connect } from '../stack/connect.ts';
@@ -18,19 +18,19 @@ import { CREWLINE } from '../terminal/command-name.ts';
 import { onInterrupt } from '../terminal/interrupts.ts';
 import { note, print, toJson } from '../terminal/output.ts';
 import { Transcript } from '../terminal/transcript.ts';
-import { connectToTalk } from './choose-model.ts';
+import { connectForConversation } from './choose-model.ts';
 import { addCommand, exitWith } from './declare.ts';
 import { budgetFrom, withBudgetFlags, withPageFlags, type BudgetFlags, type PageFlags } from './flags.ts';
-import { listing, reading } from './reading.ts';
+import { pageTable, queryAction } from './query-action.ts';
 
-interface TalkFlags extends BudgetFlags {
+interface ConversationFlags extends BudgetFlags {
   agent?: string;
   model?: string;
   system?: string;
   local?: boolean;
 }
 
-function withTalkFlags(command: Command): Command {
+function withConversationFlags(command: Command): Command {
   return withBudgetFlags(command)
     .option('--agent <name>', 'an agent from crewline.yaml')
     .option('--model <name>', "another model of the agent's endpoint")
@@ -38,28 +38,28 @@ function withTalkFlags(command: Command): Command {
     .option('--local', 'use an open model on this machine');
 }
 
-function requestFrom(flags: TalkFlags): ConversationRequest {
+function requestFrom(flags: ConversationFlags): ConversationRequest {
   return { agent: flags.agent, model: flags.model, system: flags.system, budget: budgetFrom(flags) };
 }
 
-async function ask(words: string[], flags: TalkFlags & { json?: boolean }): Promise<number> {
+async function ask(words: string[], flags: ConversationFlags & { json?: boolean }): Promise<number> {
   const text = words.length > 0 || process.stdin.isTTY ? words.join(' ') : readTextFile(0);
   if (!text?.trim()) throw new SetupError(`Give a question: ${CREWLINE} ask "What is 15% of 80?"`);
   const interrupt = onInterrupt();
-  await using connection = await connectToTalk(loadSettings(), flags, interrupt);
+  await using connection = await connectForConversation(loadSettings(), flags, interrupt);
   const { client } = connection;
   const started = await client.conversations.start(requestFrom(flags));
   using display = new Transcript(client, started, flags.json ? process.stderr : process.stdout);
   await display.listening;
   await client.conversations.say(started.id, text);
-  const conversation = await hear(client, started.id, display, interrupt);
+  const conversation = await waitForAnswer(client, started.id, display, interrupt);
   note(`Spent: ${describeUsage(conversation.usage)}\nTo go on: ${CREWLINE} chat ${started.id}`);
   if (flags.json) print(toJson(conversation, 2));
   return interrupt.aborted ? EXIT.failed : exitStatus(conversation);
 }
 
 /** `folder` is asked once a gateway answers, so that nothing is mounted in vain. */
-async function chat(id: string | undefined, flags: TalkFlags, folder?: () => Promise<string>) {
+async function chat(id: string | undefined, flags: ConversationFlags, folder?: () => Promise<string>) {
   if (id !== undefined && !isConversationId(id))
     throw new SetupError(
       `chat takes a conversation's id, as \`${CREWLINE} conversations\` lists them. For one question, use ask.`,
@@ -67,7 +67,7 @@ async function chat(id: string | undefined, flags: TalkFlags, folder?: () => Pro
   if (id && flags.agent)
     throw new SetupError('A conversation keeps its agent. Leave out --agent, or the id.');
   const settings = loadSettings();
-  await using connection = await connectToTalk(settings, flags);
+  await using connection = await connectForConversation(settings, flags);
   const { client } = connection;
   const { model, system, budget } = requestFrom(flags);
   if (id && (model ?? system)) await client.conversations.change(id, { model, system });
@@ -84,7 +84,7 @@ async function chat(id: string | undefined, flags: TalkFlags, folder?: () => Pro
 
 async function desktop(
   folder: string | undefined,
-  flags: TalkFlags & { practice?: boolean },
+  flags: ConversationFlags & { practice?: boolean },
 ): Promise<number> {
   if ((folder === undefined) === !flags.practice)
     throw new SetupError(`Give either a folder or --practice: ${CREWLINE} desktop ~/Desktop`);
@@ -122,23 +122,23 @@ async function undo(id: string, { json = false }): Promise<number> {
   return conversation.undo ? EXIT.ok : EXIT.failed;
 }
 
-export function addTalkCommands(program: Command): void {
-  withTalkFlags(
+export function addConversationCommands(program: Command): void {
+  withConversationFlags(
     addCommand(program, 'ask [text...]', 'get one answer from an agent', 'ask "What is 15% of 80?"'),
   )
     .option('--json', 'print only the conversation, as JSON, on standard output')
     .action(exitWith(ask));
 
-  withTalkFlags(
+  withConversationFlags(
     addCommand(
       program,
       'chat [conversation]',
       'talk to an agent, or go on with a conversation',
       'chat --agent researcher',
     ),
-  ).action(exitWith((id: string | undefined, flags: TalkFlags) => chat(id, flags)));
+  ).action(exitWith((id: string | undefined, flags: ConversationFlags) => chat(id, flags)));
 
-  withTalkFlags(
+  withConversationFlags(
     addCommand(
       program,
       'desktop [folder]',
@@ -153,7 +153,7 @@ export function addTalkCommands(program: Command): void {
     .option('--json', 'print the conversation as JSON')
     .action(exitWith(undo));
 
-  reading<PageFlags>(
+  queryAction<PageFlags>(
     withPageFlags(
       addCommand(program, 'conversations', 'list conversations, newest first', 'conversations --limit 10'),
     ),
@@ -167,7 +167,7 @@ export function addTalkCommands(program: Command): void {
       ]);
       return {
         value: page,
-        text: listing(['CONVERSATION', 'AGENT', 'STATUS', 'TITLE'], rows, page.next) ?? 'No conversations.',
+        text: pageTable(['CONVERSATION', 'AGENT', 'STATUS', 'TITLE'], rows, page.next) ?? 'No conversations.',
       };
     },
   );

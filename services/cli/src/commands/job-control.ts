@@ -1,4 +1,4 @@
-// The commands that move a job on, hold it or stop it.
+// The commands that answer, resume, retry, steer, pause or cancel a job.
 import type { CrewlineClient } from '@crewline/client';
 import { isFinal, limitsReached, type Job } from '@crewline/contracts';
 import { loadSettings } from '@crewline/settings';
@@ -7,17 +7,17 @@ import { jobAddress } from '../dashboard-link.ts';
 import { followJob } from '../follow-job.ts';
 import { withDeliveryFlags } from '../remote/delivery-flags.ts';
 import { retryJob, type RetryFlags } from '../retry-job.ts';
-import { checkOut } from '../save-result.ts';
+import { requireWritable } from '../save-result.ts';
 import { connect } from '../stack/connect.ts';
 import { callNumbers } from '../terminal/dialogue.ts';
 import { onInterrupt } from '../terminal/interrupts.ts';
-import { nextMove, verdict } from '../terminal/job-text.ts';
+import { nextStepHint, verdict } from '../terminal/job-text.ts';
 import { note, print, toJson } from '../terminal/output.ts';
-import { connectToWork } from './choose-model.ts';
+import { connectForJob } from './choose-model.ts';
 import { addCommand, exitWith } from './declare.ts';
 import { budgetFrom, withAttemptsFlag, withBudgetFlags } from './flags.ts';
 
-interface MoveFlags extends RetryFlags {
+interface ControlFlags extends RetryFlags {
   json?: boolean;
   follow?: boolean;
   out?: string;
@@ -26,7 +26,7 @@ interface MoveFlags extends RetryFlags {
   only?: number[];
 }
 
-type Move = (client: CrewlineClient, id: string, words: string[], flags: MoveFlags) => Promise<Job>;
+type Control = (client: CrewlineClient, id: string, words: string[], flags: ControlFlags) => Promise<Job>;
 
 function numbersOfCalls(text: string): number[] {
   const numbers = callNumbers(text);
@@ -34,12 +34,12 @@ function numbersOfCalls(text: string): number[] {
   return numbers;
 }
 
-function show(job: Job, { json }: MoveFlags): void {
-  print(json ? toJson(job, 2) : [verdict(job), ...nextMove(job)].join('\n'));
+function show(job: Job, { json }: ControlFlags): void {
+  print(json ? toJson(job, 2) : [verdict(job), ...nextStepHint(job)].join('\n'));
 }
 
-/** A stack of our own would stop at once and leave the job lying, so there the job is always followed. */
-function goingOn(command: Command, move: Move): void {
+/** For a command after which the job runs. A stack of our own stops when we leave, so there it is always followed. */
+function continuingAction(command: Command, control: Control): void {
   command
     .option('--follow', 'show the job to its end and save its result, as run does')
     .option('-o, --out <folder>', 'follow it, and save the result here')
@@ -49,11 +49,11 @@ function goingOn(command: Command, move: Move): void {
     .action(
       exitWith(async () => {
         const [id = '', ...words] = command.args;
-        const flags = command.opts<MoveFlags>();
-        if (flags.out) checkOut(flags.out);
+        const flags = command.opts<ControlFlags>();
+        if (flags.out) requireWritable(flags.out);
         const interrupt = onInterrupt();
-        await using connection = await connectToWork(loadSettings(), flags, interrupt);
-        const job = await move(connection.client, id, words, flags);
+        await using connection = await connectForJob(loadSettings(), flags, interrupt);
+        const job = await control(connection.client, id, words, flags);
         const follows = flags.follow || flags.out || (!connection.isLasting && !isFinal(job.status));
         const isNew = job.id !== id;
         if (isNew) (flags.json ? note : print)(`Job ${job.id} at ${jobAddress(connection, job.id)}`);
@@ -67,21 +67,22 @@ function goingOn(command: Command, move: Move): void {
     );
 }
 
-function holding(command: Command, move: Move): void {
+/** For a command that needs no worker. */
+function oneShotAction(command: Command, control: Control): void {
   command.option('--json', 'print the job as JSON').action(
     exitWith(async () => {
       const [id = '', ...words] = command.args;
-      const flags = command.opts<MoveFlags>();
+      const flags = command.opts<ControlFlags>();
       await using connection = await connect(loadSettings(), { workers: false });
-      show(await move(connection.client, id, words, flags), flags);
+      show(await control(connection.client, id, words, flags), flags);
     }),
   );
 }
 
-export function addMoveCommands(program: Command): void {
+export function addJobControlCommands(program: Command): void {
   const add = (usage: string, description: string, example: string) =>
     addCommand(program, usage, description, example);
-  goingOn(
+  continuingAction(
     add(
       'approve <job>',
       "approve a specification, take the questions' defaults, or allow the calls that wait",
@@ -89,7 +90,7 @@ export function addMoveCommands(program: Command): void {
     ).option('--only <numbers>', 'allow these calls, as in 1,3, and refuse the others', numbersOfCalls),
     (client, id, _, { only }) => client.reply(id, { type: 'approve', only }),
   );
-  goingOn(
+  continuingAction(
     add(
       'deny <job>',
       'cancel a job at its approval or its questions, or refuse the calls that wait',
@@ -97,7 +98,7 @@ export function addMoveCommands(program: Command): void {
     ),
     (client, id) => client.reply(id, { type: 'deny' }),
   );
-  goingOn(
+  continuingAction(
     add(
       'revise <job> <feedback...>',
       'ask for another version of the specification',
@@ -105,7 +106,7 @@ export function addMoveCommands(program: Command): void {
     ),
     (client, id, words) => client.reply(id, { type: 'revise', feedback: words.join(' ') }),
   );
-  goingOn(
+  continuingAction(
     add(
       'answer <job> [answers...]',
       'answer the questions in order; "" takes a default',
@@ -113,7 +114,7 @@ export function addMoveCommands(program: Command): void {
     ),
     (client, id, answers) => client.reply(id, { type: 'answer', answers }),
   );
-  goingOn(
+  continuingAction(
     withBudgetFlags(add('resume <job>', 'go on with a paused job', 'resume job_01k… --budget-tokens 500000')),
     async (client, id, _, flags) => {
       const job = await client.resume(id, budgetFrom(flags));
@@ -130,10 +131,10 @@ export function addMoveCommands(program: Command): void {
   )
     .option('--check <command>', 'a check in the place of the earlier one')
     .option('--from-phase <name>', 'do this phase again, and those after it');
-  goingOn(withDeliveryFlags(withAttemptsFlag(withBudgetFlags(retry))), (client, id, words, flags) =>
+  continuingAction(withDeliveryFlags(withAttemptsFlag(withBudgetFlags(retry))), (client, id, words, flags) =>
     retryJob(loadSettings(), client, id, words.join(' '), flags),
   );
-  holding(
+  oneShotAction(
     add(
       'steer <job> <text...>',
       "put a steering note into the agents' next turn",
@@ -145,6 +146,8 @@ export function addMoveCommands(program: Command): void {
       return job;
     },
   );
-  holding(add('pause <job>', 'hold a job', 'pause job_01k…'), (client, id) => client.pause(id));
-  holding(add('cancel <job>', 'stop a job for good', 'cancel job_01k…'), (client, id) => client.cancel(id));
+  oneShotAction(add('pause <job>', 'hold a job', 'pause job_01k…'), (client, id) => client.pause(id));
+  oneShotAction(add('cancel <job>', 'stop a job for good', 'cancel job_01k…'), (client, id) =>
+    client.cancel(id),
+  );
 }

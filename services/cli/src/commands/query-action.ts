@@ -6,7 +6,7 @@ import { columns, print, toJson } from '../terminal/output.ts';
 import { exitWith } from './declare.ts';
 
 /** The command prints `text`, or with --json prints `value`. */
-export function reading<Flags>(
+export function queryAction<Flags>(
   command: Command,
   read: (client: CrewlineClient, id: string, flags: Flags) => Promise<{ value: unknown; text: string }>,
 ) {
@@ -21,6 +21,6 @@ export function reading<Flags>(
 }
 
 /** Null for an empty list. */
-export function listing(heads: string[], rows: string[][], next: string | null): string | null {
+export function pageTable(heads: string[], rows: string[][], next: string | null): string | null {
   return rows.length > 0 ? columns([heads, ...rows]) + (next ? `\nMore: --cursor ${next}` : '') : null;
 }

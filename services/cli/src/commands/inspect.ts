@@ -18,10 +18,10 @@ import { logLine } from '../terminal/message-line.ts';
 import { columns, note, print, toJson } from '../terminal/output.ts';
 import { addCommand, exitWith } from './declare.ts';
 import { wholeNumber, withPageFlags, type PageFlags } from './flags.ts';
-import { listing, reading } from './reading.ts';
+import { pageTable, queryAction } from './query-action.ts';
 
-export function addLookCommands(program: Command): void {
-  reading(
+export function addInspectCommands(program: Command): void {
+  queryAction(
     addCommand(program, 'status <job>', 'show a job, and what would move it', 'status job_01k…'),
     async (client, id) => {
       const job = await client.job(id);
@@ -29,7 +29,7 @@ export function addLookCommands(program: Command): void {
     },
   );
 
-  reading<PageFlags & { status?: JobStatus }>(
+  queryAction<PageFlags & { status?: JobStatus }>(
     withPageFlags(
       addCommand(program, 'jobs', 'list jobs, newest first', 'jobs --status paused').addOption(
         new Option('--status <status>', 'only jobs with this status').choices(jobStatuses),
@@ -45,12 +45,12 @@ export function addLookCommands(program: Command): void {
       ]);
       return {
         value: page,
-        text: listing(['JOB', 'STATUS', 'REASON', 'IDEA'], rows, page.next) ?? 'No jobs.',
+        text: pageTable(['JOB', 'STATUS', 'REASON', 'IDEA'], rows, page.next) ?? 'No jobs.',
       };
     },
   );
 
-  reading<{ out?: string }>(
+  queryAction<{ out?: string }>(
     addCommand(
       program,
       'get <job>',
@@ -68,7 +68,7 @@ export function addLookCommands(program: Command): void {
     },
   );
 
-  reading(addCommand(program, 'workers', 'show replicas and queue depths', 'workers'), async (client) => {
+  queryAction(addCommand(program, 'workers', 'show replicas and queue depths', 'workers'), async (client) => {
     const fleet = await client.workers();
     const rows = Object.entries(fleet.queues).map(([name, { waiting, active, delayed }]) => {
       const replicas = fleet.items.filter(({ service }) => service === name);

@@ -6,18 +6,18 @@ import { describeInput } from './terminal/job-text.ts';
 import type { LogDisplay } from './terminal/log-display.ts';
 import { note } from './terminal/output.ts';
 
-const OUTAGE_PATIENCE_MS = 120_000;
+const MAX_OUTAGE_MS = 120_000;
 
-export interface Attended<View extends Job | Conversation> {
+export interface Interaction<View extends Job | Conversation> {
   /** It may hold its answer for a while. */
   get: () => Promise<View>;
   reply: (reply: Reply) => Promise<unknown>;
   display: LogDisplay<View>;
 }
 
-/** Shows a job or a conversation, and answers it from the terminal, until it rests. Null if interrupted. */
-export async function attend<View extends Job | Conversation>(
-  { get, reply, display }: Attended<View>,
+/** Shows a job or a conversation, and answers it from the terminal, until it ends or cannot go on. Null if interrupted. */
+export async function interact<View extends Job | Conversation>(
+  { get, reply, display }: Interaction<View>,
   interrupt: AbortSignal,
   yes = false,
 ): Promise<View | null> {
@@ -42,7 +42,7 @@ export async function attend<View extends Job | Conversation>(
     } catch (error) {
       if (interrupt.aborted) break;
       if (error instanceof GatewayError && [400, 409].includes(error.problem.status)) note(error.message);
-      else if (isTransient(error) && Date.now() - reachedAt < OUTAGE_PATIENCE_MS) await sleep(500);
+      else if (isTransient(error) && Date.now() - reachedAt < MAX_OUTAGE_MS) await sleep(500);
       else throw error;
     }
   }
