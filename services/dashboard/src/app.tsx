@@ -1,7 +1,7 @@
 import { useEffect, useRef } from 'preact/hooks';
 import { changeKey, useIsLockedOut } from './data/session.ts';
 import { useShared } from './data/shared.ts';
-import { outage, useCatalog, useNeedingMe } from './data/use-loaded.ts';
+import { outage, useCatalog, useWaitingJobs } from './data/use-loaded.ts';
 import { ConversationPage } from './pages/conversation-page.tsx';
 import { ConversationsPage } from './pages/conversations-page.tsx';
 import { FleetPage } from './pages/fleet-page.tsx';
@@ -55,7 +55,7 @@ export function App() {
 
 function SignedIn() {
   const caller = useCatalog().value?.caller;
-  const waiting = useNeedingMe().filter(({ status }) => status === 'input_required').length;
+  const waiting = useWaitingJobs().filter(({ status }) => status === 'input_required').length;
   return (
     <div class="row">
       <Title before={waiting > 0 ? `(${waiting} waiting) ` : ''} />

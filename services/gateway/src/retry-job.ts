@@ -11,7 +11,7 @@ export function retryJob(exchange: Exchange, id: string, request: RetryRequest):
     const { pipeline, repository, deliver: asked } = earlier.brief;
     const { fromPhase, deliver: wanted = asked && { ...asked, grant: undefined } } = request;
     const phases = new Map(pipeline.phases.map(({ name }, index) => [name, index]));
-    const wish = {
+    const changes = {
       ...request,
       fromIndex: fromPhase === undefined ? undefined : requireChoice('fromPhase', phases, fromPhase),
       deliver: await checkDelivery(exchange, wanted, repository),
@@ -19,7 +19,7 @@ export function retryJob(exchange: Exchange, id: string, request: RetryRequest):
     return createRetry(
       { ...job, budget: budgetFor(exchange, request.budget, earlier.budget) },
       earlier,
-      wish,
+      changes,
       Date.now(),
     );
   });

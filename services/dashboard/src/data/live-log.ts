@@ -38,14 +38,14 @@ export class LiveLog {
     private readonly job: string | undefined,
   ) {}
 
-  async follow(way: 'streams' | 'polls', signal: AbortSignal): Promise<void> {
+  async follow(mode: 'streams' | 'polls', signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       try {
         if (this.id === null && this.#messages.length === 0) await this.loadEarlier();
         const after = this.#messages.at(-1)?.id;
         const { job } = this;
         const messages =
-          way === 'streams' ? client.follow(this.id, { after, job, signal }) : this.#poll(after, signal);
+          mode === 'streams' ? client.follow(this.id, { after, job, signal }) : this.#poll(after, signal);
         for await (const message of messages) if (!signal.aborted) this.#take(message);
         return;
       } catch (error) {

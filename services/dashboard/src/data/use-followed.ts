@@ -4,12 +4,12 @@ import { queries, useLoaded } from './use-loaded.ts';
 import { useLog } from './use-log.ts';
 
 const BEHIND_MS = 250;
-/** That a worker has gone is in no message, so a quiet job is looked at too. */
+/** No message says that a worker has gone, so a quiet job is loaded again too. */
 const QUIET_MS = 3_000;
 
 const hasEnded = ({ status }: Job | Conversation) => status !== 'idle' && isFinal(status);
 
-/** A job or a conversation with its live log, the one kept level with the other. */
+/** A job or a conversation with its live log, loaded again whenever the log is ahead of it. */
 export function useFollowed<View extends Job | Conversation>(id: string, load: () => Promise<View>) {
   const loaded = useLoaded([id], load, { everyMs: (view) => !!view && !hasEnded(view) && QUIET_MS });
   const view = loaded.value;

@@ -26,7 +26,7 @@ const RETRY_MS = 2_000;
 export const queries = new QueryClient({
   queryCache: new QueryCache({ onError: reportFailure }),
   defaultOptions: {
-    // The gateway may be on this machine, so the browser's word on the network says nothing.
+    // The gateway may be on this machine, so it does not matter whether the browser is online.
     queries: { networkMode: 'always', retry: (_, error) => isTransient(error), retryDelay: RETRY_MS },
   },
 });
@@ -60,13 +60,13 @@ export function useLoaded<Value>(
 
 export const useCatalog = () => useLoaded(['catalog'], () => client.catalog());
 
-const NEEDING_MS = 3_000;
+const WAITING_REFRESH_MS = 3_000;
 
 /** The jobs that cannot go on without a person. */
-export function useNeedingMe() {
+export function useWaitingJobs() {
   const load = async () => {
     const pages = [client.jobs({ status: 'input_required' }), client.jobs({ status: 'paused' })];
     return (await Promise.all(pages)).flatMap(({ items }) => items);
   };
-  return useLoaded(['needing me'], load, { everyMs: NEEDING_MS, isUrgent: true }).value ?? [];
+  return useLoaded(['waiting jobs'], load, { everyMs: WAITING_REFRESH_MS, isUrgent: true }).value ?? [];
 }

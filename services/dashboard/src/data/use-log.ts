@@ -1,7 +1,7 @@
 import { useEffect, useMemo } from 'preact/hooks';
 import { LiveLog, type LogView } from './live-log.ts';
 import { useShared } from './shared.ts';
-import { following } from './streaming-turn.ts';
+import { logMode } from './log-mode.ts';
 
 export type Log = LogView & { loadEarlier: () => Promise<void> };
 
@@ -14,11 +14,11 @@ interface Source {
 
 export function useLog({ id, job, hasDrafts = false }: Source): Log {
   const log = useMemo(() => new LiveLog(id, job), [id, job]);
-  const way = useShared(following);
-  useUntilChange((signal) => way !== 'rests' && log.follow(way, signal), [log, way]);
+  const mode = useShared(logMode);
+  useUntilChange((signal) => mode !== 'rests' && log.follow(mode, signal), [log, mode]);
   useUntilChange(
-    (signal) => way === 'streams' && hasDrafts && log.followDrafts(signal),
-    [log, way, hasDrafts],
+    (signal) => mode === 'streams' && hasDrafts && log.followDrafts(signal),
+    [log, mode, hasDrafts],
   );
   return { ...useShared(log.view), loadEarlier: () => log.loadEarlier() };
 }

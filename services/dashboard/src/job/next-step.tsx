@@ -10,7 +10,7 @@ import { link } from '../router.ts';
 import { startAgain } from '../start/new-job.tsx';
 import { Approval } from './approval.tsx';
 import { RetryForm } from './retry-form.tsx';
-import { TakeIt } from './take-it.tsx';
+import { DeliveryActions } from './delivery-actions.tsx';
 
 const SHOWN_FAILURES = 3;
 /** These pauses may need other commands, which only a new try can have. */
@@ -38,10 +38,11 @@ function Situation({ job }: { job: Job }) {
   const verdict = verdictOf(job);
   const [headline, ...rest] = (reason?.message ?? verification.summary ?? '').split('\n');
   const ofTasks = tasks.flatMap((task) => (task.status === 'failed' && task.checkResult) || []);
-  const unwell = verification.checks.filter(
+  const notPassed = verification.checks.filter(
     (check) => check.status === 'failed' || check.status === 'not_checked',
   );
-  const failures = isFinal(status) && verdict !== 'verified' ? (unwell.length > 0 ? unwell : ofTasks) : [];
+  const failures =
+    isFinal(status) && verdict !== 'verified' ? (notPassed.length > 0 ? notPassed : ofTasks) : [];
   const hasBadAddress = reason?.code === 'bad_repository' || reason?.code === 'repository_unavailable';
   const isWaiting = !isFinal(status) && status !== 'paused';
   const mayRetry = isFinal(status) ? verdict !== 'verified' : NEEDS_RETRY.includes(reason?.code ?? '');
@@ -65,7 +66,7 @@ function Situation({ job }: { job: Job }) {
         </p>
       )}
       {status === 'paused' && <ResumeForm of={job} onResume={(once, budget) => once.resume(id, budget)} />}
-      {status === 'succeeded' && <TakeIt job={job} />}
+      {status === 'succeeded' && <DeliveryActions job={job} />}
       {hasBadAddress && (
         <div class="row">
           <button class="primary" onClick={() => startAgain(job)}>

@@ -2,7 +2,7 @@ import type { Job, JobTask } from '@crewline/contracts';
 import { Badge, taskStatus, toneOf } from '../parts/badge.tsx';
 import { Card, Empty } from '../parts/card.tsx';
 import { link } from '../router.ts';
-import { layOutTasks, type Station } from './task-layout.ts';
+import { layOutTasks, type PlacedTask } from './task-layout.ts';
 
 const ROW = 52;
 const LANE = 22;
@@ -11,13 +11,13 @@ const MAX_WIDTH = 132;
 const MAX_LANES = 12;
 
 export function TaskGraph({ job, current }: { job: Job; current?: number }) {
-  const stations = layOutTasks(job.tasks);
-  const lanes = Math.max(0, ...stations.map(({ lane }) => lane)) + 1;
+  const nodes = layOutTasks(job.tasks);
+  const lanes = Math.max(0, ...nodes.map(({ lane }) => lane)) + 1;
   const gap = lanes > MAX_LANES ? 0 : Math.min(LANE, MAX_WIDTH / lanes);
   const width = (lanes - 1) * gap + 2 * LANE;
-  const x = ({ lane }: Station<JobTask>) => LANE + lane * gap;
-  const y = ({ row }: Station<JobTask>) => (row + 0.5) * ROW;
-  const track = (from: Station<JobTask>, to: Station<JobTask>) => {
+  const x = ({ lane }: PlacedTask<JobTask>) => LANE + lane * gap;
+  const y = ({ row }: PlacedTask<JobTask>) => (row + 0.5) * ROW;
+  const track = (from: PlacedTask<JobTask>, to: PlacedTask<JobTask>) => {
     const bend = y(to) - ROW / 2;
     return `M${x(from)} ${y(from)}V${y(to) - ROW}C${x(from)} ${bend} ${x(to)} ${bend} ${x(to)} ${y(to)}`;
   };
@@ -27,14 +27,14 @@ export function TaskGraph({ job, current }: { job: Job; current?: number }) {
     <Card
       title="Tasks"
       class="leading"
-      aside={stations.length > 0 && <small>{`${done} of ${stations.length} done`}</small>}
+      aside={nodes.length > 0 && <small>{`${done} of ${nodes.length} done`}</small>}
     >
-      {stations.length === 0 ? (
+      {nodes.length === 0 ? (
         <Empty>The planner has assigned no tasks.</Empty>
       ) : (
         <div class="graph" style={{ '--row': `${ROW}px`, '--tracks': `${width}px` }}>
-          <svg width={width} height={stations.length * ROW} aria-hidden="true">
-            {(gap > 0 ? stations : []).flatMap((to) =>
+          <svg width={width} height={nodes.length * ROW} aria-hidden="true">
+            {(gap > 0 ? nodes : []).flatMap((to) =>
               to.after.map((from) => (
                 <path
                   key={`${from.row}-${to.row}`}
@@ -43,7 +43,7 @@ export function TaskGraph({ job, current }: { job: Job; current?: number }) {
                 />
               )),
             )}
-            {stations.map((at) => (
+            {nodes.map((at) => (
               <circle
                 key={at.row}
                 cx={x(at)}
@@ -53,7 +53,7 @@ export function TaskGraph({ job, current }: { job: Job; current?: number }) {
               />
             ))}
           </svg>
-          {stations.map(({ task, after }) => (
+          {nodes.map(({ task, after }) => (
             <a
               key={task.number}
               href={link('jobs', job.id, 'tasks', task.number)}
@@ -65,7 +65,7 @@ export function TaskGraph({ job, current }: { job: Job; current?: number }) {
                 </strong>
                 <small>
                   {[
-                    after.length > 0 && `after ${after.map((station) => station.task.number).join(', ')}`,
+                    after.length > 0 && `after ${after.map((node) => node.task.number).join(', ')}`,
                     task.requirements.join(', '),
                     task.commit?.slice(0, 7),
                   ]

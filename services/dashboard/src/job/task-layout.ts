@@ -1,20 +1,20 @@
-interface Node {
+interface Dependent {
   number: number;
   dependsOn: number[];
 }
 
-export interface Station<Task> {
+export interface PlacedTask<Task> {
   task: Task;
   row: number;
   lane: number;
   /** What it waits for directly: a dependency that another one implies is left out. */
-  after: Station<Task>[];
+  after: PlacedTask<Task>[];
 }
 
 /** One row a task, below all that it waits for. A task keeps its lane until its last dependant's row. */
-export function layOutTasks<Task extends Node>(tasks: Task[]): Station<Task>[] {
+export function layOutTasks<Task extends Dependent>(tasks: Task[]): PlacedTask<Task>[] {
   const byNumber = new Map(tasks.map((task) => [task.number, task]));
-  const placed = new Map<number, Station<Task>>();
+  const placed = new Map<number, PlacedTask<Task>>();
   const ancestors = new Map<number, Set<number>>();
 
   function place(task: Task | undefined): void {
@@ -31,12 +31,12 @@ export function layOutTasks<Task extends Node>(tasks: Task[]): Station<Task>[] {
   }
   tasks.forEach(place);
 
-  const stations = [...placed.values()];
+  const nodes = [...placed.values()];
   const takenUntil: number[] = [];
-  for (const station of stations) {
-    const free = takenUntil.findIndex((row) => row <= station.row);
-    station.lane = free < 0 ? takenUntil.length : free;
-    takenUntil[station.lane] = (stations.findLast(({ after }) => after.includes(station)) ?? station).row;
+  for (const node of nodes) {
+    const free = takenUntil.findIndex((row) => row <= node.row);
+    node.lane = free < 0 ? takenUntil.length : free;
+    takenUntil[node.lane] = (nodes.findLast(({ after }) => after.includes(node)) ?? node).row;
   }
-  return stations;
+  return nodes;
 }

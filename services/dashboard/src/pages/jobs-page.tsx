@@ -1,6 +1,6 @@
 import { jobStatuses } from '@crewline/contracts';
 import { client } from '../data/session.ts';
-import { useNeedingMe } from '../data/use-loaded.ts';
+import { useWaitingJobs } from '../data/use-loaded.ts';
 import { Threads } from '../job/job-row.tsx';
 import { statusWords } from '../parts/badge.tsx';
 import { Card } from '../parts/card.tsx';
@@ -9,7 +9,7 @@ import { PagedList } from '../parts/paged-list.tsx';
 import { link, useChoices, useTitle } from '../router.ts';
 import { NewJob } from '../start/new-job.tsx';
 
-const SHOWN_NEEDING = 5;
+const SHOWN_WAITING = 5;
 
 export function JobsPage() {
   useTitle('Jobs');
@@ -20,16 +20,16 @@ export function JobsPage() {
         <p>Describe it in your own words. It comes back specified, planned, coded and checked.</p>
       </div>
       <NewJob />
-      <NeedingMe />
+      <WaitingJobs />
       <JobList />
     </div>
   );
 }
 
-function NeedingMe() {
-  const jobs = useNeedingMe();
+function WaitingJobs() {
+  const jobs = useWaitingJobs();
   if (jobs.length === 0) return null;
-  const more = jobs[SHOWN_NEEDING];
+  const more = jobs[SHOWN_WAITING];
   return (
     <Card
       title="Needs you"
@@ -37,7 +37,7 @@ function NeedingMe() {
       aside={more && <a href={`${link('jobs')}?status=${more.status}`}>See more</a>}
     >
       <ul class="jobs">
-        <Threads jobs={jobs.slice(0, SHOWN_NEEDING)} />
+        <Threads jobs={jobs.slice(0, SHOWN_WAITING)} />
       </ul>
     </Card>
   );

@@ -11,4 +11,4 @@ export function exactJson(value: unknown): string {
 }
 
 /** Code must read in the order in which it runs. */
-export const inTrueOrder = (code: string) => code.replace(/[\u202a-\u202e\u2066-\u2069]/g, escaped);
+export const escapeBidiControls = (code: string) => code.replace(/[\u202a-\u202e\u2066-\u2069]/g, escaped);

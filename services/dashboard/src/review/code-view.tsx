@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { inTrueOrder } from '../parts/wording.ts';
+import { escapeBidiControls } from '../parts/wording.ts';
 import type { Line } from './code-lines.ts';
 
 interface Props {
@@ -44,7 +44,7 @@ function row({ kind, before, after, tokens }: Line, index: number) {
       <i>{MARKS[kind]}</i>
       <code>
         {tokens.map(({ text, style }) =>
-          style ? <span class={style}>{inTrueOrder(text)}</span> : inTrueOrder(text),
+          style ? <span class={style}>{escapeBidiControls(text)}</span> : escapeBidiControls(text),
         )}
       </code>
     </div>

@@ -2,7 +2,7 @@ import type { Job } from '@crewline/contracts';
 import { client } from '../data/session.ts';
 import { useLoaded } from '../data/use-loaded.ts';
 
-/** Files change only when one of these does, and listing them is too dear to do for each message. */
+/** Files change only when one of these does, and listing them is too slow to do for each message. */
 export const versionOf = (job: Job) =>
   [job.status, job.phase, job.input?.id, ...job.tasks.map(({ status }) => status)].join();
 

@@ -8,9 +8,9 @@ import { typeidUnboxed } from 'typeid-js';
 import type { Gateway } from '../gateway.ts';
 import { draftJob, startJob } from '../post-job.ts';
 import { followUp } from './follow-up.ts';
-import { ignored, tell, type Outcome, type Scene } from './scene.ts';
+import { ignored, commentOnce, type Outcome, type EventContext } from './event-context.ts';
 
-type SceneOf<Type> = Scene<Extract<ForgeEvent, { type: Type }>>;
+type ContextOf<Type> = EventContext<Extract<ForgeEvent, { type: Type }>>;
 
 const NO_WRITER = 'Only people with write access can start a job.';
 const clip = (text: string) => clipText(text, limits.replyCharacters - 1_000);
@@ -18,7 +18,7 @@ const clip = (text: string) => clipText(text, limits.replyCharacters - 1_000);
 export async function actOnEvent(
   gateway: Gateway,
   host: GitHostConfig,
-  rules: Scene['rules'],
+  rules: EventContext['rules'],
   event: ForgeEvent,
 ): Promise<Outcome> {
   const url = event.repositoryUrl;
@@ -29,18 +29,18 @@ export async function actOnEvent(
   const earlier = await names.get('event', event.id);
   if (earlier) return { job: earlier, outcome: 'This event has been acted on before.' };
 
-  const scene = { gateway, rules, names, forge: await forgeOf(remote, gateway.stopping) };
+  const context = { gateway, rules, names, forge: await forgeOf(remote, gateway.stopping) };
   const outcome = await (event.type === 'labelled'
-    ? labelled({ ...scene, event })
+    ? labelled({ ...context, event })
     : event.type === 'commented'
-      ? commented({ ...scene, event })
-      : ciFailed({ ...scene, event }));
+      ? commented({ ...context, event })
+      : ciFailed({ ...context, event }));
   if (outcome.job) await names.set(['event', event.id], outcome.job);
   return outcome;
 }
 
-async function labelled(scene: SceneOf<'labelled'>): Promise<Outcome> {
-  const { gateway, rules, event, forge, names } = scene;
+async function labelled(context: ContextOf<'labelled'>): Promise<Outcome> {
+  const { gateway, rules, event, forge, names } = context;
   if (!event.labels.includes(rules.label)) return ignored(`Only the label ${rules.label} starts a job.`);
   if (!(await forge.canWrite(event.user))) return ignored(NO_WRITER);
   const request = jobRequestSchema.parse({
@@ -57,29 +57,29 @@ async function labelled(scene: SceneOf<'labelled'>): Promise<Outcome> {
   const id = await names.claim(['label', event.id], typeidUnboxed('job'));
   if (!(await gateway.jobs.lookUp(id, poster.caller)))
     await startJob(poster, id, (job) => draftJob(poster, request, job, trigger));
-  return tell(scene, on, { job: id, outcome: `Crewline started job \`${id}\`.` });
+  return commentOnce(context, on, { job: id, outcome: `Crewline started job \`${id}\`.` });
 }
 
-async function commented(scene: SceneOf<'commented'>): Promise<Outcome> {
-  const { event, forge, names } = scene;
+async function commented(context: ContextOf<'commented'>): Promise<Outcome> {
+  const { event, forge, names } = context;
   const pull = await forge.readPullRequest(event.pullRequest);
   const job = !pull.isFromFork && pull.state === 'open' && (await names.get('branch', pull.branch));
   if (!job) return ignored('This is not an open pull request of Crewline.');
   if (!(await forge.canWrite(event.user))) return ignored(NO_WRITER);
   const review = (await forge.readReview(event)).trim();
   if (!review) return ignored('The review asks for nothing.');
-  return followUp(scene, job, `Act on the review by ${event.user}\n\n${clip(review)}`);
+  return followUp(context, job, `Act on the review by ${event.user}\n\n${clip(review)}`);
 }
 
 /** Only those who can write may report a commit's status, so the forge has already checked the sender. */
-async function ciFailed(scene: SceneOf<'ci_failed'>): Promise<Outcome> {
-  const { event, forge, names } = scene;
+async function ciFailed(context: ContextOf<'ci_failed'>): Promise<Outcome> {
+  const { event, forge, names } = context;
   const job = await names.get('commit', event.commit);
   if (!job) return ignored('Crewline did not push this commit.');
   const failures = await forge.failedChecks(event.commit);
   if (!failures) return ignored('No check of this commit fails now.');
   return followUp(
-    scene,
+    context,
     job,
     `Fix the failed CI run\n\nThese checks failed on the pull request:\n${clip(failures)}`,
   );

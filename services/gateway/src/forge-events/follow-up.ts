@@ -1,20 +1,20 @@
-// The jobs of one pull request form a line. Only one runs at a time, and together they have one budget.
+// The jobs of one pull request form a chain. Only one runs at a time, and together they have one budget.
 import { budgetedTokens, jobRequestSchema, plural } from '@crewline/contracts';
 import { hasUncheckedWork, Refusal, totalUsage, type BuildState } from '@crewline/pipeline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { typeidUnboxed } from 'typeid-js';
 import { ADMIN } from '../access.ts';
 import { budgetFor, draftJob, startJob } from '../post-job.ts';
-import { ignored, tell, type Outcome, type Scene } from './scene.ts';
+import { ignored, commentOnce, type Outcome, type EventContext } from './event-context.ts';
 
 /** A forge waits about ten seconds for its answer. */
-const PATIENCE_MS = 7_000;
+const MAX_WAIT_MS = 7_000;
 
 /** `pusher` is the job that has pushed the branch or the commit that the event is about. */
-export async function followUp(scene: Scene, pusher: string, request: string): Promise<Outcome> {
-  const { event, forge, names } = scene;
-  const deadline = Date.now() + PATIENCE_MS;
-  const first = await afterPush(scene, pusher, deadline);
+export async function followUp(context: EventContext, pusher: string, request: string): Promise<Outcome> {
+  const { event, forge, names } = context;
+  const deadline = Date.now() + MAX_WAIT_MS;
+  const first = await afterPush(context, pusher, deadline);
   const number = first?.delivery.pushed?.pullRequest ?? (event.type === 'commented' && event.pullRequest);
   if (!first || !number) return ignored('No job with a pull request is kept for this branch.');
   const pull = await forge.readPullRequest(number);
@@ -27,29 +27,34 @@ export async function followUp(scene: Scene, pusher: string, request: string): P
   for (let [job, parent] = [first, first]; ;) {
     const { id, brief, steering, pause } = job;
     if (brief.trigger?.event === event.id || steering.includes(note))
-      return tell(scene, on, { job: id, outcome: `Crewline works on this in job \`${id}\`.` });
+      return commentOnce(context, on, { job: id, outcome: `Crewline works on this in job \`${id}\`.` });
     const paused = pause ? `, which is paused (${pause.code})` : '';
     let next: BuildState | string | null;
     if (job.ending) {
       if (!hasUncheckedWork(job)) parent = job;
       const nextId = await names.claim(['after', id], typeidUnboxed('job'));
       next =
-        (await afterPush(scene, nextId, deadline)) ??
-        (await startRound(scene, job, parent, nextId, request, on));
-    } else if (await steer(scene, id, note)) {
-      return tell(scene, on, { job: id, outcome: `Crewline passed this on to job \`${id}\`${paused}.` });
+        (await afterPush(context, nextId, deadline)) ??
+        (await startRound(context, job, parent, nextId, request, on));
+    } else if (await steer(context, id, note)) {
+      return commentOnce(context, on, {
+        job: id,
+        outcome: `Crewline passed this on to job \`${id}\`${paused}.`,
+      });
     } else {
       next =
-        Date.now() < deadline && !pause ? await sleep(200).then(() => afterPush(scene, id, deadline)) : null;
+        Date.now() < deadline && !pause
+          ? await sleep(200).then(() => afterPush(context, id, deadline))
+          : null;
     }
     next ??= `Crewline cannot take this up while it waits for job \`${id}\`${paused}. Say it again once that has ended.`;
-    if (typeof next === 'string') return tell(scene, on, ignored(next));
+    if (typeof next === 'string') return commentOnce(context, on, ignored(next));
     job = next;
   }
 }
 
-/** False if the job hears no more. */
-async function steer({ gateway }: Scene, id: string, text: string): Promise<boolean> {
+/** False if the job takes no more steering notes. */
+async function steer({ gateway }: EventContext, id: string, text: string): Promise<boolean> {
   try {
     await gateway.jobs.command(id, ADMIN, { type: 'steer', text, isOnce: true });
     return true;
@@ -60,7 +65,11 @@ async function steer({ gateway }: Scene, id: string, text: string): Promise<bool
 }
 
 /** A job that is pushing is about to end, and is worth a short wait. */
-async function afterPush({ gateway }: Scene, id: string, deadline: number): Promise<BuildState | null> {
+async function afterPush(
+  { gateway }: EventContext,
+  id: string,
+  deadline: number,
+): Promise<BuildState | null> {
   for (;;) {
     const job = await gateway.jobs.lookUp(id, ADMIN);
     if (!job || job.ending || job.pause || job.stage.kind !== 'delivering' || Date.now() > deadline)
@@ -71,7 +80,7 @@ async function afterPush({ gateway }: Scene, id: string, deadline: number): Prom
 
 /** Returns the job with this id, or why there is to be none. */
 async function startRound(
-  { gateway, rules, event }: Scene,
+  { gateway, rules, event }: EventContext,
   latest: BuildState,
   parent: BuildState,
   id: string,

@@ -15,7 +15,7 @@ import { requireSpace } from '../require-storage.ts';
 import { conversationResource as resource } from '../resource.ts';
 import { route, type Exchange } from '../route.ts';
 import { requireChoice } from '../validation.ts';
-import { commandRoute, pageQuery, sharedRoutes, waitQuery, whenStill } from './shared.ts';
+import { commandRoute, pageQuery, sharedRoutes, waitQuery, viewWhenSettled } from './shared.ts';
 
 const { path } = resource;
 const returns = conversationSchema;
@@ -41,7 +41,7 @@ function folderFor({ gateway: { settings }, caller }: Exchange, agent: AgentDefi
 }
 
 /** A folder that was given on the command line has a name that says nothing. */
-function titleOf({ gateway: { settings }, caller }: Exchange, name: string | null): string | undefined {
+function folderTitleOf({ gateway: { settings }, caller }: Exchange, name: string | null): string | undefined {
   if (name === null || foldersFor(settings, caller.name).has(name)) return undefined;
   return mountedPath(settings, caller.name, name);
 }
@@ -66,7 +66,7 @@ export const conversationRoutes = [
       const { id } = await idFor(exchange, 'conv', { conversation: body });
       const budget = budgetFor(exchange, body.budget);
       const change = createConversation(
-        { id, owner: caller.name, agent, folder, folderTitle: titleOf(exchange, folder), budget },
+        { id, owner: caller.name, agent, folder, folderTitle: folderTitleOf(exchange, folder), budget },
         body.text,
         Date.now(),
       );
@@ -101,7 +101,7 @@ export const conversationRoutes = [
     async (exchange) => {
       const { gateway, id, caller, body, query } = exchange;
       await gateway.conversations.command(id, caller, { type: 'say', text: body.text }, keyOf(exchange));
-      return whenStill(exchange, resource, id, query.wait);
+      return viewWhenSettled(exchange, resource, id, query.wait);
     },
   ),
   route(
@@ -114,7 +114,7 @@ export const conversationRoutes = [
     },
     async (exchange) => {
       await exchange.gateway.conversations.command(exchange.id, exchange.caller, { type: 'undo' });
-      return whenStill(exchange, resource, exchange.id, exchange.query.wait);
+      return viewWhenSettled(exchange, resource, exchange.id, exchange.query.wait);
     },
   ),
   commandRoute(resource, 'cancel', 'Stop the work on its latest message', undefined, () => ({

@@ -4,7 +4,7 @@ import { RemoteError } from '@crewline/remotes';
 import { buffer } from 'node:stream/consumers';
 import * as z from 'zod';
 import { actOnEvent } from '../forge-events/act-on-event.ts';
-import { ignored } from '../forge-events/scene.ts';
+import { ignored } from '../forge-events/event-context.ts';
 import { HttpProblem } from '../problem.ts';
 import { boundedBody } from '../request-body.ts';
 import { route } from '../route.ts';

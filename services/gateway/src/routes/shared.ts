@@ -22,14 +22,14 @@ export const waitQuery = (seconds: number) =>
   z.object({ wait: z.coerce.number().min(0).max(limits.waitSeconds).default(seconds) });
 
 /** Its view, once it is neither queued nor running, or when the time is up. */
-export async function whenStill(exchange: Exchange, resource: Resource, id: string, seconds: number) {
+export async function viewWhenSettled(exchange: Exchange, resource: Resource, id: string, seconds: number) {
   const { live, redis } = exchange.gateway;
   const store = storeOf(exchange.gateway, resource);
   const find = () => store.find(id, exchange.caller);
-  const isStill = (state: JobState) => !isMoving(resource.view(state));
+  const isSettled = (state: JobState) => !isMoving(resource.view(state));
   const position = seconds > 0 && (await lastMessageId(redis));
   const state = await find();
-  if (!position || isStill(state)) return store.view(state);
+  if (!position || isSettled(state)) return store.view(state);
 
   const waiting = whileConnected(exchange);
   const timer = setTimeout(() => waiting.abort(), seconds * 1000);
@@ -40,11 +40,11 @@ export async function whenStill(exchange: Exchange, resource: Resource, id: stri
       (after) => readLog(redis, id, after),
       waiting.signal,
     )) {
-      // Most of a job's messages cannot be the last before it is still.
+      // Most of a job's messages cannot be the last before it stops running.
       if (state.kind === 'build' && !batch.some(({ type }) => type === 'status' || type === 'question'))
         continue;
       const latest = await find();
-      if (isStill(latest)) return await store.view(latest);
+      if (isSettled(latest)) return await store.view(latest);
     }
   } finally {
     clearTimeout(timer);
@@ -93,7 +93,7 @@ export function sharedRoutes(resource: Resource, listQuery: z.ZodType<ListQuery>
     ),
     route(
       { method: 'get', path: `${path}/:id`, summary: `Get a ${noun}`, query: waitQuery(0), returns: schema },
-      (exchange) => whenStill(exchange, resource, exchange.id, exchange.query.wait),
+      (exchange) => viewWhenSettled(exchange, resource, exchange.id, exchange.query.wait),
     ),
     route(
       { method: 'delete', path: `${path}/:id`, summary: `Remove a ${noun} and its files`, status: 204 },

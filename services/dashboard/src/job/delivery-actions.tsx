@@ -7,7 +7,7 @@ import { Action, say } from '../parts/form.tsx';
 import { go, link, usePlace } from '../router.ts';
 
 /** The ways by which a result gets to its user. */
-export function TakeIt({ job: { id, repository, delivery, deliver: asked } }: { job: Job }) {
+export function DeliveryActions({ job: { id, repository, delivery, deliver: asked } }: { job: Job }) {
   const isReachable = repository && !repository.url.startsWith('file:');
   const isReviewing = usePlace()[2] === 'review';
   // A delivery is a retry that asks no model: it checks the result again, on the remote's latest code.

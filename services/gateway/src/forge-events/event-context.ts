@@ -5,7 +5,7 @@ import { randomUUID } from 'node:crypto';
 import type { Gateway } from '../gateway.ts';
 
 /** An event, with all that is needed to act on it. */
-export interface Scene<Event extends ForgeEvent = ForgeEvent> {
+export interface EventContext<Event extends ForgeEvent = ForgeEvent> {
   gateway: Gateway;
   rules: NonNullable<GitHostConfig['webhook']>;
   event: Event;
@@ -22,8 +22,8 @@ export interface Outcome {
 export const ignored = (why: string): Outcome => ({ job: null, outcome: why });
 
 /** The job is safe by now, so a comment that cannot be posted fails nothing. */
-export async function tell(
-  { forge, event, names }: Scene,
+export async function commentOnce(
+  { forge, event, names }: EventContext,
   on: Parameters<Forge['comment']>[0],
   outcome: Outcome,
 ): Promise<Outcome> {
