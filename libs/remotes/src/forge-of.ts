@@ -13,7 +13,7 @@ const USUAL_TOKENS: Record<string, string[]> = {
 const PROBE_TIMEOUT_MS = 15_000;
 
 /** A route that only this kind of forge has. */
-const LANDMARKS: [ForgeKind, string][] = [
+const PROBE_PATHS: [ForgeKind, string][] = [
   ['gitea', '/api/v1/version'],
   ['gitlab', '/api/v4/version'],
   ['github', '/api/v3/meta'],
@@ -24,7 +24,8 @@ export async function forgeOf(remote: Remote, signal?: AbortSignal): Promise<For
   const { origin, hostname } = new URL(url);
   const root = remote.host?.forgeUrl ?? origin;
   const kind =
-    url.startsWith('http') && (remote.host?.forge ?? knownForge(hostname) ?? (await recognise(root, signal)));
+    url.startsWith('http') &&
+    (remote.host?.forge ?? knownForge(hostname) ?? (await detectForgeKind(root, signal)));
   if (!kind) {
     const advice =
       'If it is, give its `forge` under gitHosts in crewline.yaml. Otherwise ask only for a branch';
@@ -40,8 +41,8 @@ export async function forgeOf(remote: Remote, signal?: AbortSignal): Promise<For
   return openForge({ kind, url: root, token }, url, signal);
 }
 
-async function recognise(root: string, signal?: AbortSignal): Promise<ForgeKind | null> {
-  for (const [kind, path] of LANDMARKS) {
+async function detectForgeKind(root: string, signal?: AbortSignal): Promise<ForgeKind | null> {
+  for (const [kind, path] of PROBE_PATHS) {
     const response = await fetch(root + path, {
       redirect: 'manual',
       signal: withTimeout(PROBE_TIMEOUT_MS, signal),

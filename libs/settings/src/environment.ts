@@ -7,7 +7,7 @@ import { CONFIG_FILE, readConfig } from './config-file.ts';
 import { variablesNamedBy } from './config-variables.ts';
 import { readEnvFile, userFilePath, withoutBlanks, type Environment } from './env-file.ts';
 import { FROM_FILES, recordFiles } from './file-stamp.ts';
-import { keepKeysHome, originOf, type Layers, type Remark, type Source } from './layers.ts';
+import { dropMismatchedKeys, originOf, type Layers, type Remark, type Source } from './layers.ts';
 import { nearMisses } from './near-misses.ts';
 import { DATA_FOLDER } from './variables.ts';
 
@@ -58,7 +58,7 @@ export function readSources(variables: NodeJS.ProcessEnv = process.env): Sources
     (!!written.project.values.CREWLINE_STORE_URL && OF_THE_BUCKET.test(name)) ||
     (referred.includes(name) && !STEERS_A_PROCESS.test(name));
   const taken = Object.entries(written.project.values).filter(([name]) => isTaken(name));
-  const { layers, remarks } = keepKeysHome(
+  const { layers, remarks } = dropMismatchedKeys(
     { ...written, project: { ...written.project, values: Object.fromEntries(taken) } },
     { config, path: configPath ?? CONFIG_FILE, isUsers: configOrigin === written.user },
   );
@@ -76,7 +76,7 @@ export function readSources(variables: NodeJS.ProcessEnv = process.env): Sources
     origins: Object.fromEntries(
       Object.keys(environment).map((name) => [name, (originOf(layers, name) ?? shell).name]),
     ),
-    remarks: [...remarks, ...nearMisses(written, layers, referred), ...redisLeftAlone(written, environment)],
+    remarks: [...remarks, ...nearMisses(written, layers, referred), ...ignoredRedisUrl(written, environment)],
   };
 }
 
@@ -98,7 +98,7 @@ function readUserFile(variables: NodeJS.ProcessEnv): Source {
   return { name, values };
 }
 
-function redisLeftAlone({ project }: Layers, environment: Environment): Remark[] {
+function ignoredRedisUrl({ project }: Layers, environment: Environment): Remark[] {
   const { REDIS_URL, CREWLINE_REDIS_URL, CREWLINE_URL, CREWLINE_DATA_DIR = DATA_FOLDER } = environment;
   if (!project.values.REDIS_URL || REDIS_URL || CREWLINE_REDIS_URL || CREWLINE_URL) return [];
   const holds = (name: string) => existsSync(join(CREWLINE_DATA_DIR, name));

@@ -37,7 +37,7 @@ const isSameAddress = (...urls: [string, string | undefined]) =>
   new Set(urls.map((url) => baseUrl.safeParse(url).data ?? url)).size === 1;
 
 /** Leaves out whatever would pair a key of the user's file with a project's address, or the reverse. */
-export function keepKeysHome(given: Layers, { config, path, isUsers }: ConfigFile) {
+export function dropMismatchedKeys(given: Layers, { config, path, isUsers }: ConfigFile) {
   const layers = structuredClone(given);
   const { shell, project, user } = layers;
   const remarks: Remark[] = [];

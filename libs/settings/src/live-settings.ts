@@ -23,7 +23,7 @@ export function liveSettings(first: Settings) {
     files = { ...files, stamp };
     try {
       const settings = loadSettings(readSources(shell).environment);
-      requireKeysAtHome(first, settings);
+      requireUnmovedKeys(first, settings);
       files = filesOf(settings.environment);
       return Object.assign(latest, { settings, problem: null });
     } catch (error) {
@@ -41,14 +41,14 @@ export function endpointsOf(settings: Settings) {
     .map(({ apiKey, baseUrl }) => ({ apiKey, origin: new URL(baseUrl).origin }));
 }
 
-/** An edit may be half done, or may leave a key of the environment in force. */
-function requireKeysAtHome(first: Settings, edited: Settings): void {
+/** A key must not go to a new host: an edit may be half done, or may leave a key of the environment in force. */
+function requireUnmovedKeys(first: Settings, edited: Settings): void {
   const known = endpointsOf(first);
   for (const { apiKey, origin } of endpointsOf(edited)) {
-    const homes = known.filter((endpoint) => apiKey && endpoint.apiKey === apiKey);
-    if (homes.length > 0 && !homes.some((home) => home.origin === origin))
+    const earlier = known.filter((endpoint) => apiKey && endpoint.apiKey === apiKey);
+    if (earlier.length > 0 && !earlier.some((endpoint) => endpoint.origin === origin))
       throw new SetupError(
-        `${origin} would get the key that was given for ${homes[0]?.origin}. Change the key too, or restart.`,
+        `${origin} would get the key that was given for ${earlier[0]?.origin}. Change the key too, or restart.`,
       );
   }
 }

@@ -73,16 +73,21 @@ export function modelFor(
   const second: EndpointConfig | undefined = own.fallback ?? general;
   if (!second?.model) return choice;
   // With no address of its own, an agent's fallback is at that agent's endpoint, and the general one at the general endpoint.
-  const home = own.fallback || isGeneral ? first : generalEndpoint(settings, generalUrl);
-  const isAtHome = (second.baseUrl ?? home.baseUrl) === home.baseUrl;
+  const inherited = own.fallback || isGeneral ? first : generalEndpoint(settings, generalUrl);
+  const isSameEndpoint = (second.baseUrl ?? inherited.baseUrl) === inherited.baseUrl;
   const secondKey = second.apiKeyEnv
     ? keyFrom(settings, second.apiKeyEnv)
-    : isAtHome
-      ? home.apiKey
+    : isSameEndpoint
+      ? inherited.apiKey
       : undefined;
   if (second.apiKeyEnv && !secondKey) return missingKey(second.apiKeyEnv, `the fallback of ${agent}`);
   const { maxTurns, retries } = merged;
-  const shared = { maxTurns, retries, baseUrl: home.baseUrl, api: isAtHome ? home.api : undefined };
+  const shared = {
+    maxTurns,
+    retries,
+    baseUrl: inherited.baseUrl,
+    api: isSameEndpoint ? inherited.api : undefined,
+  };
   return {
     ...choice,
     fallback: modelSettings(settings, { ...shared, ...second, model: second.model, apiKey: secondKey }),

@@ -14,7 +14,7 @@ import {
 import type * as z from 'zod';
 import { readFile } from '../files/read-file.ts';
 import { previewBash, runBash } from './bash.ts';
-import { carryOut, describeIntent } from './carry-out.ts';
+import { executePlan, describeIntent } from './execute-plan.ts';
 import type { DesktopContext } from './context.ts';
 import { list } from './ls.ts';
 import { planCp, planMkdir, planMv, planRm, type Intent } from './plans.ts';
@@ -51,7 +51,7 @@ function planned<Arguments extends z.ZodObject>(
 ) {
   return {
     tool: desktopTool(declaration, (allowed, input, context) =>
-      carryOut(allowed, context, () => plan(allowed, input)),
+      executePlan(allowed, context, () => plan(allowed, input)),
     ),
     preview: desktopTool(declaration, async (allowed, input) =>
       describeIntent(await plan(allowed, input), 'future'),

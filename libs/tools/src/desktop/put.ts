@@ -13,9 +13,9 @@ export function renameWithoutReplacing(from: string, to: string, { kind }: Entry
   else if (!isLinked) fs.closeSync(fs.openSync(to, 'wx', 0));
   try {
     if (!isLinked) fs.renameSync(from, to);
-    else if (areTwins(from, to)) fs.unlinkSync(from);
+    else if (areHardLinks(from, to)) fs.unlinkSync(from);
   } catch (error) {
-    if (isLinked ? areTwins(from, to) : isPlaceholder(to)) discard(to);
+    if (isLinked ? areHardLinks(from, to) : isPlaceholder(to)) discard(to);
     throw error;
   }
 }
@@ -32,7 +32,7 @@ function tryLink(from: string, to: string): boolean {
 }
 
 /** Two names of one file, as a kill in mid-rename leaves them. */
-export function areTwins(one: string, other: string): boolean {
+export function areHardLinks(one: string, other: string): boolean {
   const [a, b] = [one, other].map((path) => fs.lstatSync(path, { bigint: true, throwIfNoEntry: false }));
   return !!a && !!b && !a.isDirectory() && a.nlink > 1n && a.ino === b.ino && a.dev === b.dev;
 }

@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { errorCode } from '@crewline/contracts';
 import { checksum, entryAt, isUnchanged, type Entry } from './entry.ts';
 import { flushFolder, type CallRecord, type Step } from './journal.ts';
-import { areTwins, clearPlaceholder, discard, putCopy, renameWithoutReplacing } from './put.ts';
+import { areHardLinks, clearPlaceholder, discard, putCopy, renameWithoutReplacing } from './put.ts';
 import { parentOf, pathIn, type Tree } from './tree.ts';
 import { CHANGED, GONE, Obstacle, ONLY_COPY, reasonFor, show, TAKEN } from './wording.ts';
 
@@ -11,7 +11,7 @@ import { CHANGED, GONE, Obstacle, ONLY_COPY, reasonFor, show, TAKEN } from './wo
 export type Outcome = { kind: 'done' | 'already' } | { kind: 'blocked'; why: string };
 
 /** What a step works with. Each function below says whether it changed anything, or throws why it cannot. */
-interface Site {
+interface StepContext {
   tree: Tree;
   /** A name beside the step's path, the same in every attempt. */
   draft: string;
@@ -34,10 +34,10 @@ export async function takeStep(
 ): Promise<Outcome> {
   await tree.pause(signal);
   const draft = pathIn(parentOf(step.path), `.crewline-draft-${basename(record.folder)}-${index}`);
-  const site = { tree, draft, archive: join(record.folder, `removed-${index}`), signal };
+  const context = { tree, draft, archive: join(record.folder, `removed-${index}`), signal };
   try {
-    if (step.type !== 'move') await clearLeftovers(site, step);
-    const hasActed = await (direction === 'forward' ? forward(site, step) : back(site, step));
+    if (step.type !== 'move') await clearLeftovers(context, step);
+    const hasActed = await (direction === 'forward' ? forward(context, step) : back(context, step));
     return { kind: hasActed ? 'done' : 'already' };
   } catch (error) {
     signal?.throwIfAborted();
@@ -54,17 +54,20 @@ export function describeStep(step: Step): string {
   return `${step.type === 'move' ? 'move' : 'copy'} ${name(step.from)} → ${name(step.path)}`;
 }
 
-function forward(site: Site, step: Step): Promise<boolean> {
-  if (step.type === 'move') return move(site, step.from, step.path, step.entry);
-  return step.type === 'create' ? create(site, step) : remove(site, step);
+function forward(context: StepContext, step: Step): Promise<boolean> {
+  if (step.type === 'move') return move(context, step.from, step.path, step.entry);
+  return step.type === 'create' ? create(context, step) : remove(context, step);
 }
 
-function back(site: Site, step: Step): Promise<boolean> {
-  if (step.type === 'move') return move(site, step.path, step.from, step.entry);
-  return step.type === 'create' ? uncreate(site, step) : restore(site, step);
+function back(context: StepContext, step: Step): Promise<boolean> {
+  if (step.type === 'move') return move(context, step.path, step.from, step.entry);
+  return step.type === 'create' ? uncreate(context, step) : restore(context, step);
 }
 
-async function clearLeftovers({ tree, draft, archive }: Site, { type, path, entry }: Step): Promise<void> {
+async function clearLeftovers(
+  { tree, draft, archive }: StepContext,
+  { type, path, entry }: Step,
+): Promise<void> {
   const draftAt = await tree.find(draft);
   if (draftAt !== null && entryAt(draftAt)) {
     const to = await tree.at(path);
@@ -80,10 +83,10 @@ async function clearLeftovers({ tree, draft, archive }: Site, { type, path, entr
   if (entryAt(archive)) clearPlaceholder(await tree.find(path), entry);
 }
 
-async function move({ tree }: Site, from: string, to: string, entry: Entry): Promise<boolean> {
+async function move({ tree }: StepContext, from: string, to: string, entry: Entry): Promise<boolean> {
   const [source, target] = [await tree.find(from), await tree.find(to)];
   if (source !== null && target !== null && entryAt(source) && entryAt(target)) {
-    if (areTwins(source, target)) {
+    if (areHardLinks(source, target)) {
       discard(source);
       return true;
     }
@@ -104,7 +107,7 @@ async function isAsCreated(tree: Tree, step: Of<'create'>): Promise<boolean> {
   return now.mode === step.entry.mode && step.checksum === (await checksum(await tree.at(step.path)));
 }
 
-async function create({ tree, draft, signal }: Site, step: Of<'create'>): Promise<boolean> {
+async function create({ tree, draft, signal }: StepContext, step: Of<'create'>): Promise<boolean> {
   if (await isAsCreated(tree, step)) return false;
   const from = step.from === undefined ? null : await tree.at(step.from);
   if (from !== null && !isUnchanged(entryAt(from), step.entry)) throw new Obstacle(CHANGED);
@@ -112,7 +115,7 @@ async function create({ tree, draft, signal }: Site, step: Of<'create'>): Promis
   return true;
 }
 
-async function uncreate({ tree }: Site, step: Of<'create'>): Promise<boolean> {
+async function uncreate({ tree }: StepContext, step: Of<'create'>): Promise<boolean> {
   if (!(await tree.entry(step.path))) return false;
   if (!(await isAsCreated(tree, step))) throw new Obstacle(CHANGED);
   const copy = await tree.at(step.path);
@@ -132,7 +135,10 @@ async function hasOriginal(tree: Tree, from: string, step: Of<'create'>): Promis
 }
 
 /** A folder is empty by now, and the plan holds all there is to know about it. */
-async function remove({ tree, archive, signal }: Site, { path, entry }: Of<'remove'>): Promise<boolean> {
+async function remove(
+  { tree, archive, signal }: StepContext,
+  { path, entry }: Of<'remove'>,
+): Promise<boolean> {
   const now = await tree.entry(path);
   if (!isUnchanged(now, entry)) {
     if (entry.kind === 'folder' ? !now : entryAt(archive)) return false;
@@ -153,7 +159,10 @@ async function remove({ tree, archive, signal }: Site, { path, entry }: Of<'remo
   return true;
 }
 
-async function restore({ tree, draft, archive }: Site, { path, entry }: Of<'remove'>): Promise<boolean> {
+async function restore(
+  { tree, draft, archive }: StepContext,
+  { path, entry }: Of<'remove'>,
+): Promise<boolean> {
   const now = await tree.entry(path);
   const isArchived = entryAt(archive) !== null;
   if (isUnchanged(now, entry)) {

@@ -52,7 +52,7 @@ export async function withNewFolders(
 }
 
 /** A reader, or a crash, sees the old file or the new one. An existing file keeps its mode. */
-export async function writeAtomically(place: Place, bytes: Buffer): Promise<void> {
+export async function writePlace(place: Place, bytes: Buffer): Promise<void> {
   assertWritable(place);
   assertWritableSize(bytes.length);
   const name = place.names.at(-1);

@@ -15,7 +15,7 @@ import { notText, openFile, withTextFile } from './text-file.ts';
 
 export const readFile = implementTool(readFileTool, (input, context: FileContext) =>
   withPlace(context, input.file_path, async (place) => {
-    if (isPictureName(place.shown)) return lookAt(place);
+    if (isPictureName(place.shown)) return readAsPicture(place);
     const first = Math.max(input.offset ?? 1, 1);
     const range = { first, last: first + (input.limit ?? Infinity) - 1, column: input.column ?? 1 };
     const { kept, totalLines, isText } = await withTextFile(place, limits.readBytes, (handle) =>
@@ -41,7 +41,7 @@ export const readFile = implementTool(readFileTool, (input, context: FileContext
   }),
 );
 
-async function lookAt(place: Place): Promise<ToolResult> {
+async function readAsPicture(place: Place): Promise<ToolResult> {
   await using handle = await openFile(place);
   const { size } = await handle.stat();
   const file =

@@ -9,7 +9,7 @@ import {
 } from '@crewline/contracts';
 import { workspaceExcess } from '@crewline/sandbox';
 import { applyEdit } from './apply-edit.ts';
-import { assertWritable, assertWritableSize, withNewFolders, writeAtomically } from './atomic-write.ts';
+import { assertWritable, assertWritableSize, withNewFolders, writePlace } from './atomic-write.ts';
 import { assertNothingElided } from './elision.ts';
 import { endsLinesWithCr, keepLineEndings } from './line-endings.ts';
 import { assertNoNotes, assertNotOnePart } from './partial-copy.ts';
@@ -88,7 +88,7 @@ async function assertRoom({ folder }: FileContext): Promise<void> {
 async function save(place: Place, before: TextFile, after: TextFile, summary: string): Promise<ToolResult> {
   assertNoNotes(before.text, after.text);
   assertNothingElided(before.text, after.text);
-  await writeAtomically(place, bytesOf(after));
+  await writePlace(place, bytesOf(after));
   const problem = await syntaxProblem(place.names.join('/'), after.text);
   if (problem === null) return { ok: true, content: summary };
   return {

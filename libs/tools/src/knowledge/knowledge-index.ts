@@ -1,6 +1,6 @@
 import { describeSize } from '@crewline/contracts';
 import MiniSearch from 'minisearch';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { folderProblem, listDocuments, readDocument } from './documents.ts';
 import { limits } from './limits.ts';
 import { passagesOf, type Passage } from './passages.ts';
@@ -100,7 +100,7 @@ export class KnowledgeIndex {
 /** Lets the process renew its locks, and serve other steps, while a large folder is indexed. */
 async function inBatches(passages: Indexed[], handle: (passage: Indexed) => void): Promise<void> {
   for (const [index, passage] of passages.entries()) {
-    if (index % 50 === 0) await breathe();
+    if (index % 50 === 0) await setImmediate();
     handle(passage);
   }
 }

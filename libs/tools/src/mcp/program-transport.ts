@@ -11,9 +11,9 @@ import { MESSAGE_BYTES, TOO_LARGE, type Sdk } from './sdk.ts';
  */
 const LIFELINE = `(trap '' TERM; read -r _ <&3; kill -s TERM -- -$$; sleep 1; kill -s KILL -- -$$) >/dev/null 2>&1 &
 exec "$@" 3<&-`;
-const LAST_WORDS_CHARACTERS = 4_000;
+const STDERR_CHARACTERS = 4_000;
 /** A process that has left the group can hold the pipes open for ever. */
-const PIPES_PATIENCE_MS = 2_000;
+const PIPES_TIMEOUT_MS = 2_000;
 
 /** Talks to a server over its standard input and output. */
 export class ProgramTransport implements Transport {
@@ -46,16 +46,16 @@ export class ProgramTransport implements Transport {
     child.stdout.on('data', (chunk: Buffer) => this.#receive(buffer, chunk));
     let stderr = '';
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      stderr = (stderr + text).slice(-LAST_WORDS_CHARACTERS);
+      stderr = (stderr + text).slice(-STDERR_CHARACTERS);
     });
     child.on('error', (error) => this.onLost(errorMessage(error)));
     child.on('exit', () => {
       void this.close();
-      setTimeout(() => child.stdio.forEach((pipe) => pipe?.destroy()), PIPES_PATIENCE_MS).unref();
+      setTimeout(() => child.stdio.forEach((pipe) => pipe?.destroy()), PIPES_TIMEOUT_MS).unref();
     });
     this.#ended = new Promise((resolve) => {
       child.on('close', (code, signal) => {
-        this.onLost(`it ended with ${signal ?? `exit code ${code}`}${lastWords(stderr)}`);
+        this.onLost(`it ended with ${signal ?? `exit code ${code}`}${errorLine(stderr)}`);
         this.onclose?.();
         resolve();
       });
@@ -91,7 +91,7 @@ export class ProgramTransport implements Transport {
 }
 
 /** The line that names an error, since a stack trace or a version often follows it. */
-function lastWords(stderr: string): string {
+function errorLine(stderr: string): string {
   const lines = stderr.split('\n').filter((line) => line.trim());
   const line = lines.findLast((candidate) => /^\S*error\b/i.test(candidate)) ?? lines.at(-1);
   return line ? ` (${line.trim()})` : '';

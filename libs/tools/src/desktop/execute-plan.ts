@@ -8,7 +8,7 @@ import { describeStep, takeStep } from './steps.ts';
 import { firstLines, tally } from './wording.ts';
 
 /** Writes the plan down, then follows it. A second delivery follows the same plan from where it stopped. */
-export async function carryOut(
+export async function executePlan(
   allowed: AllowedFolder,
   { journalFolder, callId, signal }: DesktopContext,
   plan: () => Promise<Intent>,
