@@ -306,7 +306,7 @@ describe.concurrent('out', () => {
     );
 
     user.edit({ 'sum.sh': mine(FILES['sum.sh']) });
-    for (const said of [/^Applied to 1 file/, /has nothing to take/])
+    for (const said of [/^Applied to 1 file/, /^This job changes nothing in/])
       expect(await cli('apply', pushed.id, user.clone)).toMatchObject({
         status: 0,
         stdout: expect.stringMatching(said),

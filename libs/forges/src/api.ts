@@ -166,7 +166,7 @@ export class Api {
       }
       token = null;
     }
-    throw new ForgeError(`${this.#forge} redirects ${call.path} without end. Check its address.`);
+    throw new ForgeError(`${this.#forge} redirects ${call.path} too many times. Check its address.`);
   }
 
   async #exchange(call: Call, url: URL, token: string | null, signal: AbortSignal): Promise<Answer> {

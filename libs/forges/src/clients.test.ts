@@ -306,7 +306,7 @@ describe('requests', () => {
     [TOKEN, { status: 502, body: '<html>Bad gateway</html>' }, /with 502\. Retry later/, true],
     [TOKEN, { body: '<html>Sign in</html>' }, /is not JSON. Check the forge's address/, false],
     [TOKEN, { body: { login: 3 } }, /unexpected login/, false],
-    [TOKEN, { status: 302, headers: { location: '/again' } }, /redirects \/user without end/, false],
+    [TOKEN, { status: 302, headers: { location: '/again' } }, /redirects \/user too many times/, false],
   ])('a failure names its cause and its fix (%#)', async (token, reply, message, isTemporary) => {
     const { forge, server } = await setUp('github', token);
     server.intercept = () => reply;

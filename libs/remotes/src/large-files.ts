@@ -58,7 +58,7 @@ export async function fillLargeFiles(mirror: Mirror, pointers: Pointer[], folder
       try {
         const target = join(folder, pointer.path);
         if (pointer.size > room) throw new Error('the project would be over its limit');
-        if ((await realpath(target)) !== target) throw new Error('its place is a link');
+        if ((await realpath(target)) !== target) throw new Error('its path leads through a link');
         if (!existsSync(stored(pointer))) {
           const content = mirror.remote.url.startsWith('file:')
             ? fromFolder(mirror, pointer)

@@ -51,7 +51,7 @@ export async function layOut(top: Mirror, topCommit: string, folder: string, rea
     if (!remote) return url ? 'its host is not allowed' : '.gitmodules gives no URL for it';
     if (++submodules > limits.submodules) return `a job takes at most ${limits.submodules}`;
     if ((await realpath(join(root, path)).catch(() => '')) !== join(root, path))
-      return 'its place is no folder';
+      return 'its path is not a folder';
     try {
       const mirror = await Mirror.open(remote, top.signal);
       await mirror.listRefs();

@@ -45,6 +45,7 @@ test.runIf(process.getuid() === 0)('a key that another account put there is refu
 test('a shared folder or a whole repository is left as it is', () => {
   const { cwd, data } = existing({ theirs: '' });
   chmodSync(data, 0o1777);
-  for (const folder of [cwd, data]) expect(() => secureDataFolder(folder)).toThrow(/has other uses/);
+  for (const folder of [cwd, data])
+    expect(() => secureDataFolder(folder)).toThrow(/is a shared folder or a git repository/);
   expect(statSync(data).mode & 0o7777).toBe(0o1777);
 });

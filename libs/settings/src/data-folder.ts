@@ -23,7 +23,9 @@ export function secureDataFolder(dataFolder: string): string | null {
     // Closing /tmp would break the machine, and ignoring all of a repository would hide its work.
     const isShared = mode & STICKY_BIT && names.length > 0 && !names.includes('format');
     if (isShared || names.includes('.git'))
-      throw new SetupError(`${dataFolder} has other uses. Set CREWLINE_DATA_DIR to a new folder inside it.`);
+      throw new SetupError(
+        `${dataFolder} is a shared folder or a git repository. Set CREWLINE_DATA_DIR to a new folder inside it.`,
+      );
     if (names.length > 0 && isTracked(dataFolder)) {
       throw new SetupError(
         `git tracks files in the data folder ${dataFolder}, so others may have read or written them. ` +

@@ -62,7 +62,7 @@ export function dropMismatchedKeys(given: Layers, { config, path, isUsers }: Con
   } else if (hasOwnKey && projectsModel) {
     leaveOut(user, [...usersEndpoint, ...usersModels], `${project.name} names a key and a model of its own`);
   } else if (hasOwnKey && usersEndpoint.some((name) => name in user.values)) {
-    const reason = `it comes with no OPENAI_MODEL or OPENAI_BASE_URL, so the set-up in ${user.name} holds`;
+    const reason = `it comes with no OPENAI_MODEL or OPENAI_BASE_URL, so the settings in ${user.name} are used`;
     leaveOut(project, ['OPENAI_API_KEY'], reason);
   }
 

@@ -100,7 +100,8 @@ async function act({ conversations }: CrewlineClient, id: string, line: string):
   };
   if (command === undefined) await conversations.say(id, line);
   else if (command === 'model' || command === 'system') {
-    if (!rest) return justTell((await conversations.get(id))[command] ?? 'The one that the settings name.');
+    if (!rest)
+      return justTell((await conversations.get(id))[command] ?? 'It uses the default from the settings.');
     await change({ [command]: rest });
   } else if (command === 'compact' || command === 'reset') await change({ history: command });
   else if (command === 'budget' && tokens > 0) await conversations.resume(id, { tokens });

@@ -17,7 +17,7 @@ export async function packProject(
     new SetupError(`${folder} is over the limit of ${limit}. List large files in its .gitignore.`);
   const unreadable = (error: unknown) => {
     throw new SetupError(
-      `A file of ${folder} cannot be read (${errorMessage(error)}). Open it up, or have git ignore it.`,
+      `A file of ${folder} cannot be read (${errorMessage(error)}). Fix its permissions, or have git ignore it.`,
     );
   };
   const files = await listProject(folder);

@@ -66,7 +66,7 @@ export async function applyJob(client: CrewlineClient, id: string, folder: strin
   const head =
     taken + lines.length > 0
       ? `Applied to ${plural(taken, 'file')} in ${folder}.`
-      : `${folder} has nothing to take from this job.`;
+      : `This job changes nothing in ${folder}.`;
   const warning =
     job.verification.status === 'passed'
       ? []

@@ -142,7 +142,7 @@ export function addJobControlCommands(program: Command): void {
     ),
     async (client, id, words) => {
       const job = await client.steer(id, words.join(' '));
-      note('The agents will hear it on their next turn.');
+      note('The agents will get the note on their next turn.');
       return job;
     },
   );

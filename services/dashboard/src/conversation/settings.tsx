@@ -20,7 +20,7 @@ export function Settings({ conversation: { id, model, system } }: { conversation
       <Form draft={draft} onSend={save}>
         <label>
           Model
-          <input {...draft.field('model')} class="mono" placeholder="As the operator has set it" />
+          <input {...draft.field('model')} class="mono" placeholder="The default model" />
         </label>
         <label>
           System prompt

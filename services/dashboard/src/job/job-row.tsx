@@ -7,7 +7,7 @@ import { link } from '../router.ts';
 const WAITS_FOR = {
   approval: 'Waits for your approval',
   questions: 'Has questions',
-  confirmation: 'Asks to be allowed',
+  confirmation: 'Waits for your confirmation',
 };
 
 export function JobRow({ job, isCurrent }: { job: Job; isCurrent?: boolean }) {

@@ -26,7 +26,7 @@ export function OverviewTab({ job, log, files }: { job: Job; log: Log; files: Re
               label="A steering note for the agents' next turn"
               button="Tell the crew"
               onSend={(once, text) =>
-                once.steer(job.id, text).then(say('The crew hears it on its next turn.'))
+                once.steer(job.id, text).then(say('The agents will get the note on their next turn.'))
               }
             />
           </Card>

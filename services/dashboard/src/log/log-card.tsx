@@ -57,7 +57,7 @@ export function LogCard({ log, title = 'Message log', namesJobs = false }: Props
           onTop={() => void (log.hasEarlier && log.loadEarlier().catch(() => {}))}
         />
       ) : (
-        <Empty>{messages.length > 0 ? 'No message fits these filters.' : 'No messages yet.'}</Empty>
+        <Empty>{messages.length > 0 ? 'No message matches these filters.' : 'No messages yet.'}</Empty>
       )}
       {drafts.map((draft) => (
         <div key={draft.run} class="draft" data-party={draft.agent}>

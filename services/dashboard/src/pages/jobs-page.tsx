@@ -55,7 +55,7 @@ function JobList() {
       <PagedList
         subject={['jobs', filter]}
         load={(page) => client.jobs({ ...page, ...filter })}
-        empty={(filter.status ?? filter.q) ? 'No job fits.' : 'No jobs yet.'}
+        empty={(filter.status ?? filter.q) ? 'No job matches.' : 'No jobs yet.'}
       >
         {(jobs) => <Threads jobs={jobs} />}
       </PagedList>

@@ -89,11 +89,11 @@ export function Commands({ draft: { field } }: { draft: Fields<'check' | 'setup'
       </label>
       <label>
         Install command
-        <input {...field('setup')} class="mono" placeholder="Found by itself" />
+        <input {...field('setup')} class="mono" placeholder="Detected from the project" />
       </label>
       <label>
         Test command
-        <input {...field('test')} class="mono" placeholder="Found by itself" />
+        <input {...field('test')} class="mono" placeholder="Detected from the project" />
       </label>
     </>
   );

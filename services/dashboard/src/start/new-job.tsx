@@ -37,7 +37,8 @@ async function startOf(values: typeof BLANK, once: CrewlineClient): Promise<JobR
   }
   if (start !== 'repository') return { idea };
   const [url = '', ref] = values.repository.trim().split('#');
-  if (!isGitUrl(url)) throw new Error('That is no git URL. Give one such as https://github.com/owner/name.');
+  if (!isGitUrl(url))
+    throw new Error('That is not a git URL. Give one such as https://github.com/owner/name.');
   return { idea, repository: { url, ref: ref || undefined } };
 }
 
