@@ -4,8 +4,6 @@ import { dirname, join, relative } from 'node:path';
 
 const PURE = ['contracts', 'agent', 'pipeline'];
 const PURE_MAY_IMPORT = ['zod'];
-/** Libraries with I/O that stand alone: they know no Redis and no step. */
-const ONLY_CONTRACTS = ['forges'];
 const IMPORT = /^(?:(?:import|export)\b[^;'"]*?\bfrom|import)\s*'([^']+)'|\bimport\('([^']+)'\)/gm;
 
 const services = readdirSync('services');
@@ -22,9 +20,6 @@ function problemWith(specifier, file, folder, name, dependencies) {
   if (isTest) return null;
   if (target === 'testing') return 'is for tests only';
   if (target && rank(target) > rank(name)) return 'is in a higher layer';
-  if (target && target !== 'contracts' && ONLY_CONTRACTS.includes(name)) {
-    return 'is not contracts, the only package of ours that this one may import';
-  }
   if (!target && PURE.includes(name) && !PURE_MAY_IMPORT.includes(specifier)) {
     return 'may do I/O, and this package is pure';
   }

@@ -1,6 +1,6 @@
 import { errorCode, errorMessage, VERSION } from '@crewline/contracts';
+import { dispatcherFor } from '@crewline/programs/connections';
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Dispatcher } from 'undici';
 import * as z from 'zod';
 import { ForgeError } from './errors.ts';
 import { errorFor } from './refusal.ts';
@@ -10,7 +10,6 @@ const MAX_ANSWER_BYTES = 32 * 2 ** 20;
 const LOG_END_BYTES = 256 * 2 ** 10;
 const MAX_PAGES = 100;
 const MAX_REDIRECTS = 5;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 type Query = Record<string, string | number>;
 
@@ -37,16 +36,6 @@ interface Answer {
   status: number;
   headers: IncomingHttpHeaders;
   text: string;
-}
-
-// undici is loaded at the first call, since it would slow every start. Node's fetch ignores HTTPS_PROXY.
-let direct: Promise<Dispatcher> | undefined;
-let proxied: Promise<Dispatcher> | undefined;
-
-function dispatcherFor({ hostname }: URL): Promise<Dispatcher> {
-  return LOOPBACK.test(hostname)
-    ? (direct ??= import('undici').then(({ Agent }) => new Agent()))
-    : (proxied ??= import('undici').then(({ EnvHttpProxyAgent }) => new EnvHttpProxyAgent()));
 }
 
 /** Gitea gives some lists only a total. The next page is asked for by number, whatever address a link names. */

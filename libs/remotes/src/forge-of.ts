@@ -1,5 +1,6 @@
 import { clipText, limits, plural } from '@crewline/contracts';
 import { knownForge, openForge, type Forge, type ForgeKind, type Issue } from '@crewline/forges';
+import { proxiedFetch } from '@crewline/programs/connections';
 import { webUrlOf, type Remote } from './reach.ts';
 import { loginFor, RemoteError } from './remote-git.ts';
 import { withTimeout } from './timeout.ts';
@@ -43,7 +44,7 @@ export async function forgeOf(remote: Remote, signal?: AbortSignal): Promise<For
 
 async function detectForgeKind(root: string, signal?: AbortSignal): Promise<ForgeKind | null> {
   for (const [kind, path] of PROBE_PATHS) {
-    const response = await fetch(root + path, {
+    const response = await proxiedFetch(root + path, {
       redirect: 'manual',
       signal: withTimeout(PROBE_TIMEOUT_MS, signal),
     }).catch(() => {

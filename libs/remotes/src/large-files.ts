@@ -1,5 +1,6 @@
 // Git LFS, by its batch API. Its program is not used, since a repository's own settings could send that to any host.
 import { errorMessage, limits, oneLine } from '@crewline/contracts';
+import { proxiedFetch } from '@crewline/programs/connections';
 import { writeAtomically, type Repository, type TreeFile } from '@crewline/workspace';
 import { createHash } from 'node:crypto';
 import { createReadStream, existsSync } from 'node:fs';
@@ -92,7 +93,7 @@ function fromFolder({ remote }: Mirror, { oid }: Pointer): AsyncIterable<Uint8Ar
 async function askFor(mirror: Mirror, pointers: Pointer[]) {
   const url = webUrlOf(mirror.remote.url).replace(/(\.git)?\/*$/, '.git');
   const login = await loginFor(mirror.remote, url);
-  const response = await fetch(`${url}/info/lfs/objects/batch`, {
+  const response = await proxiedFetch(`${url}/info/lfs/objects/batch`, {
     method: 'POST',
     headers: {
       accept: MEDIA_TYPE,
@@ -113,7 +114,7 @@ async function askFor(mirror: Mirror, pointers: Pointer[]) {
 
 async function download(mirror: Mirror, from: Download | undefined): Promise<AsyncIterable<Uint8Array>> {
   if (!from) throw new Error('its server lacks it');
-  const response = await fetch(from.href, {
+  const response = await proxiedFetch(from.href, {
     headers: from.header ?? {},
     signal: withTimeout(TIMEOUT_MS, mirror.signal),
   });

@@ -1,30 +1,23 @@
 // The openai client that sends every request. Its parsers are not used, since few endpoints keep to the format.
 import type { ModelEndpoint } from '@crewline/contracts';
+import { connectionPool } from '@crewline/programs/connections';
 import OpenAI, { APIError } from 'openai';
-import type { Dispatcher } from 'undici';
 import { isHostedBy, type EndpointProfile } from '../profile.ts';
 import { readErrorBody } from './read-body.ts';
 import { LONGEST_TIMER_MS } from './watchdog.ts';
 
 /** The SDK adds headers from the environment, which may be meant for another host; only these leave. */
 const SENT_HEADERS = ['accept', 'authorization', 'content-type', 'x-api-key', 'anthropic-version'];
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/;
 
 // The timers are ours: undici's would end any wait at 300 s.
-const POOL = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 30_000 };
-
-// undici is loaded at the first call, since it would slow every start.
-let direct: Promise<Dispatcher> | undefined;
-let proxied: Promise<Dispatcher> | undefined;
+const dispatcherFor = connectionPool({ headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 30_000 });
 
 /** One POST on a kept-alive connection, for far less CPU than the platform's fetch. A redirect is not followed. */
 async function leanFetch(input: string | URL | Request, init: RequestInit = {}): Promise<Response> {
   const url = new URL(input instanceof Request ? input.url : input);
   const given = init.headers instanceof Headers ? init.headers : new Headers(init.headers);
   const sent = SENT_HEADERS.map((name) => [name, given.get(name) ?? undefined]);
-  const dispatcher = await (LOOPBACK.test(url.hostname)
-    ? (direct ??= import('undici').then(({ Agent }) => new Agent(POOL)))
-    : (proxied ??= import('undici').then(({ EnvHttpProxyAgent }) => new EnvHttpProxyAgent(POOL))));
+  const dispatcher = await dispatcherFor(url);
   const { statusCode, headers, body } = await dispatcher.request({
     origin: url.origin,
     path: url.pathname + url.search,
