@@ -4,7 +4,7 @@ import { packFiles, UNREADABLE_NAME } from '@crewline/workspace';
 import { lstatSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { listProject } from './project-folder.ts';
-import { historyOf } from './project-history.ts';
+import { historyOf, type ProjectHistory } from './project-history.ts';
 
 /** A user's project as a .tar.gz: what git tracks or would pick up, without untracked credentials, and its history. */
 export async function packProject(
@@ -21,9 +21,11 @@ export async function packProject(
     );
   };
   const files = await listProject(folder);
-  const sizeOf = (path: string) => lstatSync(join(folder, path), { throwIfNoEntry: false })?.size ?? 0;
   if (files.length > limits.unpackedFiles) throw tooLarge(plural(limits.unpackedFiles, 'file'));
-  const size = files.reduce((sum, { path }) => sum + sizeOf(path), 0);
+  const size = sizeOf(
+    folder,
+    files.map(({ path }) => path),
+  );
   if (size > limits.unpackedBytes) throw tooLarge(describeSize(limits.unpackedBytes));
 
   const [paths, leftOut]: [string[], LeftOut[]] = [[], []];
@@ -35,16 +37,25 @@ export async function packProject(
     else paths.push(path);
   }
   if (paths.length === 0) throw new SetupError(`${folder} holds no files but ignored ones and credentials.`);
-  const { bytes, note } = await historyOf(folder, paths, leftOut);
-  if (bytes && size + bytes.length <= limits.unpackedBytes) {
-    const archive = await packFiles(folder, paths, bytes).catch(unreadable);
-    if (archive.length <= limits.uploadBytes) return { archive: new Blob([archive]), leftOut, note };
+  const history = await historyOf(folder, paths, leftOut);
+  const packed = await packUpload(folder, paths, history).catch(unreadable);
+  if (!packed) throw tooLarge(`${describeSize(limits.uploadBytes)} when packed`);
+  return { ...packed, leftOut };
+}
+
+/** The files, with their history if there is room for it. Null if they are over the limit of an upload without it. */
+export async function packUpload(folder: string, paths: string[], { bytes, note }: ProjectHistory) {
+  if (bytes && sizeOf(folder, paths) + bytes.length <= limits.unpackedBytes) {
+    const archive = await packFiles(folder, paths, bytes);
+    if (archive.length <= limits.uploadBytes) return { archive: new Blob([archive]), note };
   }
-  const archive = await packFiles(folder, paths).catch(unreadable);
-  if (archive.length > limits.uploadBytes) throw tooLarge(`${describeSize(limits.uploadBytes)} when packed`);
+  const archive = await packFiles(folder, paths);
+  if (archive.length > limits.uploadBytes) return null;
   return {
     archive: new Blob([archive]),
-    leftOut,
     note: bytes ? 'The history is not sent: the files leave no room for it.' : note,
   };
 }
+
+const sizeOf = (folder: string, paths: string[]) =>
+  paths.reduce((sum, path) => sum + (lstatSync(join(folder, path), { throwIfNoEntry: false })?.size ?? 0), 0);

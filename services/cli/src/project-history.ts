@@ -23,9 +23,13 @@ export async function historyOf(folder: string, sent: string[], leftOut: LeftOut
       : undefined;
     return { bytes: packed?.bytes, note };
   } catch (error) {
-    return { note: `The history is not sent: ${oneLine(errorMessage(error))}.` };
+    return noHistory(error);
   }
 }
+
+export const noHistory = (error: unknown): ProjectHistory => ({
+  note: `The history is not sent: ${oneLine(errorMessage(error))}.`,
+});
 
 async function findHistory(folder: string): Promise<Omit<HistorySource, 'withheld'> | null> {
   const repository = await repositoryOf(folder);

@@ -1,7 +1,9 @@
 import { describeSize, limits, SetupError, type LeftOut } from '@crewline/contracts';
 import { makePrivateFolder, removePrivateFolder } from '@crewline/programs';
 import { layOut, Mirror, type Reach, type RemoteRefs } from '@crewline/remotes';
-import { packFiles, UNREADABLE_NAME } from '@crewline/workspace';
+import { UNREADABLE_NAME } from '@crewline/workspace';
+import { packUpload } from '../pack-project.ts';
+import { noHistory } from '../project-history.ts';
 
 /** A commit of a remote repository as a .tar.gz, with its submodules, its large files and its history. */
 export async function packRemote(mirror: Mirror, refs: RemoteRefs, ref: string | null, reach: Reach) {
@@ -16,15 +18,15 @@ export async function packRemote(mirror: Mirror, refs: RemoteRefs, ref: string |
     ];
     const readable = paths.filter((path) => !isUnreadable(path));
     if (readable.length === 0) throw new SetupError(`${mirror.remote.url} holds no files.`);
-    const history = await mirror.history(commit).catch(() => null);
-    const whole = await packFiles(folder, readable, history ?? undefined);
-    const archive = whole.length > limits.uploadBytes ? await packFiles(folder, readable) : whole;
-    if (archive.length > limits.uploadBytes)
+    const history = await mirror
+      .history(commit)
+      .then((bytes) => (bytes ? { bytes } : noHistory('it is too large')), noHistory);
+    const packed = await packUpload(folder, readable, history);
+    if (!packed)
       throw new SetupError(
         `${mirror.remote.url} is over the limit of ${describeSize(limits.uploadBytes)} when packed.`,
       );
-    const note = history && archive === whole ? undefined : 'The history is too large, and is not sent.';
-    return { archive: new Blob([archive]), leftOut: missing, note };
+    return { ...packed, leftOut: missing };
   } finally {
     await removePrivateFolder(folder);
   }
