@@ -1,3 +1,4 @@
+import type { ComponentChildren } from 'preact';
 import { decodeText, type Changes, type FileVersion } from '@crewline/contracts';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { client } from '../data/session.ts';
@@ -109,23 +110,16 @@ function Commented({ path, lines, comments }: { path: string; lines: Line[]; com
     comments.set({ [name]: comments.values[name] ?? '' });
     setOpened(name);
   }
-  const below = new Map(
-    Object.keys(comments.values).flatMap((name) => {
-      const spot = spotOf(name);
-      if (spot.path !== path) return [];
-      const box = <Comment key={name} name={name} comments={comments} isOpened={name === opened} />;
-      // A running job may have changed the line since.
-      return [
-        [
-          Math.max(
-            0,
-            lines.findIndex((line) => isAt(line, spot)),
-          ),
-          box,
-        ] as const,
-      ];
-    }),
-  );
+  const below = new Map<number, ComponentChildren[]>();
+  for (const name of Object.keys(comments.values)) {
+    const spot = spotOf(name);
+    if (spot.path !== path) continue;
+    const found = lines.findIndex((line) => isAt(line, spot));
+    // A running job may have changed the line since.
+    const index = Math.max(0, found);
+    const box = <Comment key={name} name={name} comments={comments} isOpened={name === opened} />;
+    below.set(index, [...(below.get(index) ?? []), box]);
+  }
   return (
     <>
       <CodeView lines={lines} onPick={open} below={below} />

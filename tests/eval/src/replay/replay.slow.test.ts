@@ -110,7 +110,15 @@ test("a model that is given the report alone is judged by the commit's tests, wh
     );
     const { stdout } = await replayWith(
       { OPENAI_BASE_URL: model.url, OPENAI_MODEL: 'coder', CREWLINE_MUTANT_SECONDS: '0' },
-      ...[folder, fix, '--ask', join(parent, 'report.md'), '--tests', tests, '--pipeline', 'quick', '--json'],
+      folder,
+      fix,
+      '--ask',
+      join(parent, 'report.md'),
+      '--tests',
+      tests,
+      '--pipeline',
+      'quick',
+      '--json',
     );
     return (JSON.parse(stdout) as ReturnType<typeof summaryOf>).scores[0];
   };
