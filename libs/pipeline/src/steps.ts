@@ -10,8 +10,10 @@ import {
   taskLane,
   TESTER_LANE,
 } from './job/lookups.ts';
-import type { BuildState, JobState, Run, Task } from './job/state.ts';
+import type { BuildState, JobState } from './job/state.ts';
 import { homeOf, type Home } from './job/stored-files.ts';
+import type { Run } from './runs/run-state.ts';
+import type { Task } from './tasks/task-state.ts';
 
 interface Entry {
   /** `agent` is the queue of the service that runs the lane's agent. */

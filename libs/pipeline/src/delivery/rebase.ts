@@ -7,9 +7,9 @@ import { beforeAnyEvidence } from '../job/blank-state.ts';
 import type { BuildChange } from '../job/change.ts';
 import type { Rebased } from '../job/events.ts';
 import { codersHead } from '../job/lookups.ts';
-import type { Task } from '../job/state.ts';
 import { paragraphs, some } from '../phases/prompt-parts.ts';
 import { addOwnTask } from '../tasks/own-tasks.ts';
+import type { Task } from '../tasks/task-state.ts';
 import { refuseDelivery } from './delivery.ts';
 
 export function rebased(change: BuildChange, event: Rebased): void {

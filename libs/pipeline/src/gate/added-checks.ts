@@ -1,6 +1,7 @@
 import { requirementId, requirementsNamedIn, type ToolResult } from '@crewline/contracts';
 import { isCompeting, TESTER_LANE } from '../job/lookups.ts';
-import type { BuildState, Run } from '../job/state.ts';
+import type { BuildState } from '../job/state.ts';
+import type { Run } from '../runs/run-state.ts';
 import { requirementsOf } from './requirements.ts';
 
 type AddedCheck = BuildState['addedChecks'][number];

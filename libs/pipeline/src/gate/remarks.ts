@@ -2,7 +2,8 @@
 import { oneLine } from '@crewline/contracts';
 import { about, type BuildChange } from '../job/change.ts';
 import { isTaskLane, taskLane, TESTER_LANE } from '../job/lookups.ts';
-import type { BuildState, Run } from '../job/state.ts';
+import type { BuildState } from '../job/state.ts';
+import type { Run } from '../runs/run-state.ts';
 
 interface Remarks {
   assumptions?: string[] | undefined;

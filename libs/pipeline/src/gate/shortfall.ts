@@ -1,7 +1,8 @@
 // What stands between a job whose checks all pass and "verified".
 import { listNames, type Retired } from '@crewline/contracts';
 import { parentOf } from '../job/lookups.ts';
-import type { BuildState, Task } from '../job/state.ts';
+import type { BuildState } from '../job/state.ts';
+import type { Task } from '../tasks/task-state.ts';
 import { traceRequirements } from './checks.ts';
 import { statedGaps } from './remarks.ts';
 

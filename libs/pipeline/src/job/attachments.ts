@@ -2,9 +2,10 @@
 import { listNames, type UserEntry } from '@crewline/contracts';
 import { addRemarks } from '../gate/remarks.ts';
 import { paragraphs, tagged } from '../phases/prompt-parts.ts';
+import type { Run } from '../runs/run-state.ts';
 import type { BuildChange } from './change.ts';
 import { SETUP_LANE } from './lookups.ts';
-import type { BuildState, Run } from './state.ts';
+import type { BuildState } from './state.ts';
 
 const UNSEEN = 'unseen-pictures';
 

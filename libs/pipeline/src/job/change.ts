@@ -1,6 +1,7 @@
 import type { HistoryEntry, LogEvent, Message, Metadata, NewMessage, Subject } from '@crewline/contracts';
+import type { Run } from '../runs/run-state.ts';
 import { buildOf } from './lookups.ts';
-import type { BuildState, ConversationState, JobState, Run } from './state.ts';
+import type { BuildState, ConversationState, JobState } from './state.ts';
 
 /** The next state of a job, with all that must be committed together with it. */
 export class Change<State extends JobState = JobState> {

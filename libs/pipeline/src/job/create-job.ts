@@ -1,12 +1,13 @@
 import { STORED_FORMAT } from '@crewline/contracts';
 import { applyConversationCommand } from '../conversation/conversation.ts';
+import { undelivered } from '../delivery/delivery-state.ts';
 import { begin } from '../retry/resume.ts';
 import { addRun } from '../runs/runs.ts';
 import { beforeAnyEvidence } from './blank-state.ts';
 import { Change, type BuildChange } from './change.ts';
 import { CONVERSATION_LANE, currentPhase } from './lookups.ts';
 import { settle } from './settle.ts';
-import { undelivered, type BuildState, type ConversationState, type JobState, type Retry } from './state.ts';
+import type { BuildState, ConversationState, JobState, Retry } from './state.ts';
 
 export type NewJob = Pick<BuildState, 'id' | 'owner' | 'brief' | 'budget' | 'queueRank'>;
 

@@ -19,7 +19,8 @@ import type {
   Usage,
   WaitCode,
 } from '@crewline/contracts';
-import type { OpenCall, Pushed, Remedy } from './state.ts';
+import type { Pushed } from '../delivery/delivery-state.ts';
+import type { OpenCall, Remedy } from '../runs/run-state.ts';
 
 /** What each kind of step reports when it has done its work. */
 export interface StepResults {

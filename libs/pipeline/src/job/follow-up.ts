@@ -1,10 +1,12 @@
 import { FIRST_EARLIER_CHECK, mergeSetups, type Inheritance } from '@crewline/contracts';
+import { undelivered } from '../delivery/delivery-state.ts';
 import { activeChecks } from '../gate/checks.ts';
 import { statedGaps } from '../gate/remarks.ts';
+import type { Brief, Parent } from './brief.ts';
 import type { BuildChange } from './change.ts';
 import { createJob, type NewJob } from './create-job.ts';
 import { documentOf, hasUncheckedWork, originOf, parentOf, threadOf } from './lookups.ts';
-import { undelivered, type Brief, type BuildState, type Parent } from './state.ts';
+import type { BuildState } from './state.ts';
 
 /** A follow-up keeps its parent's code, PRD, checks, set-up, repository and protected files. */
 export function createFollowUp(job: NewJob, parent: BuildState, now: number): BuildChange {

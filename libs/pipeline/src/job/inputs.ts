@@ -1,8 +1,8 @@
 import type { InputRequest } from '@crewline/contracts';
 import { addRemarks } from '../gate/remarks.ts';
+import type { Run } from '../runs/run-state.ts';
 import { giveResult } from '../runs/runs.ts';
 import { about, type Change } from './change.ts';
-import type { Run } from './state.ts';
 
 type Unnumbered<Request = InputRequest> = Request extends unknown ? Omit<Request, 'id'> : never;
 type Questions = Extract<InputRequest, { type: 'questions' }>['questions'];

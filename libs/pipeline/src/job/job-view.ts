@@ -2,6 +2,7 @@ import { summariseVerdict, type Job, type JobStatus, type JobTask } from '@crewl
 import { traceRequirements } from '../gate/checks.ts';
 import { assumptionsOf, statedGaps } from '../gate/remarks.ts';
 import { viewAttempts } from '../tasks/attempts.ts';
+import type { Task } from '../tasks/task-state.ts';
 import { stillLeftOut } from './left-out.ts';
 import {
   currentPhase,
@@ -12,7 +13,7 @@ import {
   threadOf,
   totalUsage,
 } from './lookups.ts';
-import type { BuildState, JobState, Task } from './state.ts';
+import type { BuildState, JobState } from './state.ts';
 
 export function statusOf(state: JobState): JobStatus {
   if (state.ending) return state.ending.status;

@@ -14,19 +14,10 @@ import {
   type Role,
   type Usage,
 } from '@crewline/contracts';
-import {
-  endedStages,
-  type Attempt,
-  type Brief,
-  type BuildState,
-  type EndedStage,
-  type JobState,
-  type Parent,
-  type Retried,
-  type Retry,
-  type Run,
-  type Task,
-} from './state.ts';
+import type { Run } from '../runs/run-state.ts';
+import { endedStages, type Attempt, type EndedStage, type Task } from '../tasks/task-state.ts';
+import type { Brief, Parent, Retried } from './brief.ts';
+import type { BuildState, JobState, Retry } from './state.ts';
 
 /** A lane is a line of steps that run one after another. Each run has one, named as the run is. */
 export const JOB_LANE = 'job';

@@ -1,212 +1,32 @@
 // All that is known about a job, apart from its runs' histories and its log. Times are epoch milliseconds.
-import { compactionSchema } from '@crewline/agent';
 import {
   agentDefinitionSchema,
-  attachmentSchema,
   baselineSchema,
   budgetStateSchema,
-  checkResultSchema,
-  deliverSchema,
-  deliverySchema,
   failureCodes,
   finalStatuses,
   findingsSchema,
-  inheritanceSchema,
-  retiredSchema,
-  testEditSchema,
   inputRequestSchema,
   leftOutSchema,
   mcpToolSchema,
   pauseCodes,
-  pipelineSchema,
   projectSetupSchema,
-  roleSchema,
-  scoreSchema,
+  retiredSchema,
   shownCallSchema,
   STORED_FORMAT,
+  testEditSchema,
   undoSummarySchema,
   usageSchema,
   verificationStatusSchema,
-  waitCodes,
 } from '@crewline/contracts';
 import * as z from 'zod';
+import { deliveryStateSchema, undelivered } from '../delivery/delivery-state.ts';
+import { runSchema } from '../runs/run-state.ts';
+import { taskSchema } from '../tasks/task-state.ts';
+import { briefSchema, earlierCheckSchema } from './brief.ts';
+import { commit, count, reasonOf, text, texts } from './state-fields.ts';
 
-const [text, count] = [z.string(), z.number()];
-const texts = z.array(text);
-/** Null stands for a project with no files. */
-const commit = text.nullable();
-const reasonOf = <Code extends string>(codes: readonly Code[]) =>
-  z.object({ code: z.enum(codes), message: text });
 const failure = reasonOf(failureCodes);
-
-const remedySchema = z.enum(['wait', 'shrink', 'adapt', 'correct', 'resend']);
-
-const runSchema = z.object({
-  id: text,
-  agent: text,
-  task: count.nullable(),
-  /** `thinking` needs a model call, `calling` needs results, `idle` needs nothing until it is spoken to. */
-  stage: z.enum(['thinking', 'calling', 'idle']),
-  /** Turns since the run was last given work; the turn limit applies to these. */
-  turns: count,
-  historyLength: count,
-  /** Where the latest reply is in the history, and how its calls stand. */
-  replyIndex: count,
-  /** `pending` and `started` are the executor's; `waiting` is for a person, a task or the other calls. */
-  calls: z.array(
-    z.object({
-      id: text,
-      name: text,
-      status: z.enum(['pending', 'started', 'waiting', 'succeeded', 'failed']),
-    }),
-  ),
-  /** The result that `task_complete` offers, while the calls beside it are open. */
-  offeredResult: text.nullable(),
-  inbox: texts,
-  compaction: compactionSchema,
-  /** Set when the endpoint refused a request that should have fitted. */
-  windowTokens: count.nullable(),
-  /** Failed model calls since the last good one, by remedy. */
-  setbacks: z.partialRecord(remedySchema, count),
-  wait: z.object({ reason: reasonOf(waitCodes), until: count }).nullable(),
-  isOnFallback: z.boolean().optional(),
-});
-
-export const endedStages = ['succeeded', 'failed', 'skipped', 'cancelled'] as const;
-
-/** One coder's work on a task, in a lane and a folder of its own. */
-const workSchema = z.object({
-  /** From 1. */
-  attempt: count.default(1),
-  /** At most one task of a job is `merging`. While a task is `competing`, its attempts have the stages. */
-  stage: z.enum([
-    'waiting',
-    'competing',
-    'preparing',
-    'coding',
-    'checking',
-    'checked',
-    'merging',
-    ...endedStages,
-  ]),
-  /** The commit on main that its folder started from, and its branch's latest commit. */
-  base: commit,
-  snapshot: commit,
-  /** The coder's last word. */
-  result: text,
-  checkResult: checkResultSchema.nullable(),
-  failedChecks: count,
-  /** The first of its snapshots on which its check failed. */
-  failedSnapshot: commit,
-  /** Its check both failed and passed on one snapshot. */
-  isFlaky: z.boolean(),
-  restored: texts,
-  problem: z.object({ code: z.enum(failureCodes).nullable(), message: text }).nullable(),
-});
-
-const attemptSchema = workSchema.extend({
-  score: scoreSchema.nullable(),
-  leftOut: z.array(leftOutSchema),
-  usage: usageSchema,
-});
-
-/** It holds its only attempt's work itself, or the winner's. */
-const taskSchema = workSchema.extend({
-  number: count,
-  title: text,
-  description: text,
-  dependsOn: z.array(count),
-  requirements: texts,
-  check: text.nullable(),
-  replaces: count.nullable(),
-  agent: text,
-  role: roleSchema.nullable(),
-  /** Null for the task of a phase whose own agent writes files. */
-  assignedBy: z.object({ runId: text, replyIndex: count, callId: text }).nullable(),
-  attempts: z.array(attemptSchema).default([]),
-  /** Its commit on main. */
-  commit,
-  conflictRounds: count,
-  conflicts: texts,
-  /** It answers a failure, a review or a correction, and was not part of the first plan. */
-  isRepair: z.boolean(),
-  files: texts,
-  /** Whether any of those is not a test. */
-  changedCode: z.boolean(),
-  changedTests: texts,
-  usage: usageSchema,
-});
-
-/** A user's check has no number, so no model can retire it. `proves` has the requirements that one is for. */
-const earlierCheckSchema = z.object({ number: count.nullable(), command: text, proves: texts });
-
-/** A branch that a job has pushed. Its pull request keeps the first job's idea and issue. */
-const pushedSchema = deliverySchema.extend({
-  pullRequest: count.nullable(),
-  idea: text,
-  issue: count.nullable(),
-});
-
-const parentSchema = z.object({
-  kind: z.literal('parent'),
-  id: text,
-  commit,
-  idea: text,
-  prd: text,
-  /** Why it did not succeed. */
-  failure: text.optional(),
-  checks: z.array(earlierCheckSchema),
-  inheritance: inheritanceSchema,
-});
-
-/** Each is laid over the one before, but a retried job's code already holds all that came before it. */
-const sourceSchema = z.discriminatedUnion('kind', [
-  parentSchema,
-  z.object({ kind: z.enum(['archive', 'files', 'repository']), id: text }),
-  /** `commits` are all that the retry needs of that job's repository. */
-  z.object({
-    kind: z.literal('retried'),
-    id: text,
-    origin: commit,
-    base: commit,
-    head: commit,
-    commits: texts,
-  }),
-]);
-
-/** The event on a forge that started a job, and what the jobs before it on that pull request have used. */
-const triggerSchema = z.object({
-  event: text,
-  on: z.object({ type: z.enum(['issue', 'pull_request']), number: count }),
-  round: count,
-  spent: z.object({ tokens: count, usd: count }),
-});
-
-/** What the user asked for. It never changes. */
-const briefSchema = z.object({
-  idea: text,
-  attachments: z.array(attachmentSchema).optional(),
-  /** The id of the stored bytes of the attached pictures, which a retry needs again. */
-  pictures: text.optional(),
-  approval: z.enum(['required', 'auto']),
-  check: text.nullable(),
-  protect: texts,
-  retire: texts,
-  attempts: count.default(1),
-  pipeline: pipelineSchema,
-  sources: z.array(sourceSchema),
-  repository: z.object({ url: text, ref: text.nullable() }).nullable().default(null),
-  deliver: deliverSchema.nullable().default(null),
-  /** The repository's issue that it is for, also where no delivery was asked for yet. */
-  issue: count.optional(),
-  trigger: triggerSchema.nullable().default(null),
-  /** What the user said about installing and testing. */
-  setup: projectSetupSchema,
-  /** The id of the stored variables that only an install may know. */
-  credentials: text.nullable(),
-  /** With a null secret, the operator's signs. */
-  webhook: z.object({ url: text, secret: text.nullable() }).nullable(),
-});
 
 const testerSchema = z.object({
   stage: z.enum(['preparing', 'writing', 'collecting', 'resting']),
@@ -255,29 +75,6 @@ const retrySchema = z.object({
   verifiesFirst: z.boolean(),
   /** The user has read the result and wants it as it is, so no agent works on its gaps. */
   onlyDelivers: z.boolean().optional(),
-});
-
-const deliveryStateSchema = z.object({
-  /** The job's commit whose files the remote has, and the remote's commit with those files if that is known. */
-  fork: commit,
-  upstream: commit,
-  /** What an earlier job of this line has pushed, and what this one has. */
-  earlier: pushedSchema.nullable(),
-  pushed: pushedSchema.nullable(),
-  /** The remote has moved to `upstream`, whose files are in `base`. `resolved` is a coder's answer to a conflict. */
-  rebase: z.object({ upstream: text, base: text, isOwnBranch: z.boolean(), resolved: commit }).nullable(),
-  rebases: count,
-  wait: z.object({ message: text, until: count, tries: count }).nullable(),
-});
-
-export const undelivered = (): z.infer<typeof deliveryStateSchema> => ({
-  fork: null,
-  upstream: null,
-  earlier: null,
-  pushed: null,
-  rebase: null,
-  rebases: 0,
-  wait: null,
 });
 
 /** What a bucket holds of a job. */
@@ -429,17 +226,6 @@ export const jobStateSchema = z.discriminatedUnion('kind', [buildSchema, convers
 export type JobState = z.infer<typeof jobStateSchema>;
 export type BuildState = z.infer<typeof buildSchema>;
 export type ConversationState = z.infer<typeof conversationSchema>;
-export type Brief = z.infer<typeof briefSchema>;
-export type Parent = z.infer<typeof parentSchema>;
-export type Pushed = z.infer<typeof pushedSchema>;
-export type Retried = Extract<Brief['sources'][number], { kind: 'retried' }>;
 export type Retry = z.infer<typeof retrySchema>;
-export type Run = z.infer<typeof runSchema>;
-export type OpenCall = Run['calls'][number];
-export type Remedy = z.infer<typeof remedySchema>;
-export type Task = z.infer<typeof taskSchema>;
-export type Work = z.infer<typeof workSchema>;
-export type Attempt = z.infer<typeof attemptSchema>;
-export type EndedStage = (typeof endedStages)[number];
 export type Tester = z.infer<typeof testerSchema>;
 export type Stored = z.infer<typeof storedSchema>;

@@ -5,8 +5,9 @@ import { checkOwner } from '../gate/checks.ts';
 import { assumptionsOf, builderGaps } from '../gate/remarks.ts';
 import type { CheckedTask } from '../job/events.ts';
 import { currentPhase, documentOf, earlierChecksOf, isEnded, parentOf, taskLane } from '../job/lookups.ts';
-import type { BuildState, Task } from '../job/state.ts';
+import type { BuildState } from '../job/state.ts';
 import type { RepairRequest } from '../tasks/own-tasks.ts';
+import type { Task } from '../tasks/task-state.ts';
 import { lines, paragraphs, some, tagged, type Part } from './prompt-parts.ts';
 
 const OUTPUT_CHARACTERS = 3_000;

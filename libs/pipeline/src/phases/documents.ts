@@ -2,7 +2,8 @@
 import { oneLine } from '@crewline/contracts';
 import { parseRequirements } from '../gate/requirements.ts';
 import { roleOf } from '../job/lookups.ts';
-import type { BuildState, Run } from '../job/state.ts';
+import type { BuildState } from '../job/state.ts';
+import type { Run } from '../runs/run-state.ts';
 
 const PRD_RETURNS = 2;
 

@@ -10,9 +10,11 @@ import { endJob } from '../job/ending.ts';
 import { Refusal } from '../job/events.ts';
 import { openInput } from '../job/inputs.ts';
 import { currentPhase, definitionOf, phaseLane, runOf, taskLane } from '../job/lookups.ts';
-import type { BuildState, Run, Task } from '../job/state.ts';
+import type { BuildState } from '../job/state.ts';
+import type { Run } from '../runs/run-state.ts';
 import { addRun, instruct, wake } from '../runs/runs.ts';
 import { addOwnTask, nextTaskNumber, sendBack } from '../tasks/own-tasks.ts';
+import type { Task } from '../tasks/task-state.ts';
 import {
   findingsRequest,
   phaseBriefing,

@@ -4,6 +4,7 @@ import { doubtsAbout, givenChecks } from '../gate/checks.ts';
 import { builderGaps } from '../gate/remarks.ts';
 import { unfixedTask } from '../gate/shortfall.ts';
 import { beforeAnyEvidence } from '../job/blank-state.ts';
+import type { Brief, Retried } from '../job/brief.ts';
 import type { BuildChange } from '../job/change.ts';
 import { createJob, type NewJob } from '../job/create-job.ts';
 import { Refusal } from '../job/events.ts';
@@ -17,7 +18,7 @@ import {
   TESTER_LANE,
   threadOf,
 } from '../job/lookups.ts';
-import type { Brief, BuildState, Retried, Retry } from '../job/state.ts';
+import type { BuildState, Retry } from '../job/state.ts';
 import { withoutPhasesFrom } from './resume.ts';
 import { retryNote } from './retry-text.ts';
 

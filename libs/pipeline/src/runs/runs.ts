@@ -3,7 +3,7 @@ import { noCompaction } from '@crewline/agent';
 import type { Message, Picture, ToolResult } from '@crewline/contracts';
 import { withAttachments } from '../job/attachments.ts';
 import { about, type Change } from '../job/change.ts';
-import type { OpenCall, Run } from '../job/state.ts';
+import type { OpenCall, Run } from './run-state.ts';
 
 export function addRun(change: Change, id: string, agent: string, task: number | null): Run {
   const run: Run = {

@@ -20,12 +20,13 @@ import { endJob } from '../job/ending.ts';
 import type { TurnEvent } from '../job/events.ts';
 import { askQuestions } from '../job/inputs.ts';
 import { roleOf, SETUP_LANE, TESTER_LANE, workIn } from '../job/lookups.ts';
-import type { BuildState, Run } from '../job/state.ts';
+import type { BuildState } from '../job/state.ts';
 import { describeFinding, documentIn, objectionToPrd } from '../phases/documents.ts';
 import { phaseRunEnded } from '../phases/phases.ts';
 import { assignTasks, type AssignCall } from '../tasks/assignments.ts';
 import { takeUncoveredNote, workFailed } from '../tasks/tasks.ts';
 import { testerRunEnded, testerStopped } from '../tester/tester.ts';
+import type { Run } from './run-state.ts';
 import { giveResult, instruct, isOpen } from './runs.ts';
 
 const MAX_FINDINGS = 50;

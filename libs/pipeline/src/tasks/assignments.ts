@@ -4,9 +4,11 @@ import { builderGaps } from '../gate/remarks.ts';
 import { requirementsOf } from '../gate/requirements.ts';
 import { about, type BuildChange } from '../job/change.ts';
 import { earlierChecksOf, hasEarlierWork } from '../job/lookups.ts';
-import type { BuildState, Run, Task } from '../job/state.ts';
+import type { BuildState } from '../job/state.ts';
+import type { Run } from '../runs/run-state.ts';
 import { giveResult } from '../runs/runs.ts';
 import { nextTaskNumber, unstartedTask } from './own-tasks.ts';
+import type { Task } from './task-state.ts';
 
 const MAX_TASKS = 200;
 

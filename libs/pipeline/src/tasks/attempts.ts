@@ -16,9 +16,10 @@ import type { BuildChange } from '../job/change.ts';
 import type { StepResults } from '../job/events.ts';
 import { recordLeftOut } from '../job/left-out.ts';
 import { isEnded, taskIn, taskLane, workIn } from '../job/lookups.ts';
-import type { Attempt, BuildState, Task } from '../job/state.ts';
+import type { BuildState } from '../job/state.ts';
 import { stopRun } from '../runs/runs.ts';
 import { unstartedWork } from './own-tasks.ts';
+import type { Attempt, Task } from './task-state.ts';
 import { testEditsOf } from './test-edits.ts';
 
 export function startTask({ brief }: BuildState, task: Task): void {

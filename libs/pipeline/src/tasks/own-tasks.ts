@@ -2,8 +2,9 @@
 import { FIRST_EARLY_TASK, noUsage } from '@crewline/contracts';
 import type { BuildChange } from '../job/change.ts';
 import { hasEarlierWork, isEarlyTask, runOf } from '../job/lookups.ts';
-import type { BuildState, Task, Work } from '../job/state.ts';
+import type { BuildState } from '../job/state.ts';
 import { instruct } from '../runs/runs.ts';
+import type { Task, Work } from './task-state.ts';
 
 type Worker = Pick<Task, 'agent' | 'role'>;
 type Order = Worker &

@@ -7,7 +7,7 @@ import type { BuildChange } from '../job/change.ts';
 import type { CheckedTask, MergedTask, StepResults } from '../job/events.ts';
 import { MAX_LEFT_OUT, recordLeftOut } from '../job/left-out.ts';
 import { isEnded, runOf, taskIn, taskLane, taskOf, workIn } from '../job/lookups.ts';
-import type { BuildState, EndedStage, Task } from '../job/state.ts';
+import type { BuildState } from '../job/state.ts';
 import {
   conflictNote,
   failedCheckNote,
@@ -19,6 +19,7 @@ import {
 import { ownTaskEnded } from '../phases/phases.ts';
 import { addRun, giveResult, instruct } from '../runs/runs.ts';
 import { chooseWinner, startTask } from './attempts.ts';
+import type { EndedStage, Task } from './task-state.ts';
 import { testEditsOf } from './test-edits.ts';
 
 const CHECK_ROUNDS = 3;

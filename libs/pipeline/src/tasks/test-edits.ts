@@ -1,6 +1,7 @@
 import type { TestEdit } from '@crewline/contracts';
 import { hasEarlierWork } from '../job/lookups.ts';
-import type { BuildState, Task } from '../job/state.ts';
+import type { BuildState } from '../job/state.ts';
+import type { Task } from './task-state.ts';
 
 /** The final checks run the tests again as they were: before this task, and when its check first failed. */
 export function testEditsOf(state: BuildState, task: Task): TestEdit[] {
