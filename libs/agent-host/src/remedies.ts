@@ -1,11 +1,9 @@
 // Each way in which a model call can fail has one remedy, and each remedy has a bound.
 import { isPause, plural, type FailureCode, type PauseCode, type Reason } from '@crewline/contracts';
-import type { ModelOutcome } from '@crewline/model';
+import { LONGEST_WAIT_MS, type ModelOutcome } from '@crewline/model';
 import type { Remedy, Run, StepEvent } from '@crewline/pipeline';
 
 type Failure = Exclude<ModelOutcome, { kind: 'reply' }>;
-
-const LONGEST_WAIT_MS = 15 * 60_000;
 
 export function backoffMs(failures = 0): number {
   return Math.round(Math.min(500 * 2 ** failures, 30_000) * (0.75 + Math.random() / 4));

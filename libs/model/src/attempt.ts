@@ -87,3 +87,7 @@ export function stop(code: StopCode, message: string): ModelOutcome {
 export function resend(message: string, waitMs: number | null = null): ModelOutcome {
   return { kind: 'resend', message, waitMs };
 }
+
+export function correct(message: string, note: string): ModelOutcome {
+  return { kind: 'correct', message, note };
+}

@@ -1,5 +1,5 @@
 import { errorMessage, noUsage, type ModelEndpoint } from '@crewline/contracts';
-import { resend, stop, type ModelAttempt, type ModelOutcome, type ModelRequest } from './attempt.ts';
+import { correct, resend, stop, type ModelAttempt, type ModelOutcome, type ModelRequest } from './attempt.ts';
 import { connectionOutcome, failureOutcome, isBadGeneration, wrongPath } from './failure/failure-outcome.ts';
 import { readFailure, type Failure, type ResponseHeaders } from './failure/failure.ts';
 import { quote } from './failure/quote.ts';
@@ -10,7 +10,7 @@ import { Watchdog } from './http/watchdog.ts';
 import { parseJson } from './json.ts';
 import { CLAUDE } from './profile.ts';
 import type { Draft, ReplyReader } from './reply/draft.ts';
-import { correct, isCutOff, judgeReply } from './reply/reply-outcome.ts';
+import { isCutOff, judgeReply } from './reply/reply-outcome.ts';
 import { withoutLiveThinking } from './reply/think-block.ts';
 import { wireRequest, type WireRequest } from './request/wire-request.ts';
 import { truncationWarning, usageOf } from './usage.ts';

@@ -12,7 +12,7 @@ import {
 } from './job/lookups.ts';
 import type { BuildState, JobState } from './job/state.ts';
 import { homeOf, type Home } from './job/stored-files.ts';
-import type { Run } from './runs/run-state.ts';
+import type { OpenCall, Run } from './runs/run-state.ts';
 import type { Task } from './tasks/task-state.ts';
 
 interface Entry {
@@ -95,15 +95,18 @@ export function wantedSteps(state: JobState): Step[] {
     });
 }
 
+const isForExecutor = ({ status }: OpenCall) => status === 'pending' || status === 'started';
+
 function takesLong(state: JobState, kind: StepKind, lane: string): boolean {
   if (kind === 'prepare')
     return state.kind === 'build' && state.brief.sources.some(({ kind: from }) => from === 'repository');
   if (kind !== 'tools') return stepCatalogue[kind].isLong;
-  return runOf(state, lane).calls.some(({ name, status }) => {
-    const impact = builtInTools.get(name)?.impact;
-    const isQuick = impact?.kind === 'query' || impact?.bounded;
-    return !isQuick && (status === 'pending' || status === 'started');
-  });
+  return runOf(state, lane)
+    .calls.filter(isForExecutor)
+    .some(({ name }) => {
+      const impact = builtInTools.get(name)?.impact;
+      return impact?.kind !== 'query' && !impact?.bounded;
+    });
 }
 
 /** The steps to enqueue. */
@@ -159,9 +162,7 @@ const TASK_STEPS: Partial<Record<Task['stage'], StepKind>> = {
 
 function runWork({ id: lane, stage, wait, calls }: Run): Work[] {
   if (stage === 'thinking') return [{ kind: 'turn', lane, notBefore: wait?.until }];
-  return calls.some(({ status }) => status === 'pending' || status === 'started')
-    ? [{ kind: 'tools', lane }]
-    : [];
+  return calls.some(isForExecutor) ? [{ kind: 'tools', lane }] : [];
 }
 
 function taskWork({ baseline, tester }: BuildState, task: Task): Work[] {

@@ -66,10 +66,9 @@ export class StepQueues {
   async shareBacklog(disk: string): Promise<void> {
     const others = (await liveDisks(this.redis)).filter((other) => other.disk !== disk);
     const free = others.reduce((sum, { freeSlots }) => sum + freeSlots, 0);
+    if (free === 0) return;
     const own = this.#queue(queueOfDisk(disk));
-    for (const { id = '', name, data, timestamp, priority } of free > 0
-      ? await own.getPrioritized(0, free - 1)
-      : [])
+    for (const { id = '', name, data, timestamp, priority } of await own.getPrioritized(0, free - 1))
       if (!data.isPinned && Date.now() - timestamp > HOME_WAIT_MS && (await own.remove(id)))
         await this.#queue(EXECUTORS).add(name, data, { jobId: id, priority });
   }

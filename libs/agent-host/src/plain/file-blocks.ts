@@ -1,6 +1,8 @@
 // Whole files in the code blocks of a reply.
 import {
+  askUserTool,
   isProjectPath,
+  taskCompleteTool,
   writeFileTool,
   type AssistantEntry,
   type HistoryEntry,
@@ -83,7 +85,7 @@ export function withFileBlocksTaken(
   if (state.kind !== 'build' || run.task === null || !reply.content.includes('```')) return reply;
   const { role, base, description } = taskIn(state, run.id);
   const calls = [...history, reply].flatMap((entry) => (entry.role === 'assistant' ? entry.calls : []));
-  const hasWorked = calls.some(({ name }) => name !== 'task_complete' && name !== 'ask_user');
+  const hasWorked = calls.some(({ name }) => name !== taskCompleteTool.name && name !== askUserTool.name);
   if (role !== 'builds' || base !== null || hasWorked) return reply;
   const files = filesIn(reply.content, state.brief.idea, description);
   return { ...reply, calls: [...writeCalls(files), ...reply.calls] };

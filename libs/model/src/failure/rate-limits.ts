@@ -1,8 +1,7 @@
 import type { ModelEndpoint } from '@crewline/contracts';
 import { stop, type AnnouncedLimits, type ModelOutcome } from '../attempt.ts';
-import type { ResponseHeaders } from './failure.ts';
 import { isHostedBy } from '../profile.ts';
-import { numberIn, type Failure } from './failure.ts';
+import { numberIn, type Failure, type ResponseHeaders } from './failure.ts';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;

@@ -1,6 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { ToolCall } from '@crewline/contracts';
-import { resend, stop, type ModelAttempt, type ModelOutcome, type ModelRequest } from '../attempt.ts';
+import {
+  correct,
+  resend,
+  stop,
+  type ModelAttempt,
+  type ModelOutcome,
+  type ModelRequest,
+} from '../attempt.ts';
 import { largerCap } from '../failure/output-cap.ts';
 import { quote, withoutSecret } from '../failure/quote.ts';
 import { originOf, shortId, type CallData, type EntryData } from '../provider-data.ts';
@@ -136,10 +143,6 @@ export function unreadableCall(request: ModelRequest, sent: WireRequest, said: s
     `The endpoint could not use the model's tool call: ${said}`,
     `Your last tool call was not valid, and was not run (${said}). ${howToGoOn(request, sent)}`,
   );
-}
-
-export function correct(message: string, note: string): ModelOutcome {
-  return { kind: 'correct', message, note };
 }
 
 function howToGoOn({ tools }: ModelRequest, sent: WireRequest): string {

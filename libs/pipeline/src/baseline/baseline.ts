@@ -80,9 +80,7 @@ function giveUp(change: BuildChange, baseline: State): void {
   const message =
     `${baseline.problem}\nTo give commands that work, cancel the job and post it again with --setup and --test. ` +
     'Or resume it: the install is tried once more, and without it the result cannot be verified.';
-  const reason = { code: 'setup_failed', message } as const;
-  change.state.pause = reason;
-  change.announce(`Paused (${reason.code}): ${message}`, { event: 'paused', reason });
+  change.pause({ code: 'setup_failed', message });
 }
 
 function finish(change: BuildChange, baseline: State, { commands, suites, problem, found }: Baseline): void {

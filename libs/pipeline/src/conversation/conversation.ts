@@ -81,7 +81,7 @@ function interrupt(change: Update): void {
   Object.assign(state, { inputs: [], decisions: {}, pause: null, mcpTools: state.mcpTools ?? [] });
   state.cancels++;
   // A step that is still in flight must not be taken for the next one of its kind.
-  for (const lane of [CONVERSATION_LANE, JOB_LANE]) state.epochs[lane] = (state.epochs[lane] ?? 0) + 1;
+  for (const lane of [CONVERSATION_LANE, JOB_LANE]) change.nextEpoch(lane);
 }
 
 function alter(change: Update, { model, system, history }: ConversationChange): void {

@@ -49,7 +49,5 @@ export function deliveryRan(change: BuildChange, event: StepResults['deliver']):
 
 export function refuseDelivery(change: BuildChange, cause: string): void {
   const message = `${cause}\nThe result is kept. Fix that and resume the job, or take the change with \`crewline apply\`.`;
-  const reason = { code: 'delivery_refused', message } as const;
-  change.state.pause = reason;
-  change.announce(`Paused (${reason.code}): ${message}`, { event: 'paused', reason });
+  change.pause({ code: 'delivery_refused', message });
 }

@@ -4,6 +4,7 @@ import { about, type BuildChange } from '../job/change.ts';
 import { isTaskLane, taskLane, TESTER_LANE } from '../job/lookups.ts';
 import type { BuildState } from '../job/state.ts';
 import type { Run } from '../runs/run-state.ts';
+import type { Task } from '../tasks/task-state.ts';
 
 interface Remarks {
   assumptions?: string[] | undefined;
@@ -53,17 +54,17 @@ export function assumptionsOf({ remarks }: BuildState): string[] {
   return [...new Set(Object.values(remarks).flatMap(({ assumptions }) => assumptions))];
 }
 
+const hasChangedCode = ({ changedCode, stage }: Task) => changedCode && stage === 'succeeded';
+
 /** A repair is told of these, so one that changes the code and does not repeat a gap has closed it. */
 export function builderGaps({
   tasks,
   remarks,
   earlierGaps,
 }: Pick<BuildState, 'tasks' | 'remarks' | 'earlierGaps'>): string[] {
-  const isRepaired = tasks.some(({ changedCode, stage }) => changedCode && stage === 'succeeded');
+  const isRepaired = tasks.some(hasChangedCode);
   const own = tasks.flatMap((task, index) => {
-    const later = tasks
-      .slice(index + 1)
-      .filter(({ changedCode, stage }) => changedCode && stage === 'succeeded');
+    const later = tasks.slice(index + 1).filter(hasChangedCode);
     const gaps = later.some(({ isRepair }) => isRepair) ? [] : (remarks[taskLane(task)]?.gaps ?? []);
     // In a plan, what one task leaves undone is often the next one's work.
     const sentences = later.length > 0 || gaps.length > 0 ? [] : task.result.split(/(?<=[.!?])\s+|\n/);

@@ -37,7 +37,7 @@ export function endStep(state: JobState, stepId: string, outcome: StepOutcome, n
   if (outcome.spend) recordSpend(change, outcome.spend);
   if (!step) return change;
 
-  change.state.epochs[step.lane] = (state.epochs[step.lane] ?? 0) + 1;
+  change.nextEpoch(step.lane);
   if (!['yielded', 'paused'].includes(outcome.event.type)) delete change.state.decisions[step.lane];
   if (outcome.stored) recordStored(change.state, outcome.stored);
   applyEvent(change, step, outcome.event);
@@ -76,11 +76,7 @@ function applyEvent(change: Change, step: Step, event: StepEvent): void {
     case 'paused':
       // A step may have read the budget before the user raised it.
       if (state.pause || (event.reason.code === 'budget_exhausted' && !overspending(state))) return;
-      state.pause = event.reason;
-      return change.announce(`Paused (${event.reason.code}): ${event.reason.message}`, {
-        event: 'paused',
-        reason: event.reason,
-      });
+      return change.pause(event.reason);
     case 'confirmation_needed': {
       const { calls, results } = event;
       if (results) recordResults(change, step, results);
@@ -205,7 +201,7 @@ function recordSpend(change: Change, { runId, model, usage, durationMs, warning 
     // The log is closed, but the archive must show what was paid.
     if (isDeleted(state)) return;
     state.archive = 'due';
-    state.epochs[JOB_LANE] = (state.epochs[JOB_LANE] ?? 0) + 1;
+    change.nextEpoch(JOB_LANE);
     return;
   }
   const where = about(run);

@@ -1,4 +1,13 @@
-import type { HistoryEntry, LogEvent, Message, Metadata, NewMessage, Subject } from '@crewline/contracts';
+import type {
+  HistoryEntry,
+  LogEvent,
+  Message,
+  Metadata,
+  NewMessage,
+  PauseCode,
+  Reason,
+  Subject,
+} from '@crewline/contracts';
 import type { Run } from '../runs/run-state.ts';
 import { buildOf } from './lookups.ts';
 import type { BuildState, ConversationState, JobState } from './state.ts';
@@ -43,6 +52,17 @@ export class Change<State extends JobState = JobState> {
   /** Tells the user what the pipeline did. */
   announce(content: string, event: LogEvent & Subject): void {
     this.say('pipeline', 'user', 'status', content, event);
+  }
+
+  /** Pauses the job, and tells the user why. */
+  pause(reason: Reason<PauseCode>): void {
+    this.state.pause = reason;
+    this.announce(`Paused (${reason.code}): ${reason.message}`, { event: 'paused', reason });
+  }
+
+  /** Gives the lane's next step a new id. */
+  nextEpoch(lane: string): void {
+    this.state.epochs[lane] = (this.state.epochs[lane] ?? 0) + 1;
   }
 
   remember(run: Run, entry: HistoryEntry): void {

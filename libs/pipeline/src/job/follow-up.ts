@@ -2,6 +2,7 @@ import { FIRST_EARLIER_CHECK, mergeSetups, type Inheritance } from '@crewline/co
 import { undelivered } from '../delivery/delivery-state.ts';
 import { activeChecks } from '../gate/checks.ts';
 import { statedGaps } from '../gate/remarks.ts';
+import { paragraphs } from '../phases/prompt-parts.ts';
 import type { Brief, Parent } from './brief.ts';
 import type { BuildChange } from './change.ts';
 import { createJob, type NewJob } from './create-job.ts';
@@ -36,7 +37,7 @@ function briefAfter(brief: Brief, parent: BuildState): Brief {
     id: parent.id,
     commit: parent.project.head,
     // A parent with no code has made nothing that would tell of the idea before its own.
-    idea: [!parent.project.head && parentOf(parent)?.idea, parent.brief.idea].filter(Boolean).join('\n\n'),
+    idea: paragraphs(!parent.project.head && parentOf(parent)?.idea, parent.brief.idea),
     failure: parent.ending?.reason?.message,
     prd: documentOf(parent, 'lists-requirements') ?? parentOf(parent)?.prd ?? '',
     checks: [...checks.values()],

@@ -17,6 +17,7 @@ import {
   uncoveredNote,
 } from '../phases/briefings.ts';
 import { ownTaskEnded } from '../phases/phases.ts';
+import { paragraphs } from '../phases/prompt-parts.ts';
 import { addRun, giveResult, instruct } from '../runs/runs.ts';
 import { chooseWinner, startTask } from './attempts.ts';
 import type { EndedStage, Task } from './task-state.ts';
@@ -172,9 +173,7 @@ function endTask(change: BuildChange, task: Task, stage: EndedStage): void {
   const planner = runOf(state, task.assignedBy.runId);
   // Said with the last result, it costs no turn of its own.
   const isLastWord = planner.offeredResult === null && state.tasks.every((other) => isEnded(other.stage));
-  const content = [taskReport(state, task), isLastWord && takeUncoveredNote(state)]
-    .filter(Boolean)
-    .join('\n\n');
+  const content = paragraphs(taskReport(state, task), isLastWord && takeUncoveredNote(state));
   change.say(stage === 'skipped' ? 'pipeline' : task.agent, planner.agent, 'result', content, metadata);
   giveResult(change, planner, task.assignedBy.callId, { ok: stage === 'succeeded', content });
 }
