@@ -34,7 +34,7 @@ export interface FollowOptions extends MessageFilter {
   onOutage?: (error: unknown) => void;
 }
 
-const pause = () => new Promise((resolve) => setTimeout(resolve, 500));
+const waitToReconnect = () => new Promise((resolve) => setTimeout(resolve, 500));
 
 const jobPath = (id: string, rest = '') => `/v1/jobs/${encodeURIComponent(id)}${rest}`;
 const eitherPath = (id: string, rest = '') => (isConversationId(id) ? conversationPath : jobPath)(id, rest);
@@ -64,18 +64,13 @@ export class CrewlineClient {
 
   /** With an `idempotencyKey`, a repeat returns the same job. */
   submit(request: JobRequest, { idempotencyKey }: { idempotencyKey?: string } = {}): Promise<Job> {
-    const headers = idempotencyKey ? { 'idempotency-key': idempotencyKey } : undefined;
-    return this.#http.json('/v1/jobs', { method: 'POST', json: request, headers });
+    const client = idempotencyKey ? this.once(idempotencyKey) : this;
+    return client.#http.json('/v1/jobs', { method: 'POST', json: request });
   }
 
   /** A new job that goes on from a failed, cancelled or unverified one. */
-  retry(
-    id: string,
-    request: RetryRequest = {},
-    { idempotencyKey }: { idempotencyKey?: string } = {},
-  ): Promise<Job> {
-    const headers = idempotencyKey ? { 'idempotency-key': idempotencyKey } : undefined;
-    return this.#http.json(jobPath(id, '/retry'), { method: 'POST', json: request, headers });
+  retry(id: string, request: RetryRequest = {}): Promise<Job> {
+    return this.#http.json(jobPath(id, '/retry'), { method: 'POST', json: request });
   }
 
   /** Takes a .tar.gz of a project, and returns the id for a job's `upload`. */
@@ -153,7 +148,7 @@ export class CrewlineClient {
       } catch (error) {
         if (!signal.aborted && !isTransient(error)) throw error;
       }
-      if (!signal.aborted) await pause();
+      if (!signal.aborted) await waitToReconnect();
     }
   }
 
@@ -224,7 +219,7 @@ export class CrewlineClient {
         if (signal?.aborted) return;
         if (!hasConnected || !isTransient(error)) throw error;
         onOutage?.(error);
-        await pause();
+        await waitToReconnect();
       }
     }
   }

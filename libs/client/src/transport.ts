@@ -31,10 +31,10 @@ export class Transport {
     { method, query = {}, json, body, headers, signal }: Call = {},
   ): Promise<Response> {
     const { url, accessKey, idempotencyKey } = this.options;
-    const given = Object.entries(query).flatMap(([name, value]) =>
+    const given = Object.entries(query).flatMap(([name, value]): [string, string][] =>
       value === undefined ? [] : [[name, String(value)]],
     );
-    const search = new URLSearchParams(Object.fromEntries(given) as Record<string, string>).toString();
+    const search = new URLSearchParams(given).toString();
     const response = await fetch(`${url.replace(/\/$/, '')}${path}${search && `?${search}`}`, {
       method,
       signal,
