@@ -6,7 +6,7 @@ import { publishDeltas, type StepContext } from '@crewline/runtime';
 import type { EndpointFacts } from './endpoint-facts.ts';
 import type { MeteredModel, Prompt } from './metered-model.ts';
 import { observeCall } from './observe-call.ts';
-import { backoffMs, remedyFor, stopRun } from './remedies.ts';
+import { backoffMs, remedyFor, stopEvent } from './remedies.ts';
 import { outputCapFor, reservedTokens, squeezedWindow } from './request-size.ts';
 
 export interface ModelCallContext {
@@ -29,7 +29,7 @@ export async function askModel(
     const message =
       `The budget is in dollars, but the endpoint reports no cost and ${endpoint.model} has no known price. Give its dollars for ` +
       `a million tokens in crewline.yaml, as in \`prices: {${JSON.stringify(endpoint.model)}: {input: 3, output: 15}}\`, then resume.`;
-    return { event: stopRun({ code: 'price_unknown', message }) };
+    return { event: stopEvent({ code: 'price_unknown', message }) };
   }
   const inputTokens = estimateRequestTokens(prompt);
   // Unless the user has set the window, only the endpoint's refusal ends a run, never our estimate.
@@ -37,7 +37,7 @@ export async function askModel(
     const message =
       `Even compacted, ${run.agent}'s prompt, tools and task take about ${inputTokens} tokens, and ${endpoint.model} ` +
       `takes ${windowTokens} in one request. Use a model or a plan that takes more, or a smaller idea.`;
-    return { event: stopRun({ code: 'context_overflow', message }) };
+    return { event: stopEvent({ code: 'context_overflow', message }) };
   }
 
   const maxOutputTokens = outputCapFor(

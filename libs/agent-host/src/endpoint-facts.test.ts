@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { protocolLessons } from './endpoint-facts.ts';
+import { learnedProtocol } from './endpoint-facts.ts';
 
 const good = { outcome: { kind: 'reply', entry: { calls: [{}] } } };
 const slip = { outcome: { kind: 'correct' }, isSlip: true };
 
 function formAfter(attempts, endpoint = {}) {
   const known = { profile: {} };
-  for (const attempt of attempts) Object.assign(known, protocolLessons(attempt, known, endpoint));
+  for (const attempt of attempts) Object.assign(known, learnedProtocol(attempt, known, endpoint));
   return known.toolCalls;
 }
 

@@ -31,7 +31,7 @@ export function readFacts(stored: Record<string, unknown>): EndpointFacts {
   return { ...factsSchema.safeParse(stored).data, profile: endpointProfileSchema.parse(stored) };
 }
 
-export function limitLessons({ outcome, announced, noticed }: ModelAttempt, known: EndpointFacts) {
+export function learnedLimits({ outcome, announced, noticed }: ModelAttempt, known: EndpointFacts) {
   const isNews = Object.entries(announced).some(
     ([name, value]) => value !== known[name as keyof typeof announced],
   );
@@ -47,7 +47,7 @@ export function limitLessons({ outcome, announced, noticed }: ModelAttempt, know
   };
 }
 
-export function priceLessons({ outcome, usage, bill }: ModelAttempt, known: EndpointFacts): Facts {
+export function learnedPrices({ outcome, usage, bill }: ModelAttempt, known: EndpointFacts): Facts {
   const rate = bill.reportedUsd === undefined ? undefined : bill.reportedUsd / (usage.totalTokens || 1);
   // Each lesson renews the memory, so one that changes little is not written.
   const isNews = rate !== undefined && (known.usdPerToken === undefined || rate > 1.25 * known.usdPerToken);
@@ -59,7 +59,7 @@ export function priceLessons({ outcome, usage, bill }: ModelAttempt, known: Endp
 }
 
 /** A model whose calls go wrong about as often as right is asked for plain replies, unless the user has chosen. */
-export function protocolLessons(
+export function learnedProtocol(
   { outcome, isSlip }: ModelAttempt,
   { goodTurns = 0, slips = 0, profile }: EndpointFacts,
   endpoint: ModelEndpoint,

@@ -10,9 +10,9 @@ import { EndpointMemory, RateLimiter, type RateLimits, type Redis } from '@crewl
 import type { ModelSettings } from '@crewline/settings';
 import { createHash, randomUUID } from 'node:crypto';
 import {
-  limitLessons,
-  priceLessons,
-  protocolLessons,
+  learnedLimits,
+  learnedPrices,
+  learnedProtocol,
   readFacts,
   type EndpointFacts,
 } from './endpoint-facts.ts';
@@ -95,13 +95,13 @@ export class MeteredModel {
     const usage = { ...sent.usage, costUsd: (await costOf(sent.usage, bill, endpoint, price)) ?? atLastRate };
 
     const attempt = { ...sent, outcome, usage };
-    const protocol = request.countsSlips ? protocolLessons(attempt, known, endpoint) : {};
+    const protocol = request.countsSlips ? learnedProtocol(attempt, known, endpoint) : {};
     // Anthropic's limits leave out what is read from the cache.
     const isCacheFree = effectiveProfile(endpoint, known.profile).api === 'messages';
     await Promise.all([
       outcome.kind === 'wait' && this.#limiter.coolDown(outcome.waitMs ?? request.backoffMs),
       this.#limiter.settle(ticket, usage.totalTokens - (isCacheFree ? usage.cachedTokens : 0)),
-      this.memory.learn({ ...limitLessons(attempt, known), ...priceLessons(attempt, known), ...protocol }),
+      this.memory.learn({ ...learnedLimits(attempt, known), ...learnedPrices(attempt, known), ...protocol }),
     ]);
     const warning = protocol.toolCalls
       ? `${endpoint.model} does not keep to the form of tool calls. From now on it is asked for plain replies, with whole files in code blocks.`

@@ -9,7 +9,7 @@ export function backoffMs(failures = 0): number {
   return Math.round(Math.min(500 * 2 ** failures, 30_000) * (0.75 + Math.random() / 4));
 }
 
-export function stopRun(reason: Reason<PauseCode | FailureCode>): StepEvent {
+export function stopEvent(reason: Reason<PauseCode | FailureCode>): StepEvent {
   return isPause(reason)
     ? { type: 'paused', reason }
     : { type: 'run_failed', reason: reason as Reason<FailureCode> };
@@ -18,7 +18,7 @@ export function stopRun(reason: Reason<PauseCode | FailureCode>): StepEvent {
 /** `windowTokens` is the run's window for its next request, should this one have been too large. */
 export function remedyFor(failure: Failure, run: Run, retries: number, windowTokens?: number): StepEvent {
   if (failure.kind === 'aborted') return { type: 'yielded' };
-  if (failure.kind === 'stop') return stopRun(failure.reason);
+  if (failure.kind === 'stop') return stopEvent(failure.reason);
 
   const bounds: Record<Remedy, [most: number, code: PauseCode | FailureCode, advice: string]> = {
     wait: [100, 'model_unavailable', 'Check your plan with the provider, then resume.'],
@@ -35,12 +35,15 @@ export function remedyFor(failure: Failure, run: Run, retries: number, windowTok
   const [most, code, advice] = bounds[remedy];
   const count = run.setbacks[remedy] ?? 0;
   if (count >= most)
-    return stopRun({ code, message: `${message} Gave up after ${plural(count + 1, 'attempt')}. ${advice}` });
+    return stopEvent({
+      code,
+      message: `${message} Gave up after ${plural(count + 1, 'attempt')}. ${advice}`,
+    });
 
   const waitMs = 'waitMs' in failure ? (failure.waitMs ?? backoffMs(count)) : 0;
   if (waitMs > LONGEST_WAIT_MS) {
     const time = new Date(Date.now() + waitMs).toISOString();
-    return stopRun({
+    return stopEvent({
       code: remedy === 'wait' ? 'model_quota' : code,
       message: `${message} Resume after ${time}.`,
     });

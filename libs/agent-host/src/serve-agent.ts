@@ -13,7 +13,7 @@ import {
 import { endpointsOf, liveSettings, modelFor, type Settings } from '@crewline/settings';
 import { withFallback } from './fallback.ts';
 import { MeteredModel } from './metered-model.ts';
-import { stopRun } from './remedies.ts';
+import { stopEvent } from './remedies.ts';
 import { takeTurn } from './take-turn.ts';
 
 /** Runs an agent as a service: its process takes turns from the queue of its name, and those of the `others` on that queue. */
@@ -50,7 +50,9 @@ function turnHandler(agent: Agent, others: Agent[], settings: Settings, redis: R
     const run = runOf(state, step.lane);
     const choice = modelFor(current, run.agent, definitionOf(state, run.agent)?.model, serviceFor(run));
     if (!choice.ok)
-      return { event: stopRun({ code: 'model_not_configured', message: `${choice.problem} Then resume.` }) };
+      return {
+        event: stopEvent({ code: 'model_not_configured', message: `${choice.problem} Then resume.` }),
+      };
     const chosen = others.find((other) => other.name === run.agent) ?? agent;
     const hasCode = state.kind === 'build' && state.project.base !== null;
     const turn = (model: MeteredModel) =>

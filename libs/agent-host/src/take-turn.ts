@@ -24,7 +24,7 @@ import { askModel } from './ask-model.ts';
 import type { MeteredModel } from './metered-model.ts';
 import { withFileBlocksTaken } from './plain/file-blocks.ts';
 import { takePlainTurn } from './plain/plain-turn.ts';
-import { stopRun } from './remedies.ts';
+import { stopEvent } from './remedies.ts';
 import { DEFAULT_WINDOW_TOKENS, inputRoom } from './request-size.ts';
 
 export async function takeTurn(
@@ -40,11 +40,11 @@ export async function takeTurn(
   const maxTurns = definition?.maxTurns ?? model.settings.maxTurns ?? agent.maxTurns;
   if (run.turns >= maxTurns) {
     return {
-      event: stopRun({ code: 'max_turns', message: `${run.agent} did not finish in ${maxTurns} turns.` }),
+      event: stopEvent({ code: 'max_turns', message: `${run.agent} did not finish in ${maxTurns} turns.` }),
     };
   }
   const overspent = overspending(state);
-  if (overspent) return { event: stopRun({ code: 'budget_exhausted', message: overspent }) };
+  if (overspent) return { event: stopEvent({ code: 'budget_exhausted', message: overspent }) };
 
   const [stored, known] = await Promise.all([
     store.history(state.id, run.id, 0, run.historyLength),
@@ -57,7 +57,7 @@ export async function takeTurn(
   const progress = plain || run.inbox.length > 0 || run.turns === 0 ? 'moving' : progressOf(stored);
   if (progress === 'stuck') {
     const message = `${run.agent} kept making the same calls with the same results, also after a warning.`;
-    return { event: stopRun({ code: 'no_progress', message }) };
+    return { event: stopEvent({ code: 'no_progress', message }) };
   }
   const heard = progress === 'nudge' ? [REPETITION_NUDGE] : run.inbox;
 

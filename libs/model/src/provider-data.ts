@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { AssistantEntry, ModelEndpoint, ToolCall } from '@crewline/contracts';
 import * as z from 'zod';
-import { onceEach } from './once-each.ts';
+import { memoize } from './memoize.ts';
 
 const record = z.record(z.string(), z.unknown());
 
@@ -21,7 +21,7 @@ const entryDataSchema = z.object({
   prefix: z.string().optional(),
 });
 export type EntryData = z.infer<typeof entryDataSchema>;
-export const entryDataOf = onceEach(
+export const entryDataOf = memoize(
   ({ provider }: AssistantEntry) => entryDataSchema.safeParse(provider).data,
 );
 
@@ -32,10 +32,10 @@ const callDataSchema = z.object({
   extraContent: z.unknown().optional(),
 });
 export type CallData = z.infer<typeof callDataSchema>;
-export const callDataOf = onceEach(({ provider }: ToolCall) => callDataSchema.safeParse(provider).data);
+export const callDataOf = memoize(({ provider }: ToolCall) => callDataSchema.safeParse(provider).data);
 
 /** A digest, since a URL may hold a secret. */
-export const originOf = onceEach(({ baseUrl, model }: ModelEndpoint) => shortId(`${baseUrl} ${model}`));
+export const originOf = memoize(({ baseUrl, model }: ModelEndpoint) => shortId(`${baseUrl} ${model}`));
 
 const ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789';
 

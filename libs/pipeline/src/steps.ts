@@ -54,13 +54,13 @@ export type StepKindOn<Queue> = {
   [Kind in StepKind]: (typeof stepCatalogue)[Kind]['queue'] extends Queue ? Kind : never;
 }[StepKind];
 
-interface Work {
+interface LaneStep {
   kind: StepKind;
   lane: string;
   notBefore?: number;
 }
 
-export interface Step extends Required<Work> {
+export interface Step extends Required<LaneStep> {
   id: string;
   queue: ServiceName;
   isLong: boolean;
@@ -77,7 +77,7 @@ export function wantedSteps(state: JobState): Step[] {
   const webhooks = state.kind === 'build' ? state.webhooks : [];
   return [
     ...workOf(state),
-    ...webhooks.map(({ lane, notBefore }): Work => ({ kind: 'webhook', lane, notBefore })),
+    ...webhooks.map(({ lane, notBefore }): LaneStep => ({ kind: 'webhook', lane, notBefore })),
   ]
     .filter(({ lane }) => !confirming.some((input) => input.lane === lane))
     .map(({ kind, lane, notBefore = 0 }) => {
@@ -114,7 +114,7 @@ export function dueSteps(state: JobState): Step[] {
   return wantedSteps(state).filter(({ kind }) => !state.pause || kind === 'webhook');
 }
 
-function workOf(state: JobState): Work[] {
+function workOf(state: JobState): LaneStep[] {
   if (state.archive === 'deleting') return [{ kind: 'delete', lane: JOB_LANE }];
   if (state.ending) return state.archive === 'due' ? [{ kind: 'finalise', lane: JOB_LANE }] : [];
   if (state.mcpTools === null) return [{ kind: 'discover', lane: JOB_LANE }];
@@ -130,19 +130,19 @@ function workOf(state: JobState): Work[] {
   ];
 }
 
-function jobWork({ stage, baseline, tester, delivery }: BuildState): Work[] {
+function jobWork({ stage, baseline, tester, delivery }: BuildState): LaneStep[] {
   const kind = JOB_STEPS[stage.kind];
   if (kind === 'verify' && tester && tester.stage !== 'resting') return [];
   const mustWait = baseline && (kind === 'verify' ? baseline.stage !== 'taken' : !baseline.isReady);
   return kind && !mustWait ? [{ kind, lane: JOB_LANE, notBefore: delivery.wait?.until }] : [];
 }
 
-function baselineWork({ baseline }: BuildState): Work[] {
+function baselineWork({ baseline }: BuildState): LaneStep[] {
   const isDue = baseline && baseline.stage !== 'seeking' && baseline.stage !== 'taken';
   return isDue ? [{ kind: 'baseline', lane: BASELINE_LANE }] : [];
 }
 
-function testerWork({ tester }: BuildState): Work[] {
+function testerWork({ tester }: BuildState): LaneStep[] {
   if (tester?.stage === 'preparing') return [{ kind: 'prepare-tester', lane: TESTER_LANE }];
   return tester?.stage === 'collecting' ? [{ kind: 'collect-tests', lane: TESTER_LANE }] : [];
 }
@@ -160,12 +160,12 @@ const TASK_STEPS: Partial<Record<Task['stage'], StepKind>> = {
   merging: 'merge',
 };
 
-function runWork({ id: lane, stage, wait, calls }: Run): Work[] {
+function runWork({ id: lane, stage, wait, calls }: Run): LaneStep[] {
   if (stage === 'thinking') return [{ kind: 'turn', lane, notBefore: wait?.until }];
   return calls.some(isForExecutor) ? [{ kind: 'tools', lane }] : [];
 }
 
-function taskWork({ baseline, tester }: BuildState, task: Task): Work[] {
+function taskWork({ baseline, tester }: BuildState, task: Task): LaneStep[] {
   const isCompeting = task.stage === 'competing';
   // The tester's tests help to judge an attempt.
   const mayJudge = isCompeting && (tester?.stage ?? 'resting') === 'resting';

@@ -66,9 +66,9 @@ export async function connectRedis(
   }
   logOutages(redis, logger);
 
-  await checkFitness(redis).catch((error: unknown) => {
+  await requireUsableRedis(redis).catch((error: unknown) => {
     redis.disconnect();
-    throw explained(error);
+    throw asSetupError(error);
   });
   return redis;
 }
@@ -85,7 +85,7 @@ function gatherWrites(socket: Redis['stream']): void {
   };
 }
 
-async function checkFitness(redis: Redis): Promise<void> {
+async function requireUsableRedis(redis: Redis): Promise<void> {
   const info = await redis.info();
   await redis.publish(keys.cancelChannel, '');
   await redis.eval('return 0', 1, keys.format);
@@ -99,7 +99,7 @@ async function checkFitness(redis: Redis): Promise<void> {
   if (mark !== null) checkStoredFormat(mark, "Redis's data");
 }
 
-function explained(error: unknown): unknown {
+function asSetupError(error: unknown): unknown {
   const said = errorMessage(error);
   if (/^(MOVED|CLUSTERDOWN)\b/.test(said))
     return new SetupError(

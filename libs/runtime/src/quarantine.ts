@@ -30,7 +30,7 @@ export class Quarantine {
     await sleep(GIVE_WAY_MS * (step.data.deathsAlone ?? 0));
     this.#suspects++;
     this.onClosed(true);
-    const result = this.#track(Promise.allSettled(this.#admitted).then(() => onTrial(step, work)));
+    const result = this.#track(Promise.allSettled(this.#admitted).then(() => runAlone(step, work)));
     this.#lastSuspect = result.catch(() => {});
     return result.finally(() => this.onClosed(--this.#suspects > 0));
   }
@@ -42,7 +42,7 @@ export class Quarantine {
 }
 
 /** A death is recorded beforehand, and taken back if the process lives. */
-async function onTrial(step: Step, work: () => Promise<void>): Promise<void> {
+async function runAlone(step: Step, work: () => Promise<void>): Promise<void> {
   const { data } = step;
   await step.updateData({ ...data, deathsAlone: (data.deathsAlone ?? 0) + 1 });
   try {

@@ -11,7 +11,7 @@ import {
 import { fenced, paragraphs, taskIn, type BuildState } from '@crewline/pipeline';
 import { listRequirements, trialCall, usersWords, type Example } from './examples.ts';
 import { filesIn, pathsIn, writeCalls } from './file-blocks.ts';
-import { callOf, callsIn, plainText, type MadeCall, type Move, type Scene } from './move.ts';
+import { callOf, callsIn, plainText, type MadeCall, type Move, type PlainContext } from './move.ts';
 import { beforeAnyWrite, isFaulty, knownFiles, type Try } from './tries.ts';
 
 const MAX_READ_FILES = 6;
@@ -24,7 +24,7 @@ const readCall = (path: string) => callOf(readFileTool, { file_path: path });
 const isMissing = ({ result }: MadeCall) => !result?.ok && !!result?.content.includes('does not exist');
 
 /** In the user's own code the model chooses what to read. In the job's code all of it is read. */
-export function look({ state, run, history }: Scene): Move | undefined {
+export function readFilesFirst({ state, run, history }: PlainContext): Move | undefined {
   const { conflicts, description } = taskIn(state, run.id);
   const known = [
     ...conflicts,
@@ -65,12 +65,12 @@ function requestOf(state: BuildState, description: string): string {
 /** A correction of the last try and a fresh start take turns, since a small model clings to its mistakes. */
 export function askForFiles(
   system: string,
-  scene: Scene,
+  context: PlainContext,
   round: HistoryEntry[],
   tries: Try[],
   examples: Example[],
 ): Move {
-  const { state, run, history } = scene;
+  const { state, run, history } = context;
   const task = taskIn(state, run.id);
   const before = knownFiles(beforeAnyWrite(round));
   const latest = tries.at(-1);

@@ -9,10 +9,10 @@ import {
   type ToolCall,
 } from '@crewline/contracts';
 import { EVIDENCE_TASK, taskIn, toolsFor } from '@crewline/pipeline';
-import { askForFiles, look, writeOfNewFiles } from './ask-for-files.ts';
+import { askForFiles, readFilesFirst, writeOfNewFiles } from './ask-for-files.ts';
 import { askForExamples, checkFor, examplesIn, isUsersOwn, trialCall } from './examples.ts';
 import { writeCalls } from './file-blocks.ts';
-import { callOf, callsIn, type Move, type Scene } from './move.ts';
+import { callOf, callsIn, type Move, type PlainContext } from './move.ts';
 import {
   beforeAnyWrite,
   bestOf,
@@ -32,8 +32,8 @@ const NO_EXAMPLES = 'echo The model gave no examples.';
 /** A note on an unusable reply belongs to the round that it is in. */
 const beginsRound = ({ role, content }: HistoryEntry) => role === 'user' && !content.startsWith('Your reply');
 
-export function build(system: string, scene: Scene): Move {
-  const { state, run, history } = scene;
+export function build(system: string, context: PlainContext): Move {
+  const { state, run, history } = context;
   const task = taskIn(state, run.id);
   // A round begins whenever the coder is told something.
   const round = history.slice(history.findLastIndex(beginsRound));
@@ -46,7 +46,7 @@ export function build(system: string, scene: Scene): Move {
   if (held) return act([...held, ...examples.map(trialCall)]);
   const mustLook =
     (task.base !== null || isRepair) && own.length === 0 && callsIn(round, readFileTool).length === 0;
-  const looking = mustLook && look(scene);
+  const looking = mustLook && readFilesFirst(context);
   if (looking) return looking;
   // Code that is under repair is tried before it is changed, so that a repair which is worse can be undone.
   if ((own.length > 0 || isRepair) && !history.some(isExamples))
@@ -61,13 +61,13 @@ export function build(system: string, scene: Scene): Move {
   if (isRepair && own.length === 0 && inherited.trials.length < examples.length)
     return act(examples.map(trialCall));
   if (task.title === EVIDENCE_TASK && history.length === round.length)
-    return act(finish(scene, inherited, inherited));
+    return act(finish(context, inherited, inherited));
 
   const latest = own.at(-1);
   const tries = isRepair ? [inherited, ...own] : own;
   if (!latest || (isFaulty(latest) && own.length < (isRepair ? MAX_REPAIR_TRIES : MAX_TRIES)))
-    return askForFiles(system, scene, round, tries, examples);
-  const calls = finish(scene, bestOf(tries, state) ?? latest, latest);
+    return askForFiles(system, context, round, tries, examples);
+  const calls = finish(context, bestOf(tries, state) ?? latest, latest);
   // An end is refused when a call beside it fails, and that call would fail again.
   return act(callsIn(round, taskCompleteTool).length > 0 ? calls.slice(-1) : calls);
 }
@@ -82,7 +82,7 @@ const isExamples = (entry: HistoryEntry) =>
   (entry.content.includes('"prints"') || entry.calls[0]?.arguments.command === NO_EXAMPLES);
 
 /** The user's examples become checks, and so do the guesses that came true. Each other guess is a gap. */
-function finish({ state, run }: Scene, { files, trials, refusals }: Try, latest: Try): ToolCall[] {
+function finish({ state, run }: PlainContext, { files, trials, refusals }: Try, latest: Try): ToolCall[] {
   const restored = new Map([...files].filter(([path, content]) => latest.files.get(path) !== content));
   const takesChecks = toolsFor(state, run).includes(addCheckTool);
   const isCheck = ({ example, verdict }: Trial) =>

@@ -7,7 +7,7 @@ import { randomUUID } from 'node:crypto';
 import type * as z from 'zod';
 import type { Prompt } from '../metered-model.ts';
 
-export interface Scene {
+export interface PlainContext {
   state: BuildState;
   run: Run;
   history: HistoryEntry[];

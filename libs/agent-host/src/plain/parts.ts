@@ -2,12 +2,12 @@
 import { answered, said, addCheckTool, assignTaskTool, taskCompleteTool } from '@crewline/contracts';
 import { nextTaskNumber, requirementsOf } from '@crewline/pipeline';
 import { askForExamples, checkFor, isUsersOwn } from './examples.ts';
-import { callOf, plainText, type Move, type Scene } from './move.ts';
+import { callOf, plainText, type Move, type PlainContext } from './move.ts';
 
 const DOCUMENT_TOKENS = 1_024;
 
 /** The reply is the document. */
-export function writeDocument(system: string, { state, history }: Scene): Move {
+export function writeDocument(system: string, { state, history }: PlainContext): Move {
   const talk = history.flatMap((entry) => {
     if (entry.role === 'user') return said(plainText(entry.content, state));
     return entry.role === 'assistant' && entry.calls.length === 0 ? answered(entry.content) : [];
@@ -17,7 +17,7 @@ export function writeDocument(system: string, { state, history }: Scene): Move {
 }
 
 /** All the work is one task, and so is each repair. No model is asked. */
-export function plan({ state, history }: Scene): Move {
+export function plan({ state, history }: PlainContext): Move {
   const done = callOf(taskCompleteTool, { result: 'All the work was given to one coder.' });
   const last = history.at(-1);
   if (last?.role !== 'user') return { kind: 'act', calls: [done] };
@@ -32,7 +32,7 @@ export function plan({ state, history }: Scene): Move {
 }
 
 /** A wrong test would make the coder break right code, so only the examples that the user gave become tests. */
-export function test(system: string, { state, history }: Scene): Move {
+export function test(system: string, { state, history }: PlainContext): Move {
   const done = callOf(taskCompleteTool, { result: "The tests are the user's own examples, and they stand." });
   if (
     history.some((entry) => entry.role === 'assistant' && entry.calls.some(({ name }) => name === done.name))

@@ -24,7 +24,7 @@ export function prefixDigests({
   const digest = () => hash.copy().digest('base64url');
   const before = turns.map((turn) => {
     const value = digest();
-    hash.update(JSON.stringify(withoutThinking(turn)));
+    hash.update(JSON.stringify(withoutThinkingBlocks(turn)));
     return value;
   });
   return [...before, digest()];
@@ -35,10 +35,10 @@ export function withoutStaleThinking(prompt: Prompt): Turn[] {
   if (!prompt.turns.some((turn) => turn.role === 'assistant' && turn.data?.thinking)) return prompt.turns;
   const digests = prefixDigests(prompt);
   return prompt.turns.map((turn, index) =>
-    turn.role === 'assistant' && turn.data?.prefix !== digests[index] ? withoutThinking(turn) : turn,
+    turn.role === 'assistant' && turn.data?.prefix !== digests[index] ? withoutThinkingBlocks(turn) : turn,
   );
 }
 
-function withoutThinking(turn: Turn): Turn {
+function withoutThinkingBlocks(turn: Turn): Turn {
   return turn.role === 'user' || !turn.data ? turn : { ...turn, data: { ...turn.data, thinking: undefined } };
 }

@@ -14,18 +14,18 @@ import { CONVERSATION_LANE, JOB_LANE, runOf } from '../job/lookups.ts';
 import type { ConversationState } from '../job/state.ts';
 import { stopRun, wake } from '../runs/runs.ts';
 
-type Update = Change<ConversationState>;
+type ConversationUpdate = Change<ConversationState>;
 
-const partsOf = ({ state }: Update) => ({ state, run: runOf(state, CONVERSATION_LANE) });
+const partsOf = ({ state }: ConversationUpdate) => ({ state, run: runOf(state, CONVERSATION_LANE) });
 
-export function applyConversationCommand(change: Update, command: ConversationCommand): void {
+export function applyConversationCommand(change: ConversationUpdate, command: ConversationCommand): void {
   if (command.type === 'say') say(change, command.text);
-  else if (command.type === 'change') alter(change, command.change);
+  else if (command.type === 'change') changeSettings(change, command.change);
   else startUndo(change);
 }
 
 /** A message that comes while the agent works is heard on its next turn. Any message ends a pause. */
-function say(change: Update, text: string): void {
+function say(change: ConversationUpdate, text: string): void {
   const { state, run } = partsOf(change);
   if (run.inbox.length >= limits.unreadMessages)
     throw new Refusal('limit_reached', `At most ${limits.unreadMessages} messages can wait for the agent.`);
@@ -37,11 +37,11 @@ function say(change: Update, text: string): void {
   if (run.stage !== 'idle' || state.pendingAction) return;
   // A server may have come back, or have new tools.
   if (state.agent.mcp.length > 0) state.mcpTools = null;
-  rest(change);
+  finishWork(change);
 }
 
 /** Ends the work in hand, and begins on the messages that wait. */
-function rest(change: Update): void {
+function finishWork(change: ConversationUpdate): void {
   const { state, run } = partsOf(change);
   state.pendingAction = null;
   run.stage = 'idle';
@@ -49,22 +49,22 @@ function rest(change: Update): void {
   for (const text of run.inbox.splice(0)) wake(change, run, text);
 }
 
-export function answered(change: Update, answer: string): void {
+export function recordAnswer(change: ConversationUpdate, answer: string): void {
   const { state, run } = partsOf(change);
   change.say(run.agent, 'user', 'result', answer, about(run));
   if (run.inbox.length === 0) state.answer = answer;
-  rest(change);
+  finishWork(change);
 }
 
 /** What would fail a job costs a conversation only the answer to one message. */
-export function leftUnanswered(change: Update, reason: Reason<FailureCode>): void {
+export function leftUnanswered(change: ConversationUpdate, reason: Reason<FailureCode>): void {
   interrupt(change);
   change.state.failure = reason;
   change.announce(`No answer (${reason.code}): ${reason.message}`, { event: 'unanswered', reason });
 }
 
 /** The model is told, or it would take up the stopped request again with the next message. */
-export function stopOnRequest(change: Update): void {
+export function stopOnRequest(change: ConversationUpdate): void {
   const { state, run } = partsOf(change);
   const wasAnswering = (run.stage !== 'idle' && !state.pendingAction) || run.inbox.length > 0;
   interrupt(change);
@@ -73,7 +73,7 @@ export function stopOnRequest(change: Update): void {
 }
 
 /** Stops whatever is under way. Messages that were waiting stay in the history, unanswered. */
-function interrupt(change: Update): void {
+function interrupt(change: ConversationUpdate): void {
   const { state, run } = partsOf(change);
   stopRun(change, run, 'Stopped before its end. It may have done a part of its work.');
   for (const content of run.inbox.splice(0)) change.remember(run, { role: 'user', content });
@@ -84,7 +84,7 @@ function interrupt(change: Update): void {
   for (const lane of [CONVERSATION_LANE, JOB_LANE]) change.nextEpoch(lane);
 }
 
-function alter(change: Update, { model, system, history }: ConversationChange): void {
+function changeSettings(change: ConversationUpdate, { model, system, history }: ConversationChange): void {
   const { state, run } = partsOf(change);
   const log = (
     event: 'model_changed' | 'system_changed' | 'history_reset' | 'compaction_asked',
@@ -116,12 +116,12 @@ function alter(change: Update, { model, system, history }: ConversationChange): 
   }
 }
 
-export function compactedOnRequest(change: Update): void {
+export function compactedOnRequest(change: ConversationUpdate): void {
   change.announce('History compacted to a summary.', { event: 'history_compacted' });
-  rest(change);
+  finishWork(change);
 }
 
-function startUndo(change: Update): void {
+function startUndo(change: ConversationUpdate): void {
   const { state } = change;
   if (state.folder === null)
     throw new Refusal('nothing_to_undo', 'This conversation works in no folder, so it has nothing to undo.');
@@ -131,7 +131,7 @@ function startUndo(change: Update): void {
   change.say('user', 'tool-executor', 'input', 'Undo the changes to the folder.', { event: 'undo_asked' });
 }
 
-export function undone(change: Update, summary: UndoSummary): void {
+export function undone(change: ConversationUpdate, summary: UndoSummary): void {
   const { state, run } = partsOf(change);
   state.undo = summary;
   const lines = [
@@ -143,5 +143,5 @@ export function undone(change: Update, summary: UndoSummary): void {
     const content = 'I have undone your changes to the folder. Look again before you rely on what you saw.';
     change.remember(run, { role: 'user', content });
   }
-  rest(change);
+  finishWork(change);
 }

@@ -1,13 +1,13 @@
 // What is pushed is what was verified. So when the remote has moved, the work moves onto it and meets the checks again.
 import { listNames, TASK_AGENT } from '@crewline/contracts';
 import { startBaseline } from '../baseline/baseline.ts';
-import { activeChecks, doubtsAbout } from '../gate/checks.ts';
+import { activeChecks, earlierFailures } from '../gate/checks.ts';
 import { startVerifying } from '../gate/verifying.ts';
-import { beforeAnyEvidence } from '../job/blank-state.ts';
+import { initialEvidence } from '../job/blank-state.ts';
 import type { BuildChange } from '../job/change.ts';
 import type { Rebased } from '../job/events.ts';
 import { codersHead } from '../job/lookups.ts';
-import { paragraphs, some } from '../phases/prompt-parts.ts';
+import { paragraphs, listPaths } from '../phases/prompt-parts.ts';
 import { addOwnTask } from '../tasks/own-tasks.ts';
 import type { Task } from '../tasks/task-state.ts';
 import { refuseDelivery } from './delivery.ts';
@@ -24,7 +24,7 @@ export function rebased(change: BuildChange, event: Rebased): void {
     source === 'earlier' && status === 'passed' ? command : [],
   );
   // It may have lost files to the remote's, and is then asked again.
-  Object.assign(state.gate, doubtsAbout(state, head), { owed: passed, askedTester: false });
+  Object.assign(state.gate, earlierFailures(state, head), { owed: passed, askedTester: false });
   if (event.withEarlierTests) {
     const [task, commands] = [
       state.tasks.at(-1)?.number ?? 0,
@@ -49,7 +49,7 @@ export function rebased(change: BuildChange, event: Rebased): void {
   if (tester) Object.assign(tester, { base: moved(project.base), snapshot: event.testerSnapshot });
   Object.assign(delivery, { fork, upstream, rebase: null, rebases: delivery.rebases + 1 });
   if (!isOwnBranch) delivery.earlier = null;
-  state.verification = beforeAnyEvidence().verification;
+  state.verification = initialEvidence().verification;
   change.announce(`Rebased onto ${upstream.slice(0, 7)}.`, { event: 'rebased' });
   if (event.commands) startBaseline(change, event.commands);
   else state.baseline = null;
@@ -61,7 +61,7 @@ export function rebaseConflicted(change: BuildChange, files: string[]): void {
   const { state } = change;
   state.stage = { kind: 'resolving' };
   const request = paragraphs(
-    `The work is done, but the repository has changed meanwhile, and the two conflict in: ${some(files)}. ` +
+    `The work is done, but the repository has changed meanwhile, and the two conflict in: ${listPaths(files)}. ` +
       'Your folder holds both, with conflict markers where they differ.',
     'Edit those files so that they keep what both sides meant, remove the markers, then call task_complete.',
   );

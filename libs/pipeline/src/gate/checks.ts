@@ -96,7 +96,7 @@ export function commandsInChecks(state: BuildState): string[] {
 }
 
 /** What the gate must remember of this code when it checks it again at `head`, so that one lucky run proves nothing. */
-export function doubtsAbout(
+export function earlierFailures(
   state: BuildState,
   head: string | null,
 ): Pick<BuildState['gate'], 'suspects' | 'failedOn'> {

@@ -16,7 +16,7 @@ export function describeMissing({ unchecked, lacksEvidence, flaky, testerUnrun }
   );
 }
 
-export function evidenceRequest(shortfall: Shortfall, lastWord: string): Omit<RepairRequest, 'toPlanner'> {
+export function evidenceRequest(shortfall: Shortfall, lastResult: string): Omit<RepairRequest, 'toPlanner'> {
   const { unchecked, weakened } = shortfall;
   const missing = describeMissing(shortfall);
   return {
@@ -27,7 +27,7 @@ export function evidenceRequest(shortfall: Shortfall, lastWord: string): Omit<Re
         lines(
           'These earlier tests no longer hold:',
           ...weakened.slice(0, 20).map(({ test, reason }) => `- ${test}: ${reason}`),
-          `The last coder said: ${oneLine(lastWord, 1_000)}`,
+          `The last coder said: ${oneLine(lastResult, 1_000)}`,
         ),
     ),
     toBuilder: paragraphs(

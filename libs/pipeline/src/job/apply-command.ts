@@ -20,7 +20,7 @@ export function applyCommand(state: JobState, command: UserCommand, now: number)
   const change = new Change(state, now);
   switch (command.type) {
     case 'reply':
-      takeReply(change, command.reply);
+      applyReply(change, command.reply);
       break;
     case 'steer':
       if (command.isOnce && buildOf(state).steering.includes(command.text)) return null;
@@ -110,7 +110,7 @@ function steer(change: BuildChange, text: string): void {
   change.say('user', receiver, 'feedback', text, { event: 'steered', runs: live.map(({ id }) => id) });
 }
 
-function takeReply(change: Change, reply: Reply): void {
+function applyReply(change: Change, reply: Reply): void {
   const { state } = change;
   const input = inputFor(state, reply);
   const { request, lane, callId } = input;

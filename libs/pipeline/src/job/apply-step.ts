@@ -14,7 +14,7 @@ import { testerPrepared, testerStopped, testsCollected } from '../tester/tester.
 import { overspending } from './budget.ts';
 import { about, asBuild, Change, type BuildChange } from './change.ts';
 import { endJob } from './ending.ts';
-import type { CallResult, ProgressEvent, Spend, StepEvent, StepResults } from './events.ts';
+import type { CallResult, ProgressEvent, CallSpend, StepEvent, StepResults } from './events.ts';
 import { openInput } from './inputs.ts';
 import { buildOf, isDeleted, JOB_LANE, runOf, taskLane, taskOf, TESTER_LANE, workIn } from './lookups.ts';
 import { prepared } from './prepared.ts';
@@ -25,7 +25,7 @@ import { webhookTried } from './webhooks.ts';
 
 export interface StepOutcome {
   event: StepEvent;
-  spend?: Spend;
+  spend?: CallSpend;
   stored?: StoredNews;
 }
 
@@ -188,7 +188,7 @@ function recordResults(change: Change, step: Step, results: CallResult[]): void 
   for (const result of results) giveResult(change, run, result.callId, result, 'tool-executor');
 }
 
-function recordSpend(change: Change, { runId, model, usage, durationMs, warning }: Spend): void {
+function recordSpend(change: Change, { runId, model, usage, durationMs, warning }: CallSpend): void {
   const { state } = change;
   const run = runOf(state, runId);
   const { agent, task } = run;

@@ -2,7 +2,7 @@ import { noFindings } from '@crewline/contracts';
 import type { BuildState } from './state.ts';
 
 /** What a build knows about its evidence before any work is done. */
-export function beforeAnyEvidence() {
+export function initialEvidence() {
   return {
     tester: null,
     addedChecks: [],

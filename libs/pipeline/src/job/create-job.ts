@@ -1,9 +1,9 @@
 import { STORED_FORMAT } from '@crewline/contracts';
 import { applyConversationCommand } from '../conversation/conversation.ts';
 import { undelivered } from '../delivery/delivery-state.ts';
-import { begin } from '../retry/resume.ts';
+import { startBuild } from '../retry/resume.ts';
 import { addRun } from '../runs/runs.ts';
-import { beforeAnyEvidence } from './blank-state.ts';
+import { initialEvidence } from './blank-state.ts';
 import { Change, type BuildChange } from './change.ts';
 import { CONVERSATION_LANE, currentPhase } from './lookups.ts';
 import { settle } from './settle.ts';
@@ -25,7 +25,7 @@ export function createJob(job: NewJob, now: number, inherited: Partial<BuildStat
       project: { origin: null, base: null, head: null, overview: '', setup: null },
       baseline: null,
       leftOut: [],
-      ...beforeAnyEvidence(),
+      ...initialEvidence(),
       earlierGaps: [],
       retry: null,
       delivery: undelivered(),
@@ -41,7 +41,7 @@ export function createJob(job: NewJob, now: number, inherited: Partial<BuildStat
   change.say('user', currentPhase(change.state).agent, 'input', job.brief.idea, { event: 'job_posted' });
   if (inherited.retry) announceRetry(change, inherited.retry);
   if (job.brief.pipeline.agents.some(({ mcp }) => mcp.length > 0)) change.state.mcpTools = null;
-  if (job.brief.sources.length === 0) begin(change);
+  if (job.brief.sources.length === 0) startBuild(change);
   settle(change, change.state);
   return change;
 }

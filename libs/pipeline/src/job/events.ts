@@ -147,7 +147,7 @@ export type ProgressEvent =
   | { type: 'call_starting'; results: CallResult[]; callId: string; from: OpenCall['status'] };
 
 /** One model call. It counts even when its step turns out to be stale. */
-export interface Spend {
+export interface CallSpend {
   runId: string;
   model: string;
   usage: Usage;

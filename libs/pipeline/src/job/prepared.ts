@@ -1,5 +1,5 @@
 import { startBaseline } from '../baseline/baseline.ts';
-import { begin } from '../retry/resume.ts';
+import { startBuild } from '../retry/resume.ts';
 import type { BuildChange } from './change.ts';
 import type { Prepared } from './events.ts';
 import { recordLeftOut } from './left-out.ts';
@@ -17,5 +17,5 @@ export function prepared(change: BuildChange, event: Prepared): void {
   for (const warning of event.warnings) change.announce(warning, { event: 'warning' });
   recordLeftOut(change, null, event.leftOut);
   if (event.commands) startBaseline(change, event.commands);
-  begin(change);
+  startBuild(change);
 }

@@ -11,7 +11,7 @@ import {
 } from './lookups.ts';
 import type { JobState, Stored } from './state.ts';
 
-interface Work {
+interface LaneStep {
   kind: keyof StepResults;
   lane: string;
 }
@@ -64,7 +64,7 @@ const FOLDER_STEPS: (keyof StepResults)[] = [
 ];
 
 /** Null for a step that makes the folders that it needs, and for a run that only sees the project as it is merged. */
-export function folderOf(state: JobState, { kind, lane }: Work): SavedFolder | null {
+export function folderOf(state: JobState, { kind, lane }: LaneStep): SavedFolder | null {
   if (state.kind === 'conversation')
     return kind === 'tools' && state.folder === null ? { lane, start: null, snapshot: null } : null;
   if (
@@ -91,7 +91,7 @@ export function savedFolders(state: JobState): SavedFolder[] {
 }
 
 /** The disk on which a step had best run. A person's folder and its journal are nowhere else, so their steps are pinned. */
-export function homeOf(state: JobState, step: Work): Home | null {
+export function homeOf(state: JobState, step: LaneStep): Home | null {
   const folders = state.stored?.folders;
   if (!folders) return null;
   const isPinned = state.kind === 'conversation' && state.folder !== null;

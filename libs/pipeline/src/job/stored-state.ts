@@ -2,7 +2,7 @@
 import { checkStoredFormat, impliedRoles, SetupError, type RequirementFinding } from '@crewline/contracts';
 import * as z from 'zod';
 import { unchangedIds } from '../gate/requirements.ts';
-import { beforeAnyEvidence } from './blank-state.ts';
+import { initialEvidence } from './blank-state.ts';
 import { jobStateSchema, type JobState } from './state.ts';
 
 /** Parses state of any released format, and gives it in today's. */
@@ -72,7 +72,7 @@ function fromFormat1(stored: unknown): object {
     brief.inlineFilesId && { kind: 'files', id: brief.inlineFilesId },
   ].filter(Boolean);
   const after = { amending: 'findings', repairing: 'checks' }[stage.kind];
-  const blank = beforeAnyEvidence();
+  const blank = initialEvidence();
   return {
     ...old,
     ...blank,

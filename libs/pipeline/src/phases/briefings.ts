@@ -8,7 +8,7 @@ import { currentPhase, documentOf, earlierChecksOf, isEnded, parentOf, taskLane 
 import type { BuildState } from '../job/state.ts';
 import type { RepairRequest } from '../tasks/own-tasks.ts';
 import type { Task } from '../tasks/task-state.ts';
-import { lines, paragraphs, some, tagged, type Part } from './prompt-parts.ts';
+import { lines, paragraphs, listPaths, tagged, type Part } from './prompt-parts.ts';
 
 const OUTPUT_CHARACTERS = 3_000;
 
@@ -123,7 +123,7 @@ function earlierFiles({ tasks }: BuildState): Part {
     made.length > 0 &&
     lines(
       'Files that earlier tasks made or changed:',
-      ...made.map((t) => `- task ${t.number}: ${some(t.files)}`),
+      ...made.map((t) => `- task ${t.number}: ${listPaths(t.files)}`),
     )
   );
 }
@@ -160,8 +160,9 @@ export function existingCode(state: BuildState): Part {
 export function protectedFiles({ brief }: BuildState): string {
   return lines(
     brief.protect.length > 0 &&
-      `The user protects these files; changes to them are undone: ${some(brief.protect)}`,
-    brief.retire.length > 0 && `The user lets these old tests be changed or removed: ${some(brief.retire)}`,
+      `The user protects these files; changes to them are undone: ${listPaths(brief.protect)}`,
+    brief.retire.length > 0 &&
+      `The user lets these old tests be changed or removed: ${listPaths(brief.retire)}`,
   );
 }
 
@@ -182,8 +183,8 @@ export function failedCheckNote(result: CheckResult, { restored, ignored }: Chec
   return paragraphs(
     `Not done yet. On a clean copy of your files, ${checkOwner(result)} failed:`,
     failure(result),
-    restored.length > 0 && `Your changes to these protected files were undone: ${some(restored)}`,
-    ignored.length > 0 && `The copy leaves out ignored and generated files: ${some(ignored, 10)}`,
+    restored.length > 0 && `Your changes to these protected files were undone: ${listPaths(restored)}`,
+    ignored.length > 0 && `The copy leaves out ignored and generated files: ${listPaths(ignored, 10)}`,
     'Fix the code, not the check, then call task_complete. ' +
       'If the check itself is wrong, change nothing and say why in task_complete.',
   );
@@ -191,7 +192,7 @@ export function failedCheckNote(result: CheckResult, { restored, ignored }: Chec
 
 export function conflictNote(files: string[], details: string): string {
   return paragraphs(
-    `Another task was merged first and conflicts with yours in: ${some(files)}. ` +
+    `Another task was merged first and conflicts with yours in: ${listPaths(files)}. ` +
       'Your folder now holds the work of both, with conflict markers where they differ.',
     clipText(details, OUTPUT_CHARACTERS * 2),
     'Edit those files so that they keep what both sides meant, remove the markers, then call task_complete.',
@@ -199,7 +200,7 @@ export function conflictNote(files: string[], details: string): string {
 }
 
 export function markersNote(files: string[]): string {
-  return `Conflict markers are still in: ${some(files)}. Resolve them, then call task_complete.`;
+  return `Conflict markers are still in: ${listPaths(files)}. Resolve them, then call task_complete.`;
 }
 
 /** What the planner hears when a task ends. */
@@ -211,7 +212,9 @@ export function taskReport({ remarks }: BuildState, task: Task): string {
     check?.status === 'failed_before' && `Its check fails only ${check.note}.`,
     check?.status === 'not_checked' && `Its check proved nothing: ${check.note}.`,
     check?.status === 'failed' && failure(check),
-    task.files.length > 0 ? `Merged: ${some(task.files)}` : task.stage !== 'skipped' && 'No file was merged.',
+    task.files.length > 0
+      ? `Merged: ${listPaths(task.files)}`
+      : task.stage !== 'skipped' && 'No file was merged.',
     task.result && `The coder says: ${clipText(task.result, 1_500)}`,
     ...(remarks[taskLane(task)]?.gaps ?? []).map((gap) => `Not delivered: ${gap}`),
   );

@@ -1,9 +1,9 @@
 // A retry is a new job on the first one's starting commit. So it has the same baseline, and answers for all the work.
 import { FIRST_EARLIER_CHECK, mergeSetups, type RetryRequest } from '@crewline/contracts';
-import { doubtsAbout, givenChecks } from '../gate/checks.ts';
+import { earlierFailures, givenChecks } from '../gate/checks.ts';
 import { builderGaps } from '../gate/remarks.ts';
 import { unfixedTask } from '../gate/shortfall.ts';
-import { beforeAnyEvidence } from '../job/blank-state.ts';
+import { initialEvidence } from '../job/blank-state.ts';
 import type { Brief, Retried } from '../job/brief.ts';
 import type { BuildChange } from '../job/change.ts';
 import { createJob, type NewJob } from '../job/create-job.ts';
@@ -22,21 +22,21 @@ import type { BuildState, Retry } from '../job/state.ts';
 import { withoutPhasesFrom } from './resume.ts';
 import { retryNote } from './retry-text.ts';
 
-type Wish = Pick<RetryRequest, 'feedback' | 'check' | 'setup' | 'test' | 'attempts'> &
+type RetryOptions = Pick<RetryRequest, 'feedback' | 'check' | 'setup' | 'test' | 'attempts'> &
   Pick<Brief, 'deliver'> & { fromIndex?: number };
 
 export function createRetry(
   job: Omit<NewJob, 'brief'>,
   earlier: BuildState,
-  wish: Wish,
+  options: RetryOptions,
   now: number,
 ): BuildChange {
-  refuseRetry(earlier, wish);
+  requireRetryable(earlier, options);
   const { brief, phaseIndex, stage, ending } = earlier;
   // A retry that ended before it had copied its code has that only by name.
   const uncopied = stage.kind === 'preparing' ? retriedIn(brief) : undefined;
   const { origin, base } = uncopied ?? earlier.project;
-  const { feedback, check, setup, test, fromIndex } = wish;
+  const { feedback, check, setup, test, fromIndex } = options;
   const builder = brief.pipeline.phases.findLastIndex(({ role }) => role === 'plans' || role === 'builds');
   const buildsAt = builder < 0 ? phaseIndex : builder;
   const keepsWork = fromIndex === undefined || fromIndex > buildsAt;
@@ -58,7 +58,7 @@ export function createRetry(
     delivery: deliveryAfter(earlier),
     steering,
     steeringHeard: verifiesFirst ? earlier.steeringHeard : 0,
-    earlierGaps: keepsWork ? undone(earlier) : earlier.earlierGaps,
+    earlierGaps: keepsWork ? gapsLeftBy(earlier) : earlier.earlierGaps,
     retry: {
       id: earlier.id,
       hasWork: keepsWork && head !== base,
@@ -66,14 +66,14 @@ export function createRetry(
       checks: keepsWork ? checksOf(earlier) : earlierChecksOf({ ...earlier, retry: null }),
       resumesAt: verifiesFirst || startsAt > buildsAt ? buildsAt : null,
       verifiesFirst,
-      onlyDelivers: verifiesFirst && !hasNewCommand && addsDelivery(earlier, wish),
+      onlyDelivers: verifiesFirst && !hasNewCommand && addsDelivery(earlier, options),
     },
   };
   const retried: Brief = {
     ...brief,
     check: check === undefined ? brief.check : check,
-    attempts: wish.attempts ?? brief.attempts,
-    deliver: wish.deliver,
+    attempts: options.attempts ?? brief.attempts,
+    deliver: options.deliver,
     trigger: null,
     setup: mergeSetups(earlier.baseline?.found, {
       ...brief.setup,
@@ -89,17 +89,17 @@ export function createRetry(
   return createJob({ ...job, brief: retried }, now, inherited);
 }
 
-function addsDelivery({ ending, brief }: BuildState, { deliver }: Wish): boolean {
+function addsDelivery({ ending, brief }: BuildState, { deliver }: RetryOptions): boolean {
   return ending?.status === 'succeeded' && !!deliver && deliver.type !== brief.deliver?.type;
 }
 
-function refuseRetry(earlier: BuildState, wish: Wish): void {
-  const [{ ending, verification, phaseIndex, brief }, { fromIndex }] = [earlier, wish];
+function requireRetryable(earlier: BuildState, options: RetryOptions): void {
+  const [{ ending, verification, phaseIndex, brief }, { fromIndex }] = [earlier, options];
   if (!ending)
     throw new Refusal('job_not_finished', 'The job has not ended. Steer it, resume it, or cancel it first.');
   if (
     fromIndex === undefined &&
-    !addsDelivery(earlier, wish) &&
+    !addsDelivery(earlier, options) &&
     ending.status === 'succeeded' &&
     verification.status === 'passed'
   )
@@ -130,7 +130,7 @@ function workOf(earlier: BuildState, head: string | null): Inherited {
       ...Object.fromEntries(Object.entries(remarks).filter(([key]) => !isTaskLane(key))),
       retried: { assumptions: [...(remarks.retried?.assumptions ?? []), ...assumptions], gaps: [] },
     },
-    gate: { ...beforeAnyEvidence().gate, ...doubtsAbout(earlier, head), corrected, corrections, owed },
+    gate: { ...initialEvidence().gate, ...earlierFailures(earlier, head), corrected, corrections, owed },
   };
 }
 
@@ -138,10 +138,10 @@ function withoutWork({ remarks }: BuildState): Inherited {
   const kept = Object.entries(remarks).filter(
     ([key]) => !isTaskLane(key) && key !== TESTER_LANE && key !== 'retried',
   );
-  return { ...beforeAnyEvidence(), remarks: Object.fromEntries(kept) };
+  return { ...initialEvidence(), remarks: Object.fromEntries(kept) };
 }
 
-function undone(earlier: BuildState): string[] {
+function gapsLeftBy(earlier: BuildState): string[] {
   const task = unfixedTask(earlier);
   const isUnfinished = task && task.problem?.code !== 'checks_failed';
   return [...builderGaps(earlier), ...(isUnfinished ? [`This was not finished: ${task.title}`] : [])];

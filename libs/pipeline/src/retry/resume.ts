@@ -7,7 +7,7 @@ import { enterPhase } from '../phases/phases.ts';
 import { retryNote } from './retry-text.ts';
 
 /** Once its code is laid down. */
-export function begin(change: BuildChange): void {
+export function startBuild(change: BuildChange): void {
   const { retry, phaseIndex } = change.state;
   if (retry?.verifiesFirst) return startVerifying(change);
   if (retry?.resumesAt === null) wakeTester(change.state);

@@ -11,7 +11,7 @@ import {
   type ToolResult,
 } from '@crewline/contracts';
 import { setupRunEnded } from '../baseline/baseline.ts';
-import { answered, compactedOnRequest, leftUnanswered } from '../conversation/conversation.ts';
+import { recordAnswer, compactedOnRequest, leftUnanswered } from '../conversation/conversation.ts';
 import { addCheck } from '../gate/added-checks.ts';
 import { recordRemarks } from '../gate/remarks.ts';
 import { noteUnseenPictures } from '../job/attachments.ts';
@@ -115,7 +115,7 @@ function takeReply(change: Change, run: Run, reply: AssistantEntry): void {
       if (change.isBuild()) recordRemarks(change, run, remarks);
     } else if (change.isBuild() && [addCheckTool.name, reportFindingTool.name].includes(call.name)) {
       logCall(change, run, call, 'pipeline');
-      giveResult(change, run, call.id, takeNote(change.state, run, call), 'pipeline');
+      giveResult(change, run, call.id, recordCheckOrFinding(change.state, run, call), 'pipeline');
     } else if (call.name === askUserTool.name) {
       askQuestions(change, run, call.id, askUserTool.arguments.parse(call.arguments).questions);
     } else if (call.name === assignTaskTool.name) {
@@ -128,7 +128,7 @@ function takeReply(change: Change, run: Run, reply: AssistantEntry): void {
   if (change.isBuild()) assignTasks(change, run, assignments);
 }
 
-function takeNote(state: BuildState, run: Run, { name, arguments: given }: ToolCall): ToolResult {
+function recordCheckOrFinding(state: BuildState, run: Run, { name, arguments: given }: ToolCall): ToolResult {
   if (name === addCheckTool.name) return addCheck(state, run, addCheckTool.arguments.parse(given));
   const { findings } = state.review;
   if (findings.length >= MAX_FINDINGS)
@@ -173,7 +173,7 @@ function objectionToEnding(run: Run): string | null {
 }
 
 function endRun(change: Change, run: Run, result: string): void {
-  if (change.isConversation()) answered(change, result);
+  if (change.isConversation()) recordAnswer(change, result);
   else endBuildRun(asBuild(change), run, result);
 }
 

@@ -6,8 +6,8 @@ import type { BuildState } from '../job/state.ts';
 import { instruct } from '../runs/runs.ts';
 import type { Task, Work } from './task-state.ts';
 
-type Worker = Pick<Task, 'agent' | 'role'>;
-type Order = Worker &
+type Assignee = Pick<Task, 'agent' | 'role'>;
+type NewTask = Assignee &
   Pick<
     Task,
     | 'number'
@@ -35,9 +35,9 @@ export const unstartedWork = (attempt: number): Work => ({
   problem: null,
 });
 
-export function unstartedTask(order: Order): Task {
+export function unstartedTask(task: NewTask): Task {
   return {
-    ...order,
+    ...task,
     ...unstartedWork(1),
     attempts: [],
     commit: null,
@@ -58,7 +58,7 @@ export function nextTaskNumber({ tasks }: BuildState): number {
 
 export function addOwnTask(
   change: BuildChange,
-  { agent, role }: Worker,
+  { agent, role }: Assignee,
   title: string,
   description: string,
   conflicts: string[] = [],

@@ -172,8 +172,8 @@ function endTask(change: BuildChange, task: Task, stage: EndedStage): void {
   }
   const planner = runOf(state, task.assignedBy.runId);
   // Said with the last result, it costs no turn of its own.
-  const isLastWord = planner.offeredResult === null && state.tasks.every((other) => isEnded(other.stage));
-  const content = paragraphs(taskReport(state, task), isLastWord && takeUncoveredNote(state));
+  const isLastResult = planner.offeredResult === null && state.tasks.every((other) => isEnded(other.stage));
+  const content = paragraphs(taskReport(state, task), isLastResult && takeUncoveredNote(state));
   change.say(stage === 'skipped' ? 'pipeline' : task.agent, planner.agent, 'result', content, metadata);
   giveResult(change, planner, task.assignedBy.callId, { ok: stage === 'succeeded', content });
 }
