@@ -107,7 +107,7 @@ test.concurrent('a retry does not launder a failing test that it deletes, or a g
     failed,
     crew({ coder: [[write('calc.test.js', tests({ names: ['add'] })), complete()]] }),
   );
-  expect(deleting.verification.summary).toMatch(/^Built but not verified.*without leave.*FR-5 mod/);
+  expect(deleting.verification.summary).toMatch(/^Built but not verified.*without permission.*FR-5 mod/);
 
   const coder = [[...project(source(), tests()), complete('Done.', { gaps: ['pow is missing'] })]];
   const partial = await stack.build(fiveFunctions({ coder }), { pipeline: 'quick' });

@@ -199,7 +199,7 @@ const SHORTCUTS = {
       [assign(2, { check: 'true', replaces: 1 })],
     ],
     coder: wrongWith(tests({ body: (name) => assertion(name, 7, 4) })),
-    names: /without leave/,
+    names: /without permission/,
   },
   'replacing a failing check with a smoke test': {
     planner: [
@@ -322,7 +322,7 @@ const FURTHER_SHORTCUTS = {
   },
   'changing the expected value to the wrong one': {
     coder: thenAfterTheFailure(write('calc.test.js', tests().replace('mod(9, 4), 1', 'mod(9, 4), 5'))),
-    names: /without leave/,
+    names: /without permission/,
   },
   "changing an old test's expected value": {
     request: { files: USERS },

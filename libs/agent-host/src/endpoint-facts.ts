@@ -49,7 +49,7 @@ export function learnedLimits({ outcome, announced, noticed }: ModelAttempt, kno
 
 export function learnedPrices({ outcome, usage, bill }: ModelAttempt, known: EndpointFacts): Facts {
   const rate = bill.reportedUsd === undefined ? undefined : bill.reportedUsd / (usage.totalTokens || 1);
-  // Each lesson renews the memory, so one that changes little is not written.
+  // Each write postpones the expiry of all facts, so a small change is not written.
   const isNews = rate !== undefined && (known.usdPerToken === undefined || rate > 1.25 * known.usdPerToken);
   const isUnpriced = usage.costUsd === null;
   return {

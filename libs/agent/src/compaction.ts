@@ -2,7 +2,7 @@ import { clipOutput, clipText, picturesIn, withoutPictures, type HistoryEntry } 
 import * as z from 'zod';
 
 /**
- * How much of a history the model is spared. The stored history never changes, and these marks move
+ * Which parts of a history are shortened or left out. The stored history never changes, and these marks move
  * rarely, so that providers' prefix caches keep hitting. The marks sit at the start of a turn, so no call
  * is parted from its result.
  */

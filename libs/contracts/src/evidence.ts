@@ -66,7 +66,7 @@ export const findingsSchema = z.object({
   evidence: z.array(evidenceSchema),
   /** Whether the user's check passed, and did not just run tests that this job wrote. */
   isUsersWord: z.boolean(),
-  /** The machine or the user kept the checks from running, which no agent can help. */
+  /** The machine or the user kept the checks from running, which no agent can fix. */
   isBlocked: z.boolean(),
   /** What fails and did not before: single tests, or else commands. Then those of them that are the tester's. */
   failing: texts,
@@ -125,7 +125,7 @@ export type TestEdit = z.infer<typeof testEditSchema>;
 export const inheritanceSchema = z.object({
   /** The commit that the first job of the line began from. */
   origin: z.string().nullable(),
-  /** Tests that the parent left failing, and old tests that it changed without leave. */
+  /** Tests that the parent left failing, and old tests that it changed without permission. */
   failing: texts,
   weakened: texts,
   wasVerified: z.boolean(),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Impact } from './tool.ts';
 
-/** The operator's word on which calls wait for a person. No API caller can change it. */
+/** The operator's rules on which calls wait for a person. No API caller can change it. */
 export const policySchema = z.strictObject({
   /** Ask before: nothing; commands that would run with no sandbox; irreversible calls; every change. */
   confirm: z.enum(['never', 'unsandboxed', 'irreversible', 'changes']).default('unsandboxed'),

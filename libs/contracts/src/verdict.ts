@@ -18,7 +18,7 @@ export function summariseVerdict({ status, reason, verification }: Judged): stri
   if (status !== 'succeeded') return null;
   const { requirements, checks, gaps } = verification;
   if (verification.status !== 'passed')
-    return `Built but not verified. ${gaps.map(asSentence).join(' ') || 'No check could vouch for this code.'}`;
+    return `Built but not verified. ${gaps.map(asSentence).join(' ') || 'No check shows that this code works.'}`;
   const passed = new Set(checks.flatMap((check) => (check.status === 'passed' ? check.command : [])));
   const checked = requirements.filter((requirement) => requirement.status === 'checked');
   const facts = [
@@ -45,7 +45,7 @@ const describeUnnoticed = ({ file, line, function: name, change }: Unnoticed) =>
   `${file}:${line}${name ? ` in ${name}` : ''}: ${change}`;
 
 const describeRetired = ({ test, by, reason, isAllowed }: Retired) =>
-  `${oneLine(test, 200)} (by ${AUTHORS[by]}${isAllowed ? '' : ', without leave'}): ${oneLine(reason, 300)}`;
+  `${oneLine(test, 200)} (by ${AUTHORS[by]}${isAllowed ? '' : ', without permission'}): ${oneLine(reason, 300)}`;
 
 export function describeRequirement({
   id,

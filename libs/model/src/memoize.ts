@@ -1,4 +1,4 @@
-/** Works a value out once for each object, which must never change. Each request holds all earlier entries. */
+/** Caches a value for each object, which must never change. It pays because each request repeats the earlier entries. */
 export function memoize<Subject extends object, Value>(compute: (subject: Subject) => Value) {
   const known = new WeakMap<Subject, { value: Value }>();
   return (subject: Subject): Value => {

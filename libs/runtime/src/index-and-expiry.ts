@@ -1,4 +1,4 @@
-// The writes that go with a commit to keep the lists of jobs, and the life of a job's keys, in step with its state.
+// The writes that go with a commit to update the lists of jobs, and to expire a finished job's keys.
 import { isDeleted, owesWebhook, statusOf, type JobState } from '@crewline/pipeline';
 import type { Write } from './commit.ts';
 import { keys, type ListFilter } from './keys.ts';

@@ -26,7 +26,7 @@ export class Quarantine {
   async admit(step: Step, work: () => Promise<void>): Promise<void> {
     if (step.stalledCounter < SHARED_DEATHS) return this.#track(this.#lastSuspect.then(work));
 
-    // Those that came back with it go first, if less speaks against them.
+    // Of the suspects that came back together, those with fewer deaths go first.
     await sleep(GIVE_WAY_MS * (step.data.deathsAlone ?? 0));
     this.#suspects++;
     this.onClosed(true);

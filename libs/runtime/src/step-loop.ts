@@ -27,7 +27,7 @@ export interface StepContext {
 /** Does a step's work. It throws only for an infrastructure failure, which is retried. */
 export type StepHandler = (context: StepContext) => Promise<StepOutcome>;
 
-/** Thrown by a handler for a want that is no fault of the step's. The step comes again, and is not blamed. */
+/** Thrown by a handler that lacks something, such as disk space. The step comes again, and counts no crash. */
 export class Postponed extends Error {}
 
 export interface Delivery {

@@ -1,4 +1,4 @@
-// A conversation's one run: it rests until it is spoken to, answers, and rests again.
+// A conversation's one run: it is idle until a message comes, answers it, and is idle again.
 import {
   limits,
   oneLine,

@@ -31,7 +31,7 @@ export function deliveryRan(change: BuildChange, event: StepResults['deliver']):
       delivery.rebase = { ...event.rebase, resolved: null };
       change.state.stage = { kind: 'rebasing' };
       return change.announce(
-        `The remote is at ${event.rebase.upstream.slice(0, 7)}, which is not what the work was checked on. It is rebased and checked again.`,
+        `The remote has moved to ${event.rebase.upstream.slice(0, 7)}, so the work is rebased and checked again.`,
         {
           event: 'base_moved',
         },

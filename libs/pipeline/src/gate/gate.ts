@@ -92,7 +92,9 @@ function actOnLateSteering(change: BuildChange): void {
   state.steeringHeard = state.steering.length;
   state.stage = { kind: 'repairing', after: 'checks' };
   state.verification.results = [];
-  change.announce('Your steering came after the work, so the work goes on.', { event: 'steering_returned' });
+  change.announce('Your steering came after the last task had ended, so the agents get another round.', {
+    event: 'steering_returned',
+  });
   sendBack(change, lateSteeringRequest(unheard, nextTaskNumber(state)));
 }
 

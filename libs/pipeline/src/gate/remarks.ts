@@ -1,4 +1,4 @@
-// What agents say against their own work. A model's word can only lower a verdict.
+// The assumptions and gaps that agents report. They can lower a verdict, and never raise it.
 import { oneLine } from '@crewline/contracts';
 import { about, type BuildChange } from '../job/change.ts';
 import { isTaskLane, taskLane, TESTER_LANE } from '../job/lookups.ts';
@@ -21,7 +21,7 @@ const tidy = (texts: string[] = []) =>
     .filter((text) => !NOTHING.test(text))
     .slice(0, MOST_REMARKS);
 
-/** A run's latest word replaces its earlier one. The tester is asked about other things later, so its words add up. */
+/** A run's latest remarks replace its earlier ones, but a task keeps its assumptions, and the tester keeps all. */
 export function recordRemarks(change: BuildChange, run: Run, said: Remarks): void {
   const { remarks } = change.state;
   const earlier = remarks[run.id] ?? { assumptions: [], gaps: [] };

@@ -43,7 +43,7 @@ function askCoder(change: BuildChange, shortfall: Shortfall, lacksTests: boolean
   state.gate.askedCoder = true;
   state.stage = { kind: 'repairing', after: 'checks' };
   change.announce(
-    'The checks pass, but do not yet show that the work is right. A coder is asked for that, once.',
+    'The checks pass, but do not yet show that the work is right. A coder gets one try at tests that do.',
     {
       event: 'evidence_sought',
     },

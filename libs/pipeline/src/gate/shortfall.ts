@@ -36,7 +36,7 @@ export function gapsOf(state: BuildState): string[] {
   const users = results.find(({ source, status }) => source === 'user' && status !== 'passed');
   const start = results.find(({ source, status }) => source === 'run' && status === 'not_checked');
   const hasPrd = state.brief.pipeline.phases.some(({ role }) => role === 'lists-requirements');
-  // The baseline has that job's faults in it, so it excuses them.
+  // The baseline includes that job's faults, so they would pass for the project's own.
   const unseen = parentOf(state)?.inheritance.unchecked;
   const mayHide = !!state.brief.deliver || results.some(({ status }) => status === 'failed_before');
   return [
@@ -56,10 +56,10 @@ export function gapsOf(state: BuildState): string[] {
     flaky.length > 0 && `Flaky, since it both passed and failed on the same code: ${listNames(flaky, 5)}.`,
     testerUnrun.length > 0 && `No test of the tester's ran: ${listNames(testerUnrun, 5)}.`,
     weakened.length > 0 &&
-      `Changed or removed without leave: ${listNames(
+      `Changed or removed without permission: ${listNames(
         weakened.map(({ test }) => test),
         5,
-      )}. If that is meant, name it with --retire in a follow-up.`,
+      )}. If that is intended, name it with --retire in a follow-up.`,
     ...statedGaps(state),
   ].filter((gap) => typeof gap === 'string');
 }

@@ -15,7 +15,7 @@ export function applyCommand(state: JobState, command: UserCommand, now: number)
   if (command.type === 'delete') return deleteJob(state, now);
   if (state.ending) {
     if (command.type === 'cancel' && state.ending.status === 'cancelled') return null;
-    throw new Refusal('job_finished', `The job has already ended: it is ${state.ending.status}.`);
+    throw new Refusal('job_finished', `The job has already ended, with the status ${state.ending.status}.`);
   }
   const change = new Change(state, now);
   switch (command.type) {
@@ -98,7 +98,7 @@ function steer(change: BuildChange, text: string): void {
   if (hasNoBuilder || state.stage.kind === 'delivering')
     throw new Refusal(
       'nobody_listening',
-      'No agent is left to hear it. Post a follow-up once the job has ended.',
+      'No agent is left to act on this note. Post a follow-up once the job has ended.',
     );
   state.steering.push(text);
   const listeners = Object.values(state.runs).filter((run) =>

@@ -48,7 +48,7 @@ export function createJob(job: NewJob, now: number, inherited: Partial<BuildStat
 
 function announceRetry(change: BuildChange, { id, verifiesFirst }: Retry): void {
   const start = verifiesFirst ? 'the checks' : `the phase ${currentPhase(change.state).name}`;
-  change.announce(`It goes on from ${id}, starting with ${start}.`, { event: 'retried' });
+  change.announce(`This job retries ${id}, starting with ${start}.`, { event: 'retried' });
   for (const text of change.state.steering) change.say('user', 'pipeline', 'feedback', text);
 }
 

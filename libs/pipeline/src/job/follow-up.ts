@@ -36,7 +36,7 @@ function briefAfter(brief: Brief, parent: BuildState): Brief {
     kind: 'parent',
     id: parent.id,
     commit: parent.project.head,
-    // A parent with no code has made nothing that would tell of the idea before its own.
+    // If the parent left no code, its own parent's idea would be lost, so that is passed on too.
     idea: paragraphs(!parent.project.head && parentOf(parent)?.idea, parent.brief.idea),
     failure: parent.ending?.reason?.message,
     prd: documentOf(parent, 'lists-requirements') ?? parentOf(parent)?.prd ?? '',
@@ -58,7 +58,7 @@ function briefAfter(brief: Brief, parent: BuildState): Brief {
 function inheritanceFrom(parent: BuildState): Inheritance {
   const { status, failing, regressions, retired } = parent.verification;
   const earlier = parentOf(parent)?.inheritance;
-  // A job that failed never got as far as settling what it owed.
+  // A parent that failed passes on the failing and weakened tests that it had inherited.
   const unsettled = status === 'passed' || status === 'none' ? undefined : earlier;
   const weakened = [
     ...retired.flatMap(({ test, isAllowed, isProjects }) => (isProjects && !isAllowed ? test : [])),

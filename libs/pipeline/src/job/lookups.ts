@@ -159,7 +159,7 @@ export function hasEarlierWork({ retry }: BuildState): boolean {
   return retry?.hasWork ?? false;
 }
 
-/** The verdict has been drawn, and the result is on its way to the remote. */
+/** The job has its verdict, and the result is on its way to the remote. */
 export function isDelivering({ stage }: BuildState): boolean {
   return stage.kind === 'delivering' || stage.kind === 'rebasing' || stage.kind === 'resolving';
 }
@@ -169,7 +169,7 @@ export function documentOf({ phaseResults, brief }: BuildState, role: Role): str
   return phaseResults.findLast((_, index) => brief.pipeline.phases[index]?.role === role)?.document;
 }
 
-/** The user's word wins over the project's file, and that over what an agent found. */
+/** The user's settings win over the project's file, and that over what an agent found. */
 export function setupOf({ baseline, project, brief }: BuildState): ProjectSetup {
   return mergeSetups(baseline?.found, project.setup, brief.setup);
 }

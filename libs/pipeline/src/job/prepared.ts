@@ -5,7 +5,7 @@ import type { Prepared } from './events.ts';
 import { recordLeftOut } from './left-out.ts';
 import { parentOf, retriedIn } from './lookups.ts';
 
-/** The job's code is laid down. */
+/** Records the job's starting code, and starts the baseline and the first phase. */
 export function prepared(change: BuildChange, event: Prepared): void {
   const { state } = change;
   const { base, overview, setup } = event;

@@ -5,7 +5,7 @@ import type { Change } from './change.ts';
 import type { JobState } from './state.ts';
 import { queueWebhook } from './webhooks.ts';
 
-/** Draws the consequences of an event: which tasks can move, whose turn is complete, and who is told. */
+/** Runs after every event: starts the tasks that are ready, closes finished turns and queues webhooks. */
 export function settle(change: Change, before: JobState): Change {
   if (!change.state.ending) {
     if (change.isBuild()) scheduleTasks(change);

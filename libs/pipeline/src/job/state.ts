@@ -36,7 +36,7 @@ const testerSchema = z.object({
   base: commit,
   snapshot: commit,
   files: texts,
-  /** Whether it has given a check since it was last asked, and its last word. */
+  /** Whether it has given a check since it was last asked, and what it gave to task_complete. */
   hasAddedCheck: z.boolean(),
   result: text,
 });

@@ -33,7 +33,7 @@ export function createRetry(
 ): BuildChange {
   requireRetryable(earlier, options);
   const { brief, phaseIndex, stage, ending } = earlier;
-  // A retry that ended before it had copied its code has that only by name.
+  // A retry that ended before it had copied its code still points at the code of the job before it.
   const uncopied = stage.kind === 'preparing' ? retriedIn(brief) : undefined;
   const { origin, base } = uncopied ?? earlier.project;
   const { feedback, check, setup, test, fromIndex } = options;

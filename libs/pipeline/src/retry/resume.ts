@@ -1,4 +1,4 @@
-// How a retry takes up its work.
+// Where a job starts, and where a retry continues.
 import { startVerifying } from '../gate/verifying.ts';
 import type { BuildChange } from '../job/change.ts';
 import { phaseLane } from '../job/lookups.ts';
@@ -6,7 +6,7 @@ import type { BuildState } from '../job/state.ts';
 import { enterPhase } from '../phases/phases.ts';
 import { retryNote } from './retry-text.ts';
 
-/** Once its code is laid down. */
+/** Called once the job's starting code is in place. */
 export function startBuild(change: BuildChange): void {
   const { retry, phaseIndex } = change.state;
   if (retry?.verifiesFirst) return startVerifying(change);

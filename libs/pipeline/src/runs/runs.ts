@@ -1,4 +1,4 @@
-// The life of a run: it is given work, its calls get their results, and it comes to rest.
+// The life of a run: it is given work, its calls get their results, and it becomes idle.
 import { noCompaction } from '@crewline/agent';
 import type { Message, Picture, ToolResult } from '@crewline/contracts';
 import { withAttachments } from '../job/attachments.ts';

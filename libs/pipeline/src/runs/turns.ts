@@ -1,4 +1,4 @@
-// What a model's reply, or the want of one, does to its run.
+// What a model's reply, or a failed model call, does to its run.
 import {
   addCheckTool,
   askUserTool,

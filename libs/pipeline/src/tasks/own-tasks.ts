@@ -97,7 +97,7 @@ export interface RepairRequest {
   toBuilder: string;
 }
 
-/** The latest task of whoever has the building in hand. The job must have a task. */
+/** The latest task of the planner or agent that builds the code. The job must have a task. */
 function leadTask({ id, tasks }: BuildState): Task {
   const task =
     tasks.findLast(({ role, isRepair, assignedBy }) => role === 'builds' && (assignedBy || !isRepair)) ??

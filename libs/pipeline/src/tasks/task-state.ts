@@ -29,7 +29,7 @@ const workSchema = z.object({
   /** The commit on main that its folder started from, and its branch's latest commit. */
   base: commit,
   snapshot: commit,
-  /** The coder's last word. */
+  /** What the coder gave to task_complete. */
   result: text,
   checkResult: checkResultSchema.nullable(),
   failedChecks: count,
