@@ -1,10 +1,7 @@
-import { freePort } from '@crewline/programs';
-import { spawn } from 'node:child_process';
+import { freePort, isListening, printedPorts, spawnProcessGroup } from '@crewline/programs';
 import { once } from 'node:events';
-import { connect } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
-import { withLifeline } from '@crewline/sandbox';
 import { SiteError, type Site } from './site.ts';
 
 const START_TIMEOUT_MS = 60_000;
@@ -21,16 +18,10 @@ export function serverAddress(page: string): URL | null {
 
 const portOf = (url: URL) => Number(url.port || (url.protocol === 'https:' ? 443 : 80));
 
-async function accepts(url: URL): Promise<boolean> {
-  const socket = connect(portOf(url), url.hostname.replace(/^\[|\]$/g, ''));
-  const isOpen = await once(socket, 'connect').then(Boolean, () => false);
-  socket.destroy();
-  return isOpen;
-}
-
 async function firstToListen(candidates: () => URL[], timeoutMs: number): Promise<URL | null> {
   for (const deadline = performance.now() + timeoutMs; performance.now() < deadline; await setTimeout(50)) {
-    for (const url of candidates()) if (await accepts(url)) return url;
+    for (const url of candidates())
+      if (await isListening(url.hostname.replace(/^\[|\]$/g, ''), portOf(url))) return url;
   }
   return null;
 }
@@ -49,8 +40,11 @@ export async function startServer(command: string, page: string, cwd: string): P
   const stated = serverAddress(page);
   const wanted = stated ?? new URL(page, `http://localhost:${await freePort()}`);
   const env = { ...process.env, PORT: String(portOf(wanted)) };
-  const { file, args } = withLifeline([process.env.SHELL ?? '/bin/sh', '-c', command], env, cwd);
-  const server = spawn(file, args, { env, cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe', 'pipe'] });
+  const server = spawnProcessGroup([process.env.SHELL ?? '/bin/sh', '-c', command], {
+    env,
+    cwd,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   const closed = once(server, 'exit');
   let output = '';
   for (const stream of [server.stdout, server.stderr]) {
@@ -68,8 +62,8 @@ export async function startServer(command: string, page: string, cwd: string): P
   }
 
   const printed = () =>
-    [...output.matchAll(/(?:localhost:|127\.0\.0\.1:|0\.0\.0\.0:|\]:|\bport:? )(\d{4,5})\b/gi)].flatMap(
-      ([, port]) => serverAddress(`${port}${wanted.pathname}${wanted.search}${wanted.hash}`) ?? [],
+    printedPorts(output).flatMap(
+      (port) => serverAddress(`${port}${wanted.pathname}${wanted.search}${wanted.hash}`) ?? [],
     );
   const failure = (what: string) =>
     new SiteError(`the server ${what}. It printed:\n${output.trim() || '(nothing)'}`);

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:net';
+import { connect, createServer, type Server } from 'node:net';
 
 /** Resolves to the free port that the server was given. */
 export async function listenOnLoopback(server: Server): Promise<number> {
@@ -15,4 +15,18 @@ export async function freePort(): Promise<number> {
   const port = await listenOnLoopback(server);
   await once(server.close(), 'close');
   return port;
+}
+
+export async function isListening(host: string, port: number): Promise<boolean> {
+  const socket = connect(port, host);
+  const isOpen = await once(socket, 'connect').then(Boolean, () => false);
+  socket.destroy();
+  return isOpen;
+}
+
+/** The ports that a server's output names, as in `localhost:3000` or `port 3000`. */
+export function printedPorts(output: string): number[] {
+  return [...output.matchAll(/(?:localhost:|127\.0\.0\.1:|0\.0\.0\.0:|\]:|\bport:? )(\d{4,5})\b/gi)]
+    .map(([, port]) => Number(port))
+    .filter((port) => port < 65_536);
 }

@@ -1,4 +1,3 @@
-export { withLifeline } from './drivers/driver.ts';
 export { workspaceExcess } from './folder-size.ts';
 export { defaultLimits } from './limits.ts';
 export { OUTPUT_PATH } from './output/capture.ts';

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawnProcessGroup } from '@crewline/programs';
 import { closeSync, readSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
@@ -17,7 +17,11 @@ export interface ProcessTree {
   exitCode: Promise<number>;
 }
 
-export function startProcessTree(launch: Launch, pipe: Pipe, capture: OutputCapture): ProcessTree {
+export function startProcessTree(
+  { commandLine, env, cwd }: Launch,
+  pipe: Pipe,
+  capture: OutputCapture,
+): ProcessTree {
   const buffer = Buffer.allocUnsafe(READ_BYTES);
   const callback = (length: number) => {
     capture.add(buffer.subarray(0, length));
@@ -28,12 +32,7 @@ export function startProcessTree(launch: Launch, pipe: Pipe, capture: OutputCapt
 
   let child;
   try {
-    child = spawn(launch.file, launch.args, {
-      env: launch.env,
-      cwd: launch.cwd,
-      detached: true,
-      stdio: ['ignore', pipe.writeEnd, pipe.writeEnd, 'pipe'],
-    });
+    child = spawnProcessGroup(commandLine, { env, cwd, stdio: ['ignore', pipe.writeEnd, pipe.writeEnd] });
   } finally {
     closeSync(pipe.writeEnd);
   }

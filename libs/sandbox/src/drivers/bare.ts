@@ -2,7 +2,7 @@ import { mkdir, rmdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Places } from '../command-environment.ts';
 import type { Machine } from '../machine/machine.ts';
-import { shellLine, withLifeline, type DriverFactory, type LaunchRequest } from './driver.ts';
+import { shellLine, type DriverFactory, type LaunchRequest } from './driver.ts';
 
 /** For a driver that mounts nothing, so that a command sees each folder under its real path. */
 export async function realPlaces(machine: Machine, request: LaunchRequest): Promise<Places> {
@@ -43,7 +43,7 @@ export const bareDriver: DriverFactory = async (machine) => {
         PATH: `${variables.PATH}:${machine.environment.PATH ?? ''}`,
         ...request.commandVariable,
       };
-      return withLifeline(shellLine(machine, request.folder, request.cwd), env, request.folder);
+      return { commandLine: shellLine(machine, request.folder, request.cwd), env, cwd: request.folder };
     },
   };
 };

@@ -12,7 +12,7 @@ import type { Machine } from '../machine/machine.ts';
 import { SYSTEM_PATH } from '../machine/toolchains.ts';
 import { RELAY_PORT, relayPrefix } from '../network/relay.ts';
 import { isRoot, sandboxUser, type CommandUser } from '../sandbox-user.ts';
-import { shellLine, withLifeline, type DriverFactory, type LaunchRequest } from './driver.ts';
+import { shellLine, type DriverFactory, type LaunchRequest } from './driver.ts';
 import { coverMounts, machineMounts, mountArguments, readOnly, type Mount } from './mounts.ts';
 
 export const WORKSPACE = '/workspace';
@@ -49,6 +49,7 @@ export const bubblewrapDriver: DriverFactory = async (machine) => {
   const options = [
     ...NAMESPACES,
     ...privileges,
+    // It misses a death that comes while bubblewrap is still mounting. spawnProcessGroup covers that.
     '--die-with-parent',
     '--hostname',
     'sandbox',
@@ -109,8 +110,11 @@ export const bubblewrapDriver: DriverFactory = async (machine) => {
         ...confinement,
         ...shellLine(machine, WORKSPACE, request.cwd),
       ];
-      // --die-with-parent misses a death that comes while bubblewrap is still mounting.
-      return withLifeline([bwrap.path, ...args], { ...bwrap.env, ...request.commandVariable }, '/');
+      return {
+        commandLine: [bwrap.path, ...args],
+        env: { ...bwrap.env, ...request.commandVariable },
+        cwd: '/',
+      };
     },
   };
 };

@@ -26,10 +26,8 @@ export interface LaunchRequest {
   commandVariable: { CREWLINE_PRELUDE: string; CREWLINE_COMMAND: string };
 }
 
-/** It gets a descriptor 3 that closes when the executor dies. */
 export interface Launch {
-  file: string;
-  args: string[];
+  commandLine: string[];
   env: Environment;
   cwd: string;
 }
@@ -54,10 +52,4 @@ const RUN_COMMAND =
 /** The end of every driver's command line. */
 export function shellLine({ shell }: Machine, folder: string, cwd: string): string[] {
   return [shell, '-c', RUN_COMMAND, 'sh', folder, cwd];
-}
-
-/** A watcher kills the process group when the executor's descriptor closes. */
-export function withLifeline(line: string[], env: Launch['env'], cwd: string): Launch {
-  const script = '( (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-';
-  return { file: '/bin/sh', args: ['-c', script, 'sh', ...line], env, cwd };
 }

@@ -9,7 +9,7 @@ import type { Machine } from '../machine/machine.ts';
 import { realPath } from '../paths.ts';
 import { isRoot } from '../sandbox-user.ts';
 import { linkPackages, realPlaces } from './bare.ts';
-import { shellLine, withLifeline, type DriverFactory } from './driver.ts';
+import { shellLine, type DriverFactory } from './driver.ts';
 import { SYSTEM_FOLDERS, systemSettings } from './mounts.ts';
 
 /**
@@ -109,7 +109,7 @@ export const sandboxRuntimeDriver: DriverFactory = async (machine) => {
       ];
       const env = { ...linux?.env, ...request.variables(places), ...request.commandVariable };
       // The library plants guard files in its current folder, so that is never the workspace.
-      return withLifeline(runner, env, machine.kitFolder);
+      return { commandLine: runner, env, cwd: machine.kitFolder };
     },
   };
 };

@@ -21,13 +21,6 @@ interface Answer {
   location: string | undefined;
 }
 
-export async function accepts({ host, port }: Address): Promise<boolean> {
-  const socket = connect(port, host);
-  const isOpen = await once(socket, 'connect').then(Boolean, () => false);
-  socket.destroy();
-  return isOpen;
-}
-
 /** Of several ports, the one with a page speaks for the program, or else one that speaks HTTP. */
 export async function probeServer(addresses: Address[], pagePaths: string[]): Promise<Behaviour> {
   const found = await Promise.all(addresses.map((address) => probe(address, pagePaths)));

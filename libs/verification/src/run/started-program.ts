@@ -1,7 +1,7 @@
 // One start command, watched until it shows what it is.
+import { isListening, printedPorts, spawnProcessGroup } from '@crewline/programs';
 import { clipOutput } from '@crewline/contracts';
-import { withLifeline } from '@crewline/sandbox';
-import { execFileSync, spawn, spawnSync, type ChildProcess } from 'node:child_process';
+import { execFileSync, spawnSync, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, constants, mkdtempSync, openSync, realpathSync } from 'node:fs';
 import { Socket } from 'node:net';
@@ -10,7 +10,6 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import type { Behaviour, WatchRequest } from './observation.ts';
-import { accepts } from './probe.ts';
 import { addressesOf, HAS_PROC, isReading, processesOf, type Address } from './processes.ts';
 
 const POLL_MS = 100;
@@ -26,7 +25,6 @@ const COMPILER =
 const FETCHER = /^(\S*\/)?(go|cargo|npm (exec|install|ci)) /;
 /** These listen for their own clients. */
 const BUILD_DAEMON = /GradleDaemon|KotlinCompileDaemon|sccache/;
-const PRINTED_PORT = /(?:localhost:|127\.0\.0\.1:|0\.0\.0\.0:|\]:|\bport:? )(\d{4,5})\b/gi;
 
 export class StartedProgram {
   readonly #child: ChildProcess;
@@ -52,8 +50,10 @@ export class StartedProgram {
     this.#reader.on('data', (text: string) => (this.#output = (this.#output + text).slice(-KEPT_OUTPUT)));
 
     const env = { ...process.env, BROWSER: 'none', ...(port && { PORT: String(port) }) };
-    const { file, args } = withLifeline([process.env.SHELL ?? '/bin/sh', '-c', command], env, '.');
-    this.#child = spawn(file, args, { env, detached: true, stdio: [stdin, stdout, stdout, 'pipe'] });
+    this.#child = spawnProcessGroup([process.env.SHELL ?? '/bin/sh', '-c', command], {
+      env,
+      stdio: [stdin, stdout, stdout],
+    });
     for (const end of [stdin, stdout]) closeSync(end);
   }
 
@@ -115,12 +115,12 @@ export class StartedProgram {
 
   /** A port that it prints may be another program's, such as its database's, so that must have been free before. */
   async #likelyAddresses(): Promise<Address[]> {
-    const printed = [...stripVTControlCharacters(this.#output).matchAll(PRINTED_PORT)]
-      .map(([, port]) => Number(port))
-      .filter((port) => port < 65_536 && this.#takenPorts?.search(`[.:]${port}\\s.*LISTEN`) === -1);
+    const printed = printedPorts(stripVTControlCharacters(this.#output)).filter(
+      (port) => this.#takenPorts?.search(`[.:]${port}\\s.*LISTEN`) === -1,
+    );
     const addresses = [];
     for (const port of new Set([...(this.port ? [this.port] : []), ...printed]))
-      if (await accepts({ host: 'localhost', port })) addresses.push({ host: 'localhost', port });
+      if (await isListening('localhost', port)) addresses.push({ host: 'localhost', port });
     return addresses;
   }
 }
