@@ -66,12 +66,12 @@ export async function readProject(repository: Trees, treeish: string | null): Pr
       path.startsWith(prefix) ? [path.slice(prefix.length)] : [],
     );
     const paths = allPaths.filter((path) => !inner.some((other) => (prefix + path).startsWith(`${other}/`)));
-    const own = new Set(paths);
+    const [own, all] = [new Set(paths), new Set(allPaths)];
     const part = {
       paths,
       allPaths,
       has: (path: string) => own.has(path),
-      read: (path: string) => repository.text(treeish, prefix + path),
+      read: async (path: string) => (all.has(path) ? repository.text(treeish, prefix + path) : ''),
     };
     const within = (command: string | false | undefined) => (command ? [inFolder(folder, command)] : []);
 

@@ -24,7 +24,7 @@ export async function staticPage(part: Part): Promise<{ path: string; isFile: bo
   const pages = paths.filter((path) => /^[^/]+\.html$/.test(path));
   const path = has('index.html') ? 'index.html' : pages.length === 1 && pages[0];
   if (!path || allPaths.some((other) => OTHER_PROGRAM.test(other))) return null;
-  const { scripts } = parsePackageJson(has('package.json') ? await read('package.json') : '');
+  const { scripts } = parsePackageJson(await read('package.json'));
   if (scripts.build || scripts.dev || (scripts.start && !openedBy(scripts.start))) return null;
   if ((await entryPoint(part))?.isServer) return null;
   return { path, isFile: !needsServer(await read(path)) };

@@ -37,8 +37,7 @@ const OTHER_MANIFESTS = [
 
 async function commands(part: Part): Promise<Commands> {
   // Some package managers for C have a package.json too.
-  const isNode =
-    part.has('package.json') && /"(scripts|devDependencies|main)"/.test(await part.read('package.json'));
+  const isNode = /"(scripts|devDependencies|main)"/.test(await part.read('package.json'));
   const hasOtherManifest = isNode || OTHER_MANIFESTS.some(part.has);
   const withCmake = part.has('CMakeLists.txt') ? await cmake(part, hasOtherManifest) : undefined;
   if (withCmake?.hasSuite) return withCmake;

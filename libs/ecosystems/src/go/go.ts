@@ -22,7 +22,7 @@ export const go: Ecosystem = {
 };
 
 async function commands({ paths, allPaths, has, read }: Part): Promise<Commands> {
-  const work = has('go.work') ? await read('go.work') : '';
+  const work = await read('go.work');
   const modules = work ? usedFolders(work) : has('go.mod') ? ['.'] : [];
   const inModules = (name: string) =>
     modules.map((folder) => posix.join(folder, name)).filter((path) => allPaths.includes(path));

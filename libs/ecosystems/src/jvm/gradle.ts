@@ -9,7 +9,7 @@ const WRAPPER_SETTINGS = 'gradle/wrapper/gradle-wrapper.properties';
 export async function gradle({ paths, has, read }: Part): Promise<Commands> {
   const scripts = paths.filter((path) => /^(build|settings)\.gradle(\.kts)?$/.test(path));
   const text = (await Promise.all(scripts.map(read))).join('\n');
-  const address = has(WRAPPER_SETTINGS) ? distributionUrl(await read(WRAPPER_SETTINGS)) : undefined;
+  const address = distributionUrl(await read(WRAPPER_SETTINGS));
   const java = wantedJava(text, /(?:JavaLanguageVersion\.of\(|jvmToolchain\(|JavaVersion\.VERSION_)(\d+)/);
   const isApplication =
     /^\s*(id\W+)?application\W*$|plugin\W+application/m.test(text) && /mainClass/.test(text);

@@ -9,10 +9,10 @@ const TEST_ALL_MODULES =
   "(mvn -B -fae -Dmaven.test.failure.ignore test || echo 'BUILD FAILURE') | " +
   "awk '{ print } /BUILD FAILURE|There are test failures|There was a timeout|^.ERROR. Tests run:/ { failed = 1 } END { exit failed }'";
 
-export async function maven({ has, read }: Part): Promise<Commands> {
+export async function maven({ read }: Part): Promise<Commands> {
   const pom = (await read('pom.xml')).replaceAll(/<!--.*?-->/gs, '');
   const hasModules = /<(module|subproject)>/.test(pom);
-  const address = has(WRAPPER_SETTINGS) ? distributionUrl(await read(WRAPPER_SETTINGS)) : undefined;
+  const address = distributionUrl(await read(WRAPPER_SETTINGS));
   const version = /apache-maven-(\d[\w.-]*)-bin\.zip$/.exec(address ?? '')?.[1];
   const java = wantedJava(
     pom.replaceAll(/<profiles>.*<\/profiles>/gs, ''),

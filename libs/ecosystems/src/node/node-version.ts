@@ -27,8 +27,7 @@ export async function wantedNode(
   manager?: PackageManager,
   machineVersion = process.versions.node,
 ): Promise<WantedNode | undefined> {
-  const read = async (path: string) =>
-    part.has(path) ? (await part.read(path)).replace(/#.*/g, '').trim() : '';
+  const read = async (path: string) => (await part.read(path)).replace(/#.*/g, '').trim();
   const managerName = `${manager?.name} ${manager?.major}`;
   const wishes = Object.entries({
     '.nvmrc': await read('.nvmrc'),

@@ -55,7 +55,7 @@ describe('the wanted Node, on a machine with 20.19.0,', () => {
     [{}, { engines: { node: '>=21' } }, 22],
     [{}, { engines: { node: '^14 || ^16' } }, 16],
   ])('of %j and %j is %s', async ([files, manifest, major]) => {
-    const part = { has: (path) => path in files, read: async (path) => files[path] };
+    const part = { has: (path) => path in files, read: async (path) => files[path] ?? '' };
     const wanted = await wantedNode(part, parsePackageJson(JSON.stringify(manifest)), undefined, '20.19.0');
     expect(wanted?.major).toBe(major);
   });

@@ -12,8 +12,8 @@ export interface Member {
 
 const pnpmWorkspaceSchema = z.looseObject({ packages: z.array(z.string()).optional().catch(undefined) });
 
-export async function readPnpmWorkspace({ has, read }: Part): Promise<z.infer<typeof pnpmWorkspaceSchema>> {
-  const source = has('pnpm-workspace.yaml') ? await read('pnpm-workspace.yaml') : '';
+export async function readPnpmWorkspace({ read }: Part): Promise<z.infer<typeof pnpmWorkspaceSchema>> {
+  const source = await read('pnpm-workspace.yaml');
   try {
     return pnpmWorkspaceSchema.parse(parseYaml(source, { logLevel: 'error' }));
   } catch {

@@ -23,7 +23,7 @@ type Installer = Pick<
   needsProjectPython?: boolean;
 };
 
-const MAKE_VENV = 'python3 -m venv .venv';
+export const MAKE_VENV = 'python3 -m venv .venv';
 export const PIP_INSTALL = '.venv/bin/python -m pip install -q';
 
 const options = (name: string, values: string[]) => values.map((value) => ` ${name} ${value}`).join('');
@@ -87,7 +87,7 @@ function beyondLock({ needs, needsPytest }: PythonProject, lock: string, install
 async function uv(project: PythonProject): Promise<Installer> {
   const { part, pyproject, needs, extras } = project;
   const isLocked = part.has('uv.lock');
-  const lock = isLocked ? await part.read('uv.lock') : '';
+  const lock = await part.read('uv.lock');
   const required = pyproject.tool?.uv?.['required-version']?.replace(/^(?=\d)/, '==');
   const fetch = fetchProgram('uv', required ? { requirements: [`uv${required}`], version: null } : {});
   const isWorkspace = !!pyproject.tool?.uv?.workspace;
@@ -117,7 +117,7 @@ async function uv(project: PythonProject): Promise<Installer> {
 
 async function poetry(project: PythonProject): Promise<Installer> {
   const { part, pyproject, needs, extras } = project;
-  const lock = part.has('poetry.lock') ? await part.read('poetry.lock') : '';
+  const lock = await part.read('poetry.lock');
   // Poetry 2 would rewrite every entry of a lock that Poetry 1 made.
   const isOld = /^lock-version = "(1\.\d|2\.0)"/m.test(lock) && !pyproject.project;
   const optional = Object.entries(pyproject.tool?.poetry?.group ?? {}).flatMap(([name, group]) =>
@@ -161,7 +161,7 @@ async function pipenv(project: PythonProject): Promise<Installer> {
       MAKE_VENV,
       isLocked ? 'pipenv verify && pipenv sync --dev' : 'pipenv install --dev --skip-lock',
       project.isPackage && `${PIP_INSTALL} -e .`,
-      beyondLock(project, isLocked ? await project.part.read('Pipfile.lock') : '', PIP_INSTALL),
+      beyondLock(project, await project.part.read('Pipfile.lock'), PIP_INSTALL),
     ),
     // `pipenv lock` would move every package to its newest version.
     relock: isLocked && `pipenv verify || { ${MAKE_VENV} && pipenv upgrade --dev; }`,

@@ -23,10 +23,8 @@ export function versionsIn(range: string): string[] {
   return VERSIONS.filter((version) => range.split(/\|+/).some((clauses) => allows(version, clauses)));
 }
 
-async function pinnedVersion({ has, read }: Part): Promise<string | undefined> {
-  const [own = '', shared = ''] = await Promise.all(
-    VERSION_FILES.map(async (path) => (has(path) ? read(path) : '')),
-  );
+async function pinnedVersion({ read }: Part): Promise<string | undefined> {
+  const [own = '', shared = ''] = await Promise.all(VERSION_FILES.map(read));
   const pin =
     /^(?:c?python[-@]?)?(\d\.\d+(?:\.\d+)?)/m.exec(own) ?? /^python\s+(\d\.\d+(?:\.\d+)?)/m.exec(shared);
   return pin?.[1];

@@ -48,8 +48,7 @@ export interface Manifests {
   pythonRange: string | undefined;
 }
 
-export async function readManifests(part: Part): Promise<Manifests> {
-  const read = async (path: string) => (part.has(path) ? part.read(path) : '');
+export async function readManifests({ read }: Part): Promise<Manifests> {
   const [toml, setupCfg, setupPy, toxIni, toxToml, pipfile] = await Promise.all([
     read('pyproject.toml'),
     read('setup.cfg'),
@@ -60,8 +59,7 @@ export async function readManifests(part: Part): Promise<Manifests> {
   ]);
   const pyproject = pyprojectSchema.parse(parseToml(toml));
   const { project, tool } = pyproject;
-  const toxTable =
-    (toxSchema.parse(parseToml(toxToml))?.env_run_base ?? tool?.tox?.env_run_base) || undefined;
+  const toxTable = toxSchema.parse(parseToml(toxToml))?.env_run_base ?? tool?.tox?.env_run_base;
   const toxSection = iniSection(toxIni || (tool?.tox?.legacy_tox_ini ?? ''), 'testenv');
   const names = (lines: string[] = []) =>
     lines.filter((line) => !line.includes(':')).flatMap((line) => line.split(/\s*,\s*/));
@@ -93,7 +91,7 @@ export async function readManifests(part: Part): Promise<Manifests> {
 /** A broken file counts as empty here: the installer will say what is wrong with it. */
 function parseToml(source: string): Record<string, unknown> {
   try {
-    return parse(source.replace(/^\ufeff/, ''));
+    return parse(source);
   } catch {
     return {};
   }
@@ -137,3 +135,5 @@ export function groupRequirements(pyproject: Pyproject, name: string, seen = new
 }
 
 const normalName = (name: string) => name.toLowerCase().replace(/[-_.]+/g, '-');
+
+export const isDjango = async ({ read }: Part) => /django/i.test(await read('manage.py'));

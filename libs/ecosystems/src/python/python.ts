@@ -1,10 +1,10 @@
 import { shellQuote } from '@crewline/contracts';
 import { posix } from 'node:path';
 import type { Commands, Ecosystem, Part } from '../ecosystem.ts';
-import { installerFor, PIP_INSTALL } from './installers.ts';
+import { installerFor, MAKE_VENV, PIP_INSTALL } from './installers.ts';
 import { choosePython, VERSION_FILES } from './interpreter.ts';
 import { pythonLanguage } from './language.ts';
-import { readManifests, type Manifests } from './manifests.ts';
+import { isDjango, readManifests, type Manifests } from './manifests.ts';
 import { missingSetup } from './missing-setup.ts';
 import { reporting } from './reporting.ts';
 import { startCommands } from './start.ts';
@@ -50,14 +50,14 @@ async function commands(part: Part): Promise<Commands> {
   const isPackage = isProject && !isOnlyScripts(part, manifests);
   const needsPytest = !!check?.startsWith(PYTEST);
   const installer = await installerFor({ ...manifests, part, needs, isPackage, needsPytest });
-  const install = installer.install || (!!check && 'python3 -m venv .venv');
+  const install = installer.install || (!!check && MAKE_VENV);
   // The manager comes first, since it may need a newer Python than the project does.
   const provisions = [installer.provision, await choosePython(part, pythonRange)].filter(Boolean);
   return {
     ...installer,
     provision: (installer.needsProjectPython ? provisions.toReversed() : provisions).join('\n'),
     install,
-    beforeSetup: 'test -d .venv || python3 -m venv .venv',
+    beforeSetup: `test -d .venv || ${MAKE_VENV}`,
     build:
       isPackage && NATIVE_BUILD.test(buildSettings) && `${REMOVE_EXTENSIONS}; ${PIP_INSTALL} --no-deps -e .`,
     check,
@@ -97,11 +97,10 @@ async function checkFor(
 ): Promise<string | undefined> {
   const own = sources.filter((path) => !NOT_OWN_CODE.test(path));
   const hasFile = (name: RegExp) => own.some((path) => name.test(path));
-  const settingsFiles = [...['pytest.ini', 'tox.ini', 'Pipfile'].filter(part.has), ...requirementsFiles];
+  const settingsFiles = ['pytest.ini', 'tox.ini', 'Pipfile', ...requirementsFiles];
   const settings = [buildSettings, ...(await Promise.all(settingsFiles.map(part.read)))].join('\n');
 
-  const isDjango = part.has('manage.py') && /django/i.test(await part.read('manage.py'));
-  if (isDjango && !/pytest[-_]django/.test(settings)) {
+  if ((await isDjango(part)) && !/pytest[-_]django/.test(settings)) {
     return hasFile(/(^|\/)test[^/]*\.py$/) ? '.venv/bin/python manage.py test --noinput' : undefined;
   }
   const hasUsualNames = hasFile(/(^|\/)(test_[^/]*|[^/]*_test)\.py$/);

@@ -1,7 +1,7 @@
 // The command that runs a Python project.
 import { shellQuote } from '@crewline/contracts';
 import type { Commands, Part } from '../ecosystem.ts';
-import type { Pyproject } from './manifests.ts';
+import { isDjango, type Pyproject } from './manifests.ts';
 
 const NOT_A_PROGRAM = /^(test_|tests?\.|(conftest|setup|noxfile|__init__)\.)|_test\.py$/;
 const USUAL = ['main.py', 'app.py', 'cli.py', 'server.py', 'run.py', '__main__.py'];
@@ -19,8 +19,7 @@ export async function startCommands(
   { hasVenv, isPackage }: Installed,
 ): Promise<Pick<Commands, 'start' | 'aliases'>> {
   const python = hasVenv ? '.venv/bin/python' : 'python3';
-  if (part.has('manage.py') && /django/i.test(await part.read('manage.py')))
-    return { start: `${python} manage.py migrate && ${python} manage.py runserver` };
+  if (await isDjango(part)) return { start: `${python} manage.py migrate && ${python} manage.py runserver` };
 
   const programs = isPackage && hasVenv ? Object.keys(project?.scripts ?? {}) : [];
   const program = programs.find((name) => name === project?.name) ?? programs[0];
