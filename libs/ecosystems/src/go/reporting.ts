@@ -3,6 +3,7 @@ import type { Reporting, SuiteOutput, TestResult } from '../ecosystem.ts';
 import { writeFileLines } from '../shell.ts';
 import { stableName } from '../stable-name.ts';
 import { GO_TEST } from './go-test.ts';
+import { readJsonLines } from '../json-lines.ts';
 
 /** It leaves the PATH before Go starts, so the tests themselves find the real one. */
 const LAUNCHER = `#!/bin/sh
@@ -45,7 +46,7 @@ function readEvents(report: string): TestResult[] {
   const results: TestResult[] = [];
   const running = new Set<string>();
   const withFailedTest = new Set<string>();
-  for (const { Action, Package, Test } of report.split('\n').flatMap(parseEvent)) {
+  for (const { Action, Package, Test } of readJsonLines(report, eventSchema)) {
     const name = `${Package} > ${Test}`;
     if (!Test) {
       // It did not compile, or it failed outside its tests.
@@ -63,12 +64,4 @@ function readEvents(report: string): TestResult[] {
   // A crash or a time limit leaves a test without an end.
   for (const name of running) results.push({ name, status: 'failed' });
   return results.map(({ name, status }) => ({ name: stableName(name), status }));
-}
-
-function parseEvent(line: string): z.infer<typeof eventSchema>[] {
-  try {
-    return [eventSchema.parse(JSON.parse(line))];
-  } catch {
-    return [];
-  }
 }

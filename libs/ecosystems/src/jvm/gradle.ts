@@ -8,6 +8,7 @@ const WRAPPER_SETTINGS = 'gradle/wrapper/gradle-wrapper.properties';
 
 export async function gradle({ paths, has, read }: Part): Promise<Commands> {
   const scripts = paths.filter((path) => /^(build|settings)\.gradle(\.kts)?$/.test(path));
+  if (scripts.length === 0) return {};
   const text = (await Promise.all(scripts.map(read))).join('\n');
   const address = distributionUrl(await read(WRAPPER_SETTINGS));
   const java = wantedJava(text, /(?:JavaLanguageVersion\.of\(|jvmToolchain\(|JavaVersion\.VERSION_)(\d+)/);

@@ -1,4 +1,4 @@
-import type { Commands, Ecosystem, Part } from '../ecosystem.ts';
+import type { Ecosystem } from '../ecosystem.ts';
 import { gradle } from './gradle.ts';
 import { javaLanguage } from './language.ts';
 import { maven } from './maven.ts';
@@ -6,7 +6,7 @@ import { reporting } from './reporting.ts';
 
 export const jvm: Ecosystem = {
   manifest: /^(pom\.xml|(build|settings)\.gradle(\.kts)?)$/,
-  commands,
+  commands: (part) => (part.has('pom.xml') ? maven(part) : gradle(part)),
   languages: [javaLanguage],
   reporting,
   supportFiles: ['pom.xml', '*.gradle', '*.gradle.kts', 'gradle.properties', 'libs.versions.toml'],
@@ -27,8 +27,3 @@ export const jvm: Ecosystem = {
   ],
   caches: ['.gradle/', '.kotlin/', '*.class'],
 };
-
-async function commands(part: Part): Promise<Commands> {
-  if (part.has('pom.xml')) return maven(part);
-  return part.paths.some((path) => /^(build|settings)\.gradle(\.kts)?$/.test(path)) ? gradle(part) : {};
-}

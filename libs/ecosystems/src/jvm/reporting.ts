@@ -5,9 +5,6 @@ import { numberRepeats, stableName } from '../stable-name.ts';
 const STARTED = '"$CREWLINE_REPORTS/jvm/started"';
 const FIND = String.raw`find . \( -name node_modules -o -name '.?*' -o -name test-classes -o -name resources \) -prune -o`;
 
-/** Java's default way to print an object or a lambda, which differs from run to run. */
-const IDENTITY = /(?<=[\w;])@[\da-f]{5,8}\b(?!\.\w)|(?<=\$\$Lambda)(\$\d+)?\/(0x)?[\da-f]+/g;
-
 /** Each copy starts with a line that holds the report's path, since modules may have classes of the same name. */
 export const reporting: Reporting = {
   before: `for crewline_file in pom.xml */pom.xml */*/pom.xml *.gradle* */*.gradle* */*/*.gradle*; do
@@ -32,7 +29,7 @@ fi`,
       const module = /^\.\/(.+?)\/(target|build)\//.exec(text.slice(0, end))?.[1];
       return numberRepeats(
         readJunit(text.slice(end + 1)).map(({ className, name, status }) => ({
-          name: `${module ? `${module}: ` : ''}${className}.${stableName(name.replace(IDENTITY, ''))}`,
+          name: `${module ? `${module}: ` : ''}${className}.${stableName(name)}`,
           status,
         })),
       );

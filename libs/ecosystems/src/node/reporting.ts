@@ -6,6 +6,7 @@ import { numberRepeats, stableName } from '../stable-name.ts';
 import { readBunResults } from './bun-results.ts';
 import { PRELOAD } from './preload.ts';
 import { VITEST_REPORTER } from './runner-watchers.ts';
+import { readJsonLines } from '../json-lines.ts';
 
 const withPreload = (folder: string) =>
   `NODE_OPTIONS="--require \\"${folder}/crewline-preload.cjs\\"\${NODE_OPTIONS:+ $NODE_OPTIONS}"`;
@@ -53,7 +54,7 @@ function read({ output, reports }: SuiteOutput): TestResult[] {
 function readReport(report: string): TestResult[] {
   const results: TestResult[] = [];
   const printed = new Map<string, string>();
-  for (const entry of report.split('\n').flatMap(parseEntry)) {
+  for (const entry of readJsonLines(report, entrySchema)) {
     if ('tap' in entry) printed.set(entry.file, (printed.get(entry.file) ?? '') + entry.tap);
     else results.push({ name: [entry.file, ...entry.titles].join(' > '), status: entry.status });
   }
@@ -61,13 +62,4 @@ function readReport(report: string): TestResult[] {
     results.push(...readTap(tap).map(({ name, status }) => ({ name: `${file} > ${name}`, status })));
   }
   return numberRepeats(results.map(({ name, status }) => ({ name: stableName(name), status })));
-}
-
-/** A process that was killed may leave half a line. */
-function parseEntry(line: string): z.infer<typeof entrySchema>[] {
-  try {
-    return [entrySchema.parse(JSON.parse(line))];
-  } catch {
-    return [];
-  }
 }

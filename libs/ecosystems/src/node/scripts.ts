@@ -8,6 +8,7 @@ import { entryPoint } from './entry-point.ts';
 import { dependenciesOf, type PackageJson } from './package-json.ts';
 import type { PackageManager } from './package-manager.ts';
 import type { Member } from './workspaces.ts';
+import { inFolder } from '../run-plan.ts';
 
 export interface NodeProject {
   part: Part;
@@ -31,8 +32,7 @@ function run({ name }: PackageManager, script: string): string {
   return name !== 'bun' && ['test', 'start'].includes(script) ? `${name} ${script}` : `${name} run ${script}`;
 }
 
-const inFolder = (folder: string, command: string | undefined) =>
-  command && `(cd ${shellQuote(`./${folder}`)} && ${command})`;
+const inMember = (folder: string, command: string | undefined) => command && inFolder(folder, command);
 
 function testScript({ scripts }: PackageJson): string | undefined {
   return ['test', 'test:unit', 'test:ci'].find(
@@ -63,7 +63,7 @@ export function buildCommand({ part, manifest, manager, members }: NodeProject):
   return inOrder(
     isAddon && "npm exec -c 'node-gyp rebuild'",
     // A root's `build` is taken to build the members.
-    ...members.map((member) => inFolder(member.folder, steps(member.manifest, !manifest.scripts.build))),
+    ...members.map((member) => inMember(member.folder, steps(member.manifest, !manifest.scripts.build))),
     steps(manifest, !buildsWithin(manifest, ['test'])),
   );
 }
@@ -106,7 +106,7 @@ export function installHooks({ manifest, manager, members }: NodeProject): strin
   return inOrder(
     // An install makes the programs of linked packages executable, and a checkout undoes that.
     hasOwnPrograms && '(chmod -f +x node_modules/.bin/* || true)',
-    ...members.map((member) => inFolder(member.folder, hooks(member.manifest))),
+    ...members.map((member) => inMember(member.folder, hooks(member.manifest))),
     hooks(manifest),
   );
 }

@@ -3,6 +3,7 @@ import type { Reporting, TestResult } from '../ecosystem.ts';
 import { writeFileLines } from '../shell.ts';
 import { stableName } from '../stable-name.ts';
 import { RECORDER } from './recorder.ts';
+import { readJsonLines } from '../json-lines.ts';
 
 /** Loads the recorder, and then the module of the same name that this one stands in front of. */
 const SITE_CUSTOMIZE = `import os, sys
@@ -35,16 +36,11 @@ export const reporting: Reporting = {
   before,
   read: ({ reports }) =>
     [...reports].flatMap(([file, text]) =>
-      /^python-.*\.jsonl$/.test(file) ? text.split('\n').flatMap(parseLine) : [],
+      /^python-.*\.jsonl$/.test(file) ? readJsonLines(text, resultSchema).map(withStableName) : [],
     ),
 };
 
-function parseLine(line: string): TestResult[] {
-  try {
-    const { name, status } = resultSchema.parse(JSON.parse(line));
-    // Plugins that test the examples in documents name them by their line.
-    return [{ name: stableName(name).replace(/::line:\d+(,column:\d+)?$/, '::example'), status }];
-  } catch {
-    return [];
-  }
+function withStableName({ name, status }: TestResult): TestResult {
+  // Plugins that test the examples in documents name them by their line.
+  return { name: stableName(name).replace(/::line:\d+(,column:\d+)?$/, '::example'), status };
 }
