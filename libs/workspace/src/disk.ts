@@ -62,3 +62,9 @@ export async function bytesOnDisk(path: string): Promise<number> {
   const sizes = await Promise.all(names.map((name) => bytesOnDisk(join(path, name))));
   return sizes.reduce((sum, size) => sum + size, (stats?.blocks ?? 0) * 512);
 }
+
+/** For `catch`: a missing file gives null, and any other error is thrown again. */
+export function nullIfMissing(error: unknown): null {
+  if (errorCode(error) === 'ENOENT') return null;
+  throw error;
+}

@@ -4,7 +4,7 @@ import { spawn, type ChildProcessByStdio } from 'node:child_process';
 import { once } from 'node:events';
 import { devNull } from 'node:os';
 import { pipeline, Readable, type Writable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
+import { buffer, text } from 'node:stream/consumers';
 import { onlyReads, syncChanges, syncConfig } from './git-sync.ts';
 
 /** Git knows this tree without storing it. It stands in for a commit where a project has none yet. */
@@ -48,13 +48,6 @@ export interface GitOptions {
   signal?: AbortSignal;
 }
 
-/** Returns a function that gives the text so far. */
-function gather(stream: Readable): () => string {
-  const chunks: Buffer[] = [];
-  stream.on('data', (chunk: Buffer) => chunks.push(chunk));
-  return () => new TextDecoder().decode(Buffer.concat(chunks));
-}
-
 /** Git has stopped reading, which is no fault of the input's. */
 const isCutOff = (error: Error) => ['EPIPE', 'ERR_STREAM_PREMATURE_CLOSE'].includes(errorCode(error) ?? '');
 
@@ -71,9 +64,7 @@ function start(args: string[], { env, cwd, input, reject = true, signal }: GitOp
   // If git stops reading, its status says why.
   if (child.stdin && input instanceof Readable) pipeline(input, child.stdin, () => {});
   else child.stdin?.on('error', () => {}).end(input);
-  const errors = gather(child.stderr);
-  const ended = once(child, 'close').then(() => {
-    const stderr = errors();
+  const ended = Promise.all([text(child.stderr), once(child, 'close')]).then(([stderr]) => {
     if (input instanceof Readable && input.errored && child.exitCode !== 0 && !isCutOff(input.errored))
       throw input.errored;
     if (child.exitCode !== 0 && reject) throw failure(args, stderr);

@@ -1,9 +1,8 @@
-import { errorCode } from '@crewline/contracts';
 import { findSecrets, MAX_SEARCHED_BYTES, SecretMask, type Secret } from '@crewline/secrets';
 import { LRUCache } from 'lru-cache';
 import { readFile } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
-import { writeAtomically } from './disk.ts';
+import { nullIfMissing, writeAtomically } from './disk.ts';
 import { pastSecrets } from './history/past-secrets.ts';
 import type { JobFolder } from './job-folder.ts';
 
@@ -12,8 +11,8 @@ const NO_SECRETS = new SecretMask([], '');
 const masks = new LRUCache<string, SecretMask>({ max: 64 });
 
 /**
- * Hides the secrets in the code that a job began from, and in its history. Only executors know them, so all text that a step takes
- * from the project passes through this before it is committed.
+ * Hides the secrets in the code that a job began from, and in its history. Only executors know them, so all text
+ * that a step takes from the project passes through this before it is committed.
  */
 export async function secretMaskFor(folder: JobFolder, base: string | null): Promise<SecretMask> {
   if (!base) return NO_SECRETS;
@@ -27,12 +26,8 @@ export async function secretMaskFor(folder: JobFolder, base: string | null): Pro
 }
 
 async function stored(file: string): Promise<Secret[] | null> {
-  try {
-    return JSON.parse(await readFile(file, 'utf8')) as Secret[];
-  } catch (error) {
-    if (errorCode(error) === 'ENOENT') return null;
-    throw error;
-  }
+  const json = await readFile(file, 'utf8').catch(nullIfMissing);
+  return json === null ? null : (JSON.parse(json) as Secret[]);
 }
 
 async function search(folder: JobFolder, base: string): Promise<Secret[]> {

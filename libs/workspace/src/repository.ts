@@ -101,7 +101,7 @@ export class Repository {
     );
   }
 
-  /** Empty if there is no such file. */
+  /** Without a byte order mark and its last line break. Empty if there is no such file. */
   async text(commit: string | null, path: string): Promise<string> {
     return commit ? this.#ask(['cat-file', 'blob', `${commit}:${path}`], { reject: false }) : '';
   }

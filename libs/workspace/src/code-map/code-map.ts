@@ -1,4 +1,4 @@
-import { decodeText } from '@crewline/contracts';
+import { searchableText } from '@crewline/secrets';
 import { setImmediate } from 'node:timers/promises';
 import type { Repository, TreeFile } from '../repository.ts';
 import { isMappable } from './definitions.ts';
@@ -24,7 +24,7 @@ export async function mapCode(repository: Repository, files: TreeFile[], idea: s
     .filter(({ size }) => (room -= size) >= 0);
   const ranking = new FileRanking(idea);
   for await (const [{ path }, bytes] of repository.contents(sources)) {
-    ranking.add(path, decodeText(bytes) ?? bytes.toString('latin1'));
+    ranking.add(path, searchableText(bytes) ?? '');
     // Other steps must keep their locks meanwhile.
     await setImmediate();
   }

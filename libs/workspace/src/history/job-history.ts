@@ -1,9 +1,9 @@
-import { describeSize, errorCode, limits, plural } from '@crewline/contracts';
+import { describeSize, limits, plural } from '@crewline/contracts';
 import { constants, existsSync } from 'node:fs';
 import { cp, mkdtemp, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
-import { removeTrees, syncPath, syncTree } from '../disk.ts';
+import { nullIfMissing, removeTrees, syncPath, syncTree } from '../disk.ts';
 import { DraftRepository } from './draft-repository.ts';
 import { decodeHistory, refsSchema, type Refs } from './history.ts';
 
@@ -24,12 +24,8 @@ export class JobHistory {
   }
 
   async read(): Promise<StoredHistory | null> {
-    try {
-      return storedSchema.parse(JSON.parse(await readFile(join(this.path, REFS_FILE), 'utf8')));
-    } catch (error) {
-      if (errorCode(error) === 'ENOENT') return null;
-      throw error;
-    }
+    const json = await readFile(join(this.path, REFS_FILE), 'utf8').catch(nullIfMissing);
+    return json === null ? null : storedSchema.parse(JSON.parse(json));
   }
 
   /** Keeps what an upload's head and tags reach. If that cannot be used, it throws and keeps nothing. */

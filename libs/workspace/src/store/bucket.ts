@@ -9,8 +9,8 @@ import { join, posix } from 'node:path';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import pMap from 'p-map';
-import { writeAtomically } from '../disk.ts';
-import { nullIfMissing, REQUESTS_AT_ONCE, type Content, type Objects, type StoredObject } from './objects.ts';
+import { nullIfMissing, writeAtomically } from '../disk.ts';
+import { REQUESTS_AT_ONCE, type Content, type Objects, type StoredObject } from './objects.ts';
 
 type Environment = Record<string, string | undefined>;
 

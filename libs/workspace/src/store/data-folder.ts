@@ -3,11 +3,11 @@ import type { JobState } from '@crewline/pipeline';
 import { existsSync, readFileSync } from 'node:fs';
 import { utimes } from 'node:fs/promises';
 import { join } from 'node:path';
-import { bytesOnDisk } from '../disk.ts';
+import { bytesOnDisk, nullIfMissing } from '../disk.ts';
 import { lock } from '../file-lock.ts';
 import { JobFolder } from '../job-folder.ts';
 import { FileStore, jobKey } from './file-store.ts';
-import { FolderObjects, nullIfMissing } from './objects.ts';
+import { FolderObjects } from './objects.ts';
 
 /** Refuses a data folder that a newer Crewline has written, before anything is started on it. */
 export function checkDataFormat(dataFolder: string): void {

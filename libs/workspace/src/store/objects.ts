@@ -1,9 +1,8 @@
-import { errorCode } from '@crewline/contracts';
 import { createReadStream } from 'node:fs';
 import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import type { Readable } from 'node:stream';
-import { removeTrees, writeAtomically } from '../disk.ts';
+import { nullIfMissing, removeTrees, writeAtomically } from '../disk.ts';
 
 export const REQUESTS_AT_ONCE = 16;
 
@@ -30,11 +29,6 @@ export interface Objects {
   folders(folder: string): Promise<string[]>;
   remove(key: string): Promise<void>;
   removeFolder(folder: string): Promise<void>;
-}
-
-export function nullIfMissing(error: unknown): null {
-  if (errorCode(error) === 'ENOENT') return null;
-  throw error;
 }
 
 export class FolderObjects implements Objects {
