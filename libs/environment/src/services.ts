@@ -4,6 +4,8 @@ import { shellQuote, type Service } from '@crewline/contracts';
 /** In the working folder, so that what an install puts into a database is copied along with it. */
 export const SERVICE_DATA = '.crewline-services';
 
+/** The exit code of a command whose service did not start. */
+export const SERVICE_FAILED = 69;
 const READY_TRIES = 600;
 
 interface ServiceCommands {
@@ -59,7 +61,7 @@ export function serviceLines(service: Service, index: number): string {
 crewline_tries=0
 until (eval ${shellQuote(ready)}) >/dev/null 2>&1; do
   if [ -e ${failed} ] || [ $((crewline_tries += 1)) -gt ${READY_TRIES} ]; then
-    printf 'A service did not start: %s\\n' ${name}; tail -n 20 ${log}; exit 69
+    printf 'A service did not start: %s\\n' ${name}; tail -n 20 ${log}; exit ${SERVICE_FAILED}
   fi
   sleep 0.1
 done`;

@@ -74,7 +74,7 @@ export async function fetchTools(site: ShellSite, { provisions }: Shell) {
     const known = earlier();
     const fetched = known ?? (await provision(site, provisions, entry.folder));
     if (!known) await writeAtomically(record, JSON.stringify(fetched));
-    return { ...entry, ...fetched, name, folder };
+    return { ...entry, ...fetched, folder };
   } catch (error) {
     entry[Symbol.dispose]();
     throw error;

@@ -1,5 +1,5 @@
 // Runs the commands that the user is told to run, as they are printed.
-import { clipOutput, oneLine, type CheckResult } from '@crewline/contracts';
+import { oneLine, type CheckResult } from '@crewline/contracts';
 import { inFolder, printRun, type Start } from '@crewline/ecosystems';
 import { commandsOf, type Environment } from '@crewline/environment';
 import { posix } from 'node:path';
@@ -9,8 +9,7 @@ import type { Finding } from './run/judge.ts';
 import { RunFolder, type Trial } from './run/run-folder.ts';
 import { hasCrashed, isUsageMessage, lacksInputFile, rejectsArguments } from './run/signs.ts';
 import { readHints } from './run/source-hints.ts';
-
-const KEPT_OUTPUT = { passed: 1_000, other: 6_000 };
+import { keptOutput } from './verdict.ts';
 
 interface Outcome {
   finding: Finding;
@@ -55,7 +54,7 @@ export async function checkRunCommand(
     command: howToRun.join(' && '),
     status: status === 'failed' && (await failedBefore(site, commit, outcomes)) ? 'failed_before' : status,
     note: oneLine(shown.map(named).filter(Boolean).join('; '), 500),
-    output: clipOutput(output, status === 'passed' ? KEPT_OUTPUT.passed : KEPT_OUTPUT.other),
+    output: keptOutput(output, status),
   };
   return { result, howToRun };
 }

@@ -1,5 +1,5 @@
 // Finds tests that fail on hollow code, and yet would take any answer.
-import { blurSource, hasParser, type Blurring } from '@crewline/ecosystems';
+import { blurSource, type Blurring } from '@crewline/ecosystems';
 import { isSourceFile, type FileChange } from '@crewline/workspace';
 import { posix } from 'node:path';
 import { writtenIn } from '../authorship.ts';
@@ -7,7 +7,7 @@ import { isTestFile } from '../test-files.ts';
 import type { Trial } from '../trial.ts';
 import type { Claim } from './claims.ts';
 import { reactionsTo } from './reactions.ts';
-import { store, workSince } from './variants.ts';
+import { parsableWork, store } from './variants.ts';
 
 /** A file with none of these, outside its imports, has no way to object to an answer. */
 const OBJECTS =
@@ -49,18 +49,10 @@ export async function findLoose(trial: Trial, claims: Claim[], mayRun: boolean):
 }
 
 async function blurred(trial: Trial, how: Blurring, callers: string[]): Promise<string | null> {
-  const { repository, base, head, commit } = trial;
   const texts = new Map<FileChange, string>();
-  for (const file of (await workSince(trial, base)).filter(({ path }) => hasParser(path))) {
-    const earlier = file.kind === 'added' ? null : `${await repository.text(base, file.path)}\n`;
-    const text = await blurSource(
-      file.path,
-      `${await repository.text(head, file.path)}\n`,
-      earlier,
-      how,
-      callers,
-    );
-    if (text) texts.set(file, text);
+  for await (const { file, text, earlier } of parsableWork(trial)) {
+    const changed = await blurSource(file.path, text, earlier, how, callers);
+    if (changed) texts.set(file, changed);
   }
-  return texts.size > 0 ? repository.overlay(commit, await store(trial, texts)) : null;
+  return texts.size > 0 ? trial.repository.overlay(trial.commit, await store(trial, texts)) : null;
 }

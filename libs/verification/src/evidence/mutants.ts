@@ -1,10 +1,10 @@
 // Plants one small change at a time in the job's code, to see what no test notices.
 import type { Unnoticed } from '@crewline/contracts';
-import { hasParser, mutantsOf, type Mutant } from '@crewline/ecosystems';
+import { mutantsOf, type Mutant } from '@crewline/ecosystems';
 import { named } from '../baseline.ts';
 import type { SuiteRun } from '../check-runner.ts';
 import type { Trial } from '../trial.ts';
-import { store, workSince } from './variants.ts';
+import { parsableWork, store } from './variants.ts';
 
 type Planted = Mutant & { file: { path: string; mode: string }; isNamed: boolean };
 
@@ -76,17 +76,15 @@ const isSamePlace = (a: Planted, b: Planted) =>
 
 /** Functions that a requirement names come first. Then the rest take turns, so that a short budget reaches them all. */
 async function mutantsToTry(trial: Trial): Promise<Planted[]> {
-  const { repository, base, head, plan } = trial;
   const ranked: [rank: number, mutant: Planted][] = [];
-  for (const file of (await workSince(trial, base)).filter(({ path }) => hasParser(path))) {
-    const earlier = file.kind === 'added' ? null : `${await repository.text(base, file.path)}\n`;
+  for await (const { file, text, earlier } of parsableWork(trial)) {
     const turns = new Map<string | null, number>();
-    for (const mutant of await mutantsOf(file.path, `${await repository.text(head, file.path)}\n`, earlier)) {
+    for (const mutant of await mutantsOf(file.path, text, earlier)) {
       const { function: name, kind } = mutant;
       const isNamed =
         kind === 'function' &&
         name !== null &&
-        plan.requirements.some(({ text }) => namesFunction(text, name));
+        trial.plan.requirements.some((requirement) => namesFunction(requirement.text, name));
       if (kind === 'line') turns.set(name, (turns.get(name) ?? 0) + 1);
       ranked.push([
         kind === 'line' ? (turns.get(name) ?? 0) : isNamed ? -1 : 0,

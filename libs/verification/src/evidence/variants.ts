@@ -30,6 +30,15 @@ export async function workSince({ repository, head }: Trees, from: string | null
   );
 }
 
+/** The job's files that a parser knows, each with its text now and on the starting commit. */
+export async function* parsableWork(trial: Trial) {
+  const { repository, base, head } = trial;
+  for (const file of (await workSince(trial, base)).filter(({ path }) => hasParser(path))) {
+    const earlier = file.kind === 'added' ? null : `${await repository.text(base, file.path)}\n`;
+    yield { file, text: `${await repository.text(head, file.path)}\n`, earlier };
+  }
+}
+
 export async function hollowSince(trees: Trees, from: string | null): Promise<Hollow> {
   const { repository, head, commit } = trees;
   const earlier = new Map((await repository.files(from)).map((file) => [file.path, file]));

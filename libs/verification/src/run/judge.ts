@@ -1,4 +1,5 @@
 // Whether what a start command did is what its user would call working.
+import { EXIT_CODES } from '@crewline/page-check/verdict';
 import type { CheckResult } from '@crewline/contracts';
 import type { Observation } from './observation.ts';
 import { hasCrashed, hasCrashedInside } from './signs.ts';
@@ -50,6 +51,6 @@ export function judgePage(exitCode: number | null, report: string): Finding {
   // That line is for checks that stand for a requirement.
   const output = report.replace(/^check-page: proves nothing: .*\n/m, '');
   if (exitCode === 0) return { status: 'passed', note: 'its page loads without errors', output };
-  if (exitCode === 77) return { status: 'not_checked', note: summary, output };
+  if (exitCode === EXIT_CODES.not_checked) return { status: 'not_checked', note: summary, output };
   return { status: 'failed', note: `its page does not load cleanly: ${summary}`, output };
 }

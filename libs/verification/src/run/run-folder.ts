@@ -1,9 +1,15 @@
 import { shellQuote } from '@crewline/contracts';
 import { inFolder, type Start } from '@crewline/ecosystems';
-import { asPasted, SERVICE_DATA, type Environment, type Installer } from '@crewline/environment';
+import {
+  asPasted,
+  SERVICE_DATA,
+  SERVICE_FAILED,
+  type Environment,
+  type Installer,
+} from '@crewline/environment';
 import type { CommandResult } from '@crewline/sandbox';
 import type { Checkout } from '@crewline/workspace';
-import { missingToolchain, verdictOf } from '../verdict.ts';
+import { blockedHostsNote, missingToolchain, verdictOf } from '../verdict.ts';
 import { judge, judgePage, type Finding } from './judge.ts';
 import { observationsSchema, REPORT_MARK, type Observation, type WatchRequest } from './observation.ts';
 import { isPortTaken, lackIn } from './signs.ts';
@@ -106,7 +112,8 @@ export class RunFolder implements AsyncDisposable {
     );
     const observations = readObservations(result);
     if (observations?.length !== starts.length) {
-      const note = result.exitCode === 69 ? 'a service did not start' : 'it could not be watched to the end';
+      const note =
+        result.exitCode === SERVICE_FAILED ? 'a service did not start' : 'it could not be watched to the end';
       return starts.map(() => ({
         status: 'not_checked',
         note,
@@ -139,13 +146,12 @@ export class RunFolder implements AsyncDisposable {
     if (finding.status !== 'failed') return finding;
     const { output } = finding;
     const toolchain = missingToolchain({ ...result, output });
-    const blocked = result.blockedHosts.filter((host) => output.includes(host.replace(/:\d+$/, '')));
     const isPortShared = !this.installer.site.sandbox.hasFixedPaths && isPortTaken(output);
     const note =
       (toolchain &&
         (await this.installer.lacks(toolchain, this.#environment)) &&
         `${toolchain} is not installed here`) ||
-      (blocked.length > 0 && result.exitCode !== null && `the sandbox blocks ${blocked.join(', ')}`) ||
+      (result.exitCode !== null && blockedHostsNote(result.blockedHosts, output)) ||
       (isPortShared && 'another program on this machine has its port') ||
       lackIn(output);
     return note ? { status: 'not_checked', note, output } : finding;

@@ -37,12 +37,12 @@ export async function collectTests({
     );
     await repository.setBranch(TESTER_LANE, snapshot);
   }
-  const paths = changes.map(({ path }) => path);
+  const others = changes.filter(({ path }) => !isTestFile(path)).map(({ path }) => path);
   return {
     type: 'tests_collected',
     snapshot,
-    files: paths.filter((path) => isTestFile(path)).slice(0, LISTED_FILES),
-    dropped: [...restored, ...paths.filter((path) => !isTestFile(path))].slice(0, LISTED_FILES),
+    files: tests.map(({ path }) => path).slice(0, LISTED_FILES),
+    dropped: [...restored, ...others].slice(0, LISTED_FILES),
   };
 }
 
