@@ -4,7 +4,7 @@ import type { Container, Language } from './hollow/language.ts';
 export interface Part {
   /** Its files, without those of the parts that lie inside it. */
   paths: string[];
-  /** Its files, with those. */
+  /** All its files, including those of the inner parts. */
   allPaths: string[];
   has: (path: string) => boolean;
   /** Empty if there is no such file. */
@@ -38,8 +38,9 @@ export interface Commands {
   /** The install that a person types. Where it is the same as `install`, that one's result stands in for it. */
   setUp?: Command;
   startBuild?: Command;
-  /** What of `install`'s result those commands would make too, and what `setUp` also does with the code. */
+  /** The paths in `install`'s result that `setUp` and `startBuild` would make too. */
   reused?: string[];
+  /** What is left to do for this version of the code, once those paths have been copied in. */
   afterCached?: Command;
   /** Other commands by which a document may call the program of `start`. */
   aliases?: string[];

@@ -12,7 +12,7 @@ const selectorOf = ({ argument }: Step) => unquote(argument.replace(/^in\s+/, ''
 export class Changes {
   readonly #page: Page;
   readonly #selectors: Set<string>;
-  readonly #restless = new Set<string>();
+  readonly #selfChanging = new Set<string>();
   readonly #before = new Map<string, Appearance | null>();
   #entered: string[] = [];
 
@@ -40,7 +40,7 @@ export class Changes {
     await this.remember();
     const moved = [...loaded].filter(([selector, then]) => differs(then, this.#before.get(selector) ?? null));
     if (moved.length > 0) await setTimeout(MOTION_MS);
-    for (const [selector] of moved) if (await this.#differs(selector)) this.#restless.add(selector);
+    for (const [selector] of moved) if (await this.#differs(selector)) this.#selfChanging.add(selector);
   }
 
   /** After a key that edits: what the focused field now holds is the step's doing. */
@@ -56,7 +56,7 @@ export class Changes {
   }
 
   holdsWithoutAction(step: Step): boolean {
-    return step.verb === 'unchanged' || this.#restless.has(selectorOf(step));
+    return step.verb === 'unchanged' || this.#selfChanging.has(selectorOf(step));
   }
 
   async assert(step: Step): Promise<void> {

@@ -10,7 +10,7 @@ import { SiteError, type Site } from './site.ts';
 import { StepRunner } from './steps.ts';
 import { verdict, verdictOnVisit, type Verdict } from './verdict.ts';
 
-export interface Surroundings {
+export interface CheckOptions {
   cwd: string;
   /** For the page's outside requests. */
   proxy?: string;
@@ -29,23 +29,23 @@ const FROZEN = 'the page stopped answering; look for an endless loop';
 export async function checkPage(
   browser: Browser,
   request: CheckRequest,
-  around: Surroundings,
+  options: CheckOptions,
 ): Promise<Verdict> {
   let site: Site;
   try {
-    site = await openSite(request, around);
+    site = await openSite(request, options);
   } catch (error) {
     if (error instanceof SiteError) return verdict('failed', error.message);
     throw error;
   }
   try {
-    return await visit(browser, site, request, around);
+    return await visit(browser, site, request, options);
   } finally {
     await site.close();
   }
 }
 
-function openSite({ page, serve }: CheckRequest, { cwd, opening }: Surroundings): Promise<Site> {
+function openSite({ page, serve }: CheckRequest, { cwd, opening }: CheckOptions): Promise<Site> {
   const url = serverAddress(page ?? '');
   if (url && !isLocal(url))
     throw new SiteError(`${url.host} is not this project. Name a file, or a port on localhost`);
@@ -57,7 +57,7 @@ async function visit(
   browser: Browser,
   site: Site,
   request: CheckRequest,
-  around: Surroundings,
+  options: CheckOptions,
 ): Promise<Verdict> {
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, locale: 'en-US' });
   try {
@@ -65,7 +65,7 @@ async function visit(
     context.setDefaultNavigationTimeout(LOAD_TIMEOUT_MS);
     const page = await context.newPage();
     const watch = new PageWatch(site);
-    await watch.attach(page, around.proxy);
+    await watch.attach(page, options.proxy);
     const runner = new StepRunner(page, request.steps, request.timeoutMs);
     const failure = await loadAndAct(page, site, request, watch, runner);
 
@@ -74,7 +74,7 @@ async function visit(
       .ariaSnapshot({ timeout: OUTLINE_TIMEOUT_MS })
       .catch(() => null);
     if (outline === null) return verdict('failed', FROZEN, failure ? [failure] : []);
-    if (around.screenshotFolder) {
+    if (options.screenshotFolder) {
       const name =
         site.url
           .slice(site.root.length)
@@ -82,7 +82,7 @@ async function visit(
           .replace(/\W+/g, '-')
           .replace(/^-|-$/g, '')
           .slice(0, 80) || 'page';
-      await page.screenshot({ path: join(around.screenshotFolder, `${name}.png`) }).catch(() => {});
+      await page.screenshot({ path: join(options.screenshotFolder, `${name}.png`) }).catch(() => {});
     }
     const body = outline.replace(/^- document:?\s?/, '').replace(/^ {2}/gm, '');
     return verdictOnVisit({

@@ -17,13 +17,13 @@ async function check(request: CheckRequest): Promise<Verdict> {
     return verdict('not_checked', `Chromium did not start (${cause}). ${HOW_TO_GET_CHROMIUM}`);
   }
   try {
-    const around = {
+    const options = {
       cwd: process.cwd(),
       proxy: HTTPS_PROXY,
       screenshotFolder: CREWLINE_SCREENSHOTS,
       opening: CREWLINE_PAGE_OPENING,
     };
-    return await checkPage(browser, request, around);
+    return await checkPage(browser, request, options);
   } finally {
     await browser.close();
   }

@@ -31,7 +31,7 @@ async function loadScanner() {
   // The profiler keeps dozens of marks for each file for ever, and searches them all at each new one.
   secretLintProfiler.mark = () => {};
   const rules = preset.rules
-    // A comment that quiets a linter is no leave to send a key to a model.
+    // A comment that quiets a linter is no permission to send a key to a model.
     .filter(({ meta }) => !meta.id.endsWith('filter-comments'))
     .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } }));
   // With no extension, no rule opens the path by itself.

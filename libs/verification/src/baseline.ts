@@ -1,6 +1,6 @@
 // The project's install and its suite, test by test, on the starting commit.
 import type { CheckResult, SuiteSummary } from '@crewline/contracts';
-import { ecosystems } from '@crewline/ecosystems';
+import { ecosystems, type TestResult } from '@crewline/ecosystems';
 import { writeAtomically, type JobFolder } from '@crewline/workspace';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
@@ -18,7 +18,7 @@ const MISSING_SETUP = [
   ...ecosystems.flatMap(({ missingSetup = [] }) => missingSetup),
 ];
 
-export const named = (tests: Tests, wanted: string) =>
+export const testsThat = (tests: Tests, wanted: TestResult['status']) =>
   [...tests].flatMap(([name, status]) => (status === wanted ? name : []));
 
 export const testsOf = (runs: SuiteRun[]): Tests => new Map(runs.flatMap(({ tests }) => [...tests]));
@@ -42,19 +42,20 @@ export async function runSuites(runner: CheckRunner, commands: string[]): Promis
 /** A suite that was red because of the code has started, even if none of its tests passed. */
 export function unstartedSuite({ suites, build }: BaselineRun): CheckResult | undefined {
   return suites.find(({ command, status, note, output, tests }) => {
-    if (status === 'passed' || isPageCheck({ command }) || named(tests, 'passed').length > 0) return false;
+    if (status === 'passed' || isPageCheck({ command }) || testsThat(tests, 'passed').length > 0)
+      return false;
     if (status === 'not_checked') return note !== NO_TESTS_NOTE;
     return MISSING_SETUP.some((sign) => sign.test(output) || sign.test(build?.output ?? ''));
   });
 }
 
 export function summarise({ command, status, note, tests }: SuiteRun): SuiteSummary {
-  const failing = named(tests, 'failed');
+  const failing = testsThat(tests, 'failed');
   return {
     command,
     status: status === 'failed_before' ? 'failed' : status,
     note,
-    passed: named(tests, 'passed').length,
+    passed: testsThat(tests, 'passed').length,
     failed: failing.length,
     failing: failing.slice(0, LISTED_TESTS).map((name) => name.slice(0, 300)),
   };

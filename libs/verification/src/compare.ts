@@ -1,6 +1,6 @@
 // A suite's run beside its baseline, test by test, so that one old failure hides nothing.
 import { listNames, plural, type CheckResult } from '@crewline/contracts';
-import { isPageCheck, named } from './baseline.ts';
+import { isPageCheck, testsThat } from './baseline.ts';
 import { resultOf, type SuiteRun, type Tests } from './check-runner.ts';
 import { NO_TESTS_NOTE } from './verdict.ts';
 
@@ -21,11 +21,11 @@ const newFailures = (names: string[]) => `${plural(names.length, 'new test')} fa
 export function compare(run: SuiteRun, before: SuiteRun | undefined): Comparison {
   const [{ tests }, result] = [run, resultOf(run)];
   const was = (name: string) => before?.tests.get(name);
-  const passedBefore = before ? named(before.tests, 'passed') : [];
-  const failing = named(tests, 'failed');
+  const passedBefore = before ? testsThat(before.tests, 'passed') : [];
+  const failing = testsThat(tests, 'failed');
   const broken = failing.filter((name) => was(name) === 'passed');
   const missing = passedBefore.filter((name) => (tests.get(name) ?? 'skipped') === 'skipped');
-  const hasGained = named(tests, 'passed').some((name) => was(name) !== 'passed');
+  const hasGained = testsThat(tests, 'passed').some((name) => was(name) !== 'passed');
   const answer = (changes: Partial<CheckResult>, gap: string | null = null) => ({
     result: { ...result, ...changes },
     broken,
@@ -65,7 +65,7 @@ export function compare(run: SuiteRun, before: SuiteRun | undefined): Comparison
     failing.length > 0
       ? `as before this job: ${listNames(failing)}`
       : `${result.note} as before this job, with no failing test`;
-  const ranNothing = named(tests, 'passed').length === 0;
+  const ranNothing = testsThat(tests, 'passed').length === 0;
   const isCutShort = result.note.startsWith('stopped after');
   return answer(
     { status: 'failed_before', note },
@@ -89,7 +89,7 @@ export function pairSuites(commands: string[], before: SuiteRun[]): Map<string, 
 
 /** For a check that is not the project's suite. A script can hide a failing test from its exit code. */
 export function withHiddenFailures(run: SuiteRun, before: Tests): CheckResult {
-  const added = named(run.tests, 'failed').filter((name) => before.get(name) !== 'failed');
+  const added = testsThat(run.tests, 'failed').filter((name) => before.get(name) !== 'failed');
   const isHiding = run.status === 'passed' && added.length > 0;
   return { ...resultOf(run), ...(isHiding && { status: 'failed', note: newFailures(added) }) };
 }

@@ -1,6 +1,6 @@
 // Runs every check on the result, and sets the project's suite beside its baseline.
 import { oneLine, type Check, type CheckResult } from '@crewline/contracts';
-import { isPageCheck, named, runSuites, savedBaseline, testsOf, type BaselineRun } from './baseline.ts';
+import { isPageCheck, testsThat, runSuites, savedBaseline, testsOf, type BaselineRun } from './baseline.ts';
 import type { CheckRunner, CheckSite, Problems, SuiteRun } from './check-runner.ts';
 import { compare, pairSuites, withHiddenFailures } from './compare.ts';
 import { NO_TESTS_NOTE } from './verdict.ts';
@@ -19,19 +19,19 @@ export interface FinalChecks {
 
 const NO_BASELINE: BaselineRun = { install: null, build: null, suites: [] };
 
-/** `owed` are tests that a parent job left failing. They get no excuse from the baseline. */
+/** `mustPass` are tests that a parent job left failing. They get no excuse from the baseline. */
 export async function runFinalChecks(
   site: CheckSite,
   runner: CheckRunner,
   commit: string,
   assigned: Check[],
-  owed: string[],
+  mustPass: string[],
 ): Promise<FinalChecks> {
   const { installer } = site;
   const { folder, base } = installer.site;
   const { checks: suiteCommands, builds } = await installer.describe(commit);
 
-  // The user's check and the project's come first, so that no model's check can prepare the ground for them.
+  // The user's check and the project's come first, so that no model's check can change what they find.
   for (const check of assigned.filter(({ source }) => source === 'user')) await runner.run(check);
   const hasWork = assigned.length + suiteCommands.length + builds.length > 0;
   const now = hasWork ? await runSuites(runner, suiteCommands) : NO_BASELINE;
@@ -46,14 +46,14 @@ export async function runFinalChecks(
 
   const before = (await savedBaseline(folder)) ?? (await lateBaseline(site, runner));
   for (const { tests } of before.suites)
-    for (const name of owed) if (tests.has(name)) tests.set(name, 'passed');
+    for (const name of mustPass) if (tests.has(name)) tests.set(name, 'passed');
   const earlier = pairSuites(suiteCommands, before.suites);
   const comparisons = now.suites.map((suite) => compare(suite, earlier.get(suite.command)));
   const gaps = comparisons.flatMap(({ result, gap }) => (gap ? `${suiteName(result)} ${gap}.` : []));
 
   const paired = [...earlier.values()];
   const gone = before.suites.filter((suite) => !paired.includes(suite) && suite.note !== NO_TESTS_NOTE);
-  const passing = new Set(named(testsOf(now.suites), 'passed'));
+  const passing = new Set(testsThat(testsOf(now.suites), 'passed'));
   for (const suite of gone.filter((other) => other.tests.size === 0 && !isPageCheck(other)))
     gaps.push(`${suiteName(suite)} is gone.`);
 
@@ -70,9 +70,9 @@ export async function runFinalChecks(
       .map(({ result }) => result)
       .filter(({ command }) => !assigned.some((check) => check.command === command)),
   ];
-  await excuseOldFailures(runner, judged, base, [...suiteCommands, ...owed]);
+  await excuseOldFailures(runner, judged, base, [...suiteCommands, ...mustPass]);
   const setup = setupVerdict(now, before);
-  const results = judged.map((result) => (setup.isOurFault ? unblamed(result) : result));
+  const results = judged.map((result) => (setup.isOurFault ? asNotChecked(result) : result));
   const runs = [...now.suites, ...own]
     .filter((run, index, all) => all.findIndex(({ command }) => command === run.command) === index)
     .map((run) => ({ ...run, ...results.find(({ command }) => command === run.command) }));
@@ -83,7 +83,7 @@ export async function runFinalChecks(
     broken: comparisons.flatMap(({ broken }) => broken),
     unseen: [
       ...comparisons.flatMap(({ result, missing }) => (result.status === 'not_checked' ? [] : missing)),
-      ...named(testsOf(gone), 'passed').filter((name) => !passing.has(name)),
+      ...testsThat(testsOf(gone), 'passed').filter((name) => !passing.has(name)),
     ],
     gaps: [...setup.gaps, ...(setup.isOurFault ? [] : gaps)],
   };
@@ -91,7 +91,7 @@ export async function runFinalChecks(
 
 const suiteName = ({ command }: CheckResult) => `The project's suite (${oneLine(command, 80)})`;
 
-/** A job that began under an older release has none yet. */
+/** For a job without a saved baseline, such as one that was stored in format 1. */
 async function lateBaseline({ installer }: CheckSite, runner: CheckRunner): Promise<BaselineRun> {
   const { base } = installer.site;
   const { installs, builds, checks } = await installer.describe(base);
@@ -121,7 +121,7 @@ function setupVerdict(now: Problems, before: Problems) {
   };
 }
 
-function unblamed(result: CheckResult): CheckResult {
+function asNotChecked(result: CheckResult): CheckResult {
   if (result.status === 'passed' || result.status === 'not_checked') return result;
   return { ...result, status: 'not_checked', note: 'dependencies could not be installed' };
 }

@@ -6,7 +6,7 @@ import { posix } from 'node:path';
 import type { CheckSite } from './check-runner.ts';
 import { findExamples, type Example } from './run/examples.ts';
 import type { Finding } from './run/judge.ts';
-import { RunFolder, type Trial } from './run/run-folder.ts';
+import { RunFolder, type StartResult } from './run/run-folder.ts';
 import { hasCrashed, isUsageMessage, lacksInputFile, rejectsArguments } from './run/signs.ts';
 import { readHints } from './run/source-hints.ts';
 import { keptOutput } from './verdict.ts';
@@ -16,7 +16,7 @@ interface Outcome {
   /** With an example in the place of a command that needs arguments. */
   start: Start;
   /** What failed was the PRD's example. */
-  breaksPromise?: true;
+  isPrdExample?: true;
 }
 
 /**
@@ -45,7 +45,7 @@ export async function checkRunCommand(
     .find(({ length }) => length > 0);
   const shown = worst ?? outcomes;
   const status = shown[0]?.finding.status ?? 'not_checked';
-  const named = ({ start, finding: { note } }: Outcome) =>
+  const noteOf = ({ start, finding: { note } }: Outcome) =>
     starts.length > 1 && note ? `${inFolder(start.folder, start.command)}: ${note}` : note;
   const output = [...new Set(shown.map(({ finding }) => finding.output))].join('\n');
   const result: CheckResult = {
@@ -53,7 +53,7 @@ export async function checkRunCommand(
     task: null,
     command: howToRun.join(' && '),
     status: status === 'failed' && (await failedBefore(site, commit, outcomes)) ? 'failed_before' : status,
-    note: oneLine(shown.map(named).filter(Boolean).join('; '), 500),
+    note: oneLine(shown.map(noteOf).filter(Boolean).join('; '), 500),
     output: keptOutput(output, status),
   };
   return { result, howToRun };
@@ -81,65 +81,75 @@ async function tryStarts(
   const problem = await folder.setUp();
   if (problem) return forAll(problem);
 
-  const trials = await folder.start(starts);
+  const results = await folder.start(starts);
   const outcomes = [];
   for (const [index, start] of starts.entries()) {
-    const bare = trials[index];
-    if (!bare) continue;
-    const examples = bare.isServer ? [] : findExamples(start, [...documents, hints.readme]);
+    const withoutArguments = results[index];
+    if (!withoutArguments) continue;
+    const examples = withoutArguments.isServer ? [] : findExamples(start, [...documents, hints.readme]);
     const attempt = async ({ command }: Example) => {
       if (await site.refusalFor([inFolder(start.folder, command)])) return undefined;
       return (await folder.start([{ ...start, command }]))[0];
     };
     const isAbsent = (word: string) => !hints.paths.includes(posix.join(start.folder, word));
-    outcomes.push(await withExamples(start, bare, examples, { attempt, isAbsent }));
+    outcomes.push(await withExamples(start, withoutArguments, examples, { attempt, isAbsent }));
   }
   return outcomes;
 }
 
-interface Means {
-  attempt: (example: Example) => Promise<Trial | undefined>;
+interface ExampleRunner {
+  attempt: (example: Example) => Promise<StartResult | undefined>;
   isAbsent: (word: string) => boolean;
 }
 
 /** A program that works without arguments is held only to the PRD's Example, since printing its help shows little. */
-async function withExamples(start: Start, bare: Trial, examples: Example[], means: Means): Promise<Outcome> {
-  const needsArguments = bare.status === 'failed' && bare.exitCode !== null;
-  if (!needsArguments && bare.status !== 'passed') return { finding: bare, start };
+async function withExamples(
+  start: Start,
+  withoutArguments: StartResult,
+  examples: Example[],
+  runner: ExampleRunner,
+): Promise<Outcome> {
+  const needsArguments = withoutArguments.status === 'failed' && withoutArguments.exitCode !== null;
+  if (!needsArguments && withoutArguments.status !== 'passed') return { finding: withoutArguments, start };
   for (const example of examples.filter(({ isPromised }) => isPromised || needsArguments)) {
-    const trial = await means.attempt(example);
+    const result = await runner.attempt(example);
     const tried = { ...start, command: example.command };
-    if (trial?.status === 'passed')
-      return needsArguments ? { finding: trial, start: tried } : { finding: bare, start };
-    if (!trial || !example.isPromised) continue;
-    if (trial.status === 'not_checked') return { finding: needsArguments ? trial : bare, start };
-    const absent = example.words.map((word) => word.replace(/^--?[\w-]+=/, '')).filter(means.isAbsent);
-    if (lacksInputFile(trial.output, absent) || !isBroken(trial)) continue;
-    const note = `the PRD's example, ${example.command}, fails: ${trial.note}`;
+    if (result?.status === 'passed')
+      return needsArguments ? { finding: result, start: tried } : { finding: withoutArguments, start };
+    if (!result || !example.isPromised) continue;
+    if (result.status === 'not_checked')
+      return { finding: needsArguments ? result : withoutArguments, start };
+    const absent = example.words.map((word) => word.replace(/^--?[\w-]+=/, '')).filter(runner.isAbsent);
+    if (lacksInputFile(result.output, absent) || !isBroken(result)) continue;
+    const note = `the PRD's example, ${example.command}, fails: ${result.note}`;
     return {
-      finding: { status: 'failed', note, output: `$ ${example.command}\n${trial.output}` },
+      finding: { status: 'failed', note, output: `$ ${example.command}\n${result.output}` },
       start,
-      breaksPromise: true,
+      isPrdExample: true,
     };
   }
-  if (!needsArguments || isKilled(bare) || !isUsageMessage(bare.output)) return { finding: bare, start };
+  if (!needsArguments || isKilled(withoutArguments) || !isUsageMessage(withoutArguments.output))
+    return { finding: withoutArguments, start };
   const note = 'it prints how to use it; no example with arguments could be run';
-  return { finding: { status: 'passed', note, output: bare.output }, start };
+  return { finding: { status: 'passed', note, output: withoutArguments.output }, start };
 }
 
 /** From 126 up, a status means that the program could not be started, or died of a signal. */
-const isKilled = ({ exitCode }: Trial) => exitCode !== null && exitCode >= 126 && exitCode < 160;
+const isKilled = ({ exitCode }: StartResult) => exitCode !== null && exitCode >= 126 && exitCode < 160;
 
 /** A program may also end with a failure by design, as a linter does. */
-const isBroken = (trial: Trial) =>
-  trial.exitCode === null || isKilled(trial) || hasCrashed(trial.output) || rejectsArguments(trial.output);
+const isBroken = (result: StartResult) =>
+  result.exitCode === null ||
+  isKilled(result) ||
+  hasCrashed(result.output) ||
+  rejectsArguments(result.output);
 
 /** Only if the starting commit printed the same commands, and each one that fails now failed there. */
 async function failedBefore(site: CheckSite, commit: string, outcomes: Outcome[]): Promise<boolean> {
   const { base } = site.installer.site;
   const failed = outcomes.filter(({ finding }) => finding.status === 'failed');
   // The PRD's example is this job's own promise, and may name what the job was to add.
-  if (!base || failed.some(({ breaksPromise }) => breaksPromise)) return false;
+  if (!base || failed.some(({ isPrdExample }) => isPrdExample)) return false;
   if (base === commit) return true;
   const environment = await site.installer.describe(base);
   const same = (a: Start, b: Start) => a.folder === b.folder && a.command === b.command;

@@ -1,14 +1,15 @@
 // Commands that an agent has found are accepted only by running them.
 import { clipOutput, type CheckResult } from '@crewline/contracts';
 import { isSourceFile } from '@crewline/workspace';
-import { named, runSuites, unstartedSuite, type BaselineRun } from './baseline.ts';
+import { testsThat, runSuites, unstartedSuite, type BaselineRun } from './baseline.ts';
 import { CheckRunner, type CheckSite, type SuiteRun } from './check-runner.ts';
 import { isBuildScript, isTestSupport } from './test-files.ts';
 
 export const describeFailure = ({ command, note, output }: CheckResult) =>
   `$ ${command}\n${clipOutput(output.trim(), 3_000)}\n(${note})`;
 
-const shows = ({ status, tests }: SuiteRun) => status === 'passed' || named(tests, 'passed').length > 0;
+const hasPassed = ({ status, tests }: SuiteRun) =>
+  status === 'passed' || testsThat(tests, 'passed').length > 0;
 
 export async function trySetup(
   site: CheckSite,
@@ -18,7 +19,7 @@ export async function trySetup(
   if (checks.length === 0) return { objection: 'It gives no test command.' };
   await using runner = await CheckRunner.open(site, base, checks);
   const baseline = await runSuites(runner, checks);
-  const silent = baseline.suites.some(shows) ? undefined : baseline.suites[0];
+  const silent = baseline.suites.some(hasPassed) ? undefined : baseline.suites[0];
   const failure = baseline.install ?? unstartedSuite(baseline) ?? silent;
   if (failure) return { objection: `No test passed in a clean checkout:\n${describeFailure(failure)}` };
 
@@ -37,7 +38,7 @@ export async function trySetup(
   const notices = baseline.suites.some(({ status, tests }, index) => {
     const after = emptied.suites[index];
     if (tests.size === 0) return status === 'passed' && after?.status !== 'passed';
-    return named(tests, 'passed').some((name) => after?.tests.get(name) !== 'passed');
+    return testsThat(tests, 'passed').some((name) => after?.tests.get(name) !== 'passed');
   });
   if (notices) return { baseline };
   return {

@@ -1,12 +1,12 @@
 // All that code can find out about a job's result. libs/pipeline draws the verdict from it.
 import { noFindings, type CheckResult, type Findings, type VerificationPlan } from '@crewline/contracts';
 import { writtenIn } from './authorship.ts';
-import { named, testsOf } from './baseline.ts';
+import { testsThat, testsOf } from './baseline.ts';
 import { CheckRunner, type CheckSite, type SuiteRun } from './check-runner.ts';
 import { weighEvidence } from './evidence/weigh-evidence.ts';
 import { runFinalChecks } from './final-checks.ts';
 import { checkRunCommand } from './run-command.ts';
-import { failuresOf, unrunByTester } from './testers-share.ts';
+import { failuresOf, unrunByTester } from './tester-results.ts';
 import type { Trial } from './trial.ts';
 import { NO_TESTS_NOTE } from './verdict.ts';
 import { retiredTests } from './weakening/retired-tests.ts';
@@ -72,7 +72,7 @@ export async function verifyResult(
     ...weighed,
     results,
     gaps,
-    passing: named(testsOf(runs), 'passed').length,
+    passing: testsThat(testsOf(runs), 'passed').length,
     failing: failing.slice(0, LISTED_TESTS),
     testerFailures: testerFailures.slice(0, LISTED_TESTS),
     regressions: [...broken, ...regressions].slice(0, LISTED_TESTS),
@@ -98,7 +98,7 @@ function isBlocked(results: CheckResult[]): boolean {
 /** `--check "npm test"` on a project that had no tests only runs what a model wrote. */
 function isUsersWord({ oldTests, before }: Trial, { source, status, tests, command }: SuiteRun): boolean {
   if (source !== 'user' || status !== 'passed') return false;
-  if (tests.size > 0) return named(tests, 'passed').some((name) => oldTests.has(name));
+  if (tests.size > 0) return testsThat(tests, 'passed').some((name) => oldTests.has(name));
   const isNewSuite =
     /^(npm|pnpm|yarn|bun|make)( run)? (test|check)$/.test(command.trim()) && before.length === 0;
   return !isNewSuite;

@@ -27,7 +27,7 @@ export interface LeftOutFile extends LeftOut {
  * The caller holds its lane's lock.
  */
 export class Checkout {
-  /** What of `leftOut` the agent has heard. */
+  /** The paths of `leftOut` that the agent has been told about. */
   readonly told: PathList;
   /** What an install put here. It is not the agent's work, so it is never committed. */
   readonly provided: PathList;

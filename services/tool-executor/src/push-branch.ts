@@ -28,7 +28,7 @@ export async function pushBranch(input: PushInput): Promise<StepEvent<'deliver'>
   const upstream = await openUpstream(input);
   const { mirror } = upstream;
   const refs = await mirror.listRefs();
-  const { earlier, fork } = await lineOf(input, mirror, refs);
+  const { earlier, fork } = await earlierBranchOf(input, mirror, refs);
   const branch = brief.deliver?.branch ?? earlier?.branch ?? branchFor(state);
   if (branch === refs.defaultBranch)
     throw new RemoteError(
@@ -63,7 +63,7 @@ export async function pushBranch(input: PushInput): Promise<StepEvent<'deliver'>
 }
 
 /** The earlier job's branch, if it can be built on, and the job's commit up to which the remote has the work. */
-async function lineOf({ state, signal }: PushInput, mirror: Mirror, { tips }: RemoteRefs) {
+async function earlierBranchOf({ state, signal }: PushInput, mirror: Mirror, { tips }: RemoteRefs) {
   const { earlier, fork } = state.delivery;
   const number = earlier?.pullRequest;
   const pull = number ? await (await forgeOf(mirror.remote, signal)).readPullRequest(number) : null;

@@ -52,13 +52,16 @@ export class StepCopy {
   readonly advance: StepInput['advance'] = async (event) => {
     if (event.type === 'call_starting') this.#tellAgent(event.results);
     const hasResults = event.type === 'call_starting' && event.results.length > 0;
-    const { folders } = await this.#patiently(() => this.#saveFolder(hasResults));
+    const { folders } = await this.#retryWhileStoreIsDown(() => this.#saveFolder(hasResults));
     const isCommitted = await this.input.advance(event, { folders, grownFrom: this.#grownFrom });
     if (isCommitted && this.#grownFrom) this.#grownFrom.folder = folders?.[this.#grownFrom.lane] ?? undefined;
     return isCommitted;
   };
 
-  /** A step that must run elsewhere yields with this. Executors pass a conversation on, in the order of their disks, until one has its person's folder. */
+  /**
+   * What to commit if the step must run on another disk, or null. Executors pass a conversation on, in the order
+   * of their disks, until one has the user's folder.
+   */
   async nextDisk(): Promise<StoredNews | null> {
     const { state, step, redis } = this.input;
     const { home } = step;
@@ -99,7 +102,7 @@ export class StepCopy {
     if (!existsSync(folder.lockFile(step.lane))) throw new Postponed("The step's copy was deleted under it");
     if ('results' in event && event.results) this.#tellAgent(event.results);
     await this.#noteEnd(event);
-    return this.#patiently(async () => {
+    return this.#retryWhileStoreIsDown(async () => {
       const named = async () => ((await reload()) ?? state).stored;
       const [{ folders }, packs, parts] = await Promise.all([
         this.#saveFolder(true),
@@ -158,7 +161,7 @@ export class StepCopy {
   }
 
   /** What a command has done cannot be done again, so the step waits for the bucket instead of starting anew. */
-  async #patiently<Result>(save: () => Promise<Result>): Promise<Result> {
+  async #retryWhileStoreIsDown<Result>(save: () => Promise<Result>): Promise<Result> {
     for (;;) {
       try {
         return await save();

@@ -105,7 +105,10 @@ function projectSandbox(input: StepInput<'sandbox' | 'files'>): Sandbox {
   };
 }
 
-/** A task works in its own folder, and so do a conversation, the tester and the search for a set-up. Any other run sees the project as it is merged. */
+/**
+ * A task works in its own folder, and so do a conversation, the tester and the search for a set-up.
+ * Any other run sees the project as it is merged.
+ */
 async function projectFolder({ state, step, folder }: StepInput): Promise<string> {
   const checkout = folder.checkout(step.lane);
   if (state.kind === 'conversation') {

@@ -29,7 +29,7 @@ export async function wantedNode(
 ): Promise<WantedNode | undefined> {
   const read = async (path: string) => (await part.read(path)).replace(/#.*/g, '').trim();
   const managerName = `${manager?.name} ${manager?.major}`;
-  const wishes = Object.entries({
+  const constraints = Object.entries({
     '.nvmrc': await read('.nvmrc'),
     '.node-version': await read('.node-version'),
     '.tool-versions': /^node(?:js)?\s+(\S+)/m.exec(await read('.tool-versions'))?.[1],
@@ -42,12 +42,12 @@ export async function wantedNode(
     return range ? [{ source, range }] : [];
   });
 
-  // A later wish narrows the earlier ones, unless it contradicts them.
+  // A later constraint narrows the earlier ones, unless it contradicts them.
   let range = '*';
   let source;
-  for (const wish of wishes) {
-    range = intersection(range, wish.range) || range;
-    if (!semver.satisfies(machineVersion, range)) source ??= wish.source;
+  for (const constraint of constraints) {
+    range = intersection(range, constraint.range) || range;
+    if (!semver.satisfies(machineVersion, range)) source ??= constraint.source;
   }
   if (!source) return undefined;
 

@@ -87,7 +87,7 @@ export const bubblewrapDriver: DriverFactory = async (machine) => {
         ...(user.overridesModes ? ['--cap-add', 'CAP_DAC_OVERRIDE'] : []),
         ...mountArguments([
           ...mounts,
-          ...(await madeUpSettings(machine, request)),
+          ...(await generatedEtcFiles(machine, request)),
           readOnly(proxySocket, PROXY_SOCKET),
           { target: WORKSPACE, how: ['--bind', request.folder] },
           ...coverMounts({ source: request.folder, target: WORKSPACE }, request.hidden, empty),
@@ -150,7 +150,7 @@ async function publicFile(folder: string, name: string, content: string): Promis
   return path;
 }
 
-function madeUpSettings(machine: Machine, { user, scratchFolder }: LaunchRequest): Promise<Mount[]> {
+function generatedEtcFiles(machine: Machine, { user, scratchFolder }: LaunchRequest): Promise<Mount[]> {
   const { uid, gid } = user ?? { uid: process.getuid?.(), gid: process.getgid?.() };
   const etc = {
     passwd: `sandbox:x:${uid}:${gid}::${places.home}:${machine.shell}\n`,

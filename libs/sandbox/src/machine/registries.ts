@@ -160,14 +160,14 @@ libc = "*"
 /** Stable cargo prints no settings. Given a proxy that refuses it, it names the index that it wanted. */
 async function askCargo(environment: Environment, scratch: string): Promise<Registry | null> {
   const project = await mkdtemp(join(scratch, 'cargo-'));
-  const refuser = createServer((socket) => {
+  const refusingProxy = createServer((socket) => {
     socket.on('error', () => {}).once('data', () => socket.end('HTTP/1.1 403 Forbidden\r\n\r\n'));
   });
   try {
     await writeFile(join(project, 'Cargo.toml'), CARGO_PROBE);
     const refused = {
       ...environment,
-      CARGO_HTTP_PROXY: `http://127.0.0.1:${await listenOnLoopback(refuser)}`,
+      CARGO_HTTP_PROXY: `http://127.0.0.1:${await listenOnLoopback(refusingProxy)}`,
       CARGO_NET_RETRY: '0',
       CARGO_TERM_COLOR: 'never',
       no_proxy: '',
@@ -179,7 +179,7 @@ async function askCargo(environment: Environment, scratch: string): Promise<Regi
     const isMirror = /Updating `[^`]+` index/.test(stderr);
     return { manager: 'cargo', indexes: [index], variables: {}, mirror: isMirror ? index : undefined };
   } finally {
-    refuser.close();
+    refusingProxy.close();
     await rm(project, { recursive: true, force: true });
   }
 }

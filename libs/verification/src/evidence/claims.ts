@@ -1,6 +1,6 @@
 // Which tests could be evidence, and for what.
 import { requirementsNamedIn, type Evidence } from '@crewline/contracts';
-import { isPageCheck, named } from '../baseline.ts';
+import { isPageCheck, testsThat } from '../baseline.ts';
 import type { SuiteRun } from '../check-runner.ts';
 import type { Trial } from '../trial.ts';
 
@@ -44,7 +44,7 @@ export function namedFor({ plan, oldTests, isTesters }: Trial, test: string): st
 export function claimsOf(trial: Trial): Claim[] {
   const { runs, before, oldTests, isTesters } = trial;
   const own = ownCommands(trial);
-  const failing = new Set(runs.flatMap(({ tests }) => named(tests, 'failed')));
+  const failing = new Set(runs.flatMap(({ tests }) => testsThat(tests, 'failed')));
   const claims = new Map<string, Claim>();
 
   /** Of the commands that run a test, the narrowest says what it is for. */
@@ -59,7 +59,7 @@ export function claimsOf(trial: Trial): Claim[] {
   }
 
   for (const run of runs.filter(({ status }) => status !== 'not_checked')) {
-    for (const test of named(run.tests, 'passed')) {
+    for (const test of testsThat(run.tests, 'passed')) {
       if (claims.has(test) || failing.has(test)) continue;
       const isUpdated = isTesters(test) && namedFor(trial, test).length > 0;
       const by = oldTests.has(test) && !isUpdated ? 'project' : isTesters(test) ? 'tester' : 'coder';

@@ -7,10 +7,10 @@ import { isTestFile } from '../test-files.ts';
 import type { Trial } from '../trial.ts';
 import type { Claim } from './claims.ts';
 import { reactionsTo } from './reactions.ts';
-import { parsableWork, store } from './variants.ts';
+import { parsableWork, storeTexts } from './variants.ts';
 
-/** A file with none of these, outside its imports, has no way to object to an answer. */
-const OBJECTS =
+/** A file with none of these, outside its imports, asserts nothing. */
+const ASSERTION =
   /assert|expect|should|throw|raise|fail|error|exit|panic|reject|check|verify|equal|match|\bt\.\w+\(/i;
 const IMPORTS = /^\s*(import\b|from \S+ import\b|(const|let|var) [^=\n]+= require\([^()]*\);?\s*$).*/gm;
 const SLOW_SECONDS = 30;
@@ -22,16 +22,24 @@ export async function findLoose(trial: Trial, claims: Claim[], mayRun: boolean):
   for (const { kind, path } of await repository.changes(base, commit))
     if (kind !== 'deleted' && isTestFile(path) && isSourceFile(path))
       files.set(path, await repository.text(commit, path));
-  const mute = new Map([...files].filter(([, text]) => !OBJECTS.test(text.replace(IMPORTS, ''))));
-  const [isMute, isVocal] = [
-    writtenIn(mute),
-    writtenIn(new Map([...files].filter(([path]) => !mute.has(path)))),
+  const withoutAssertions = new Map(
+    [...files].filter(([, text]) => !ASSERTION.test(text.replace(IMPORTS, ''))),
+  );
+  const [isInFileWithout, isInFileWith] = [
+    writtenIn(withoutAssertions),
+    writtenIn(new Map([...files].filter(([path]) => !withoutAssertions.has(path)))),
   ];
   const fresh = claims.filter(({ by }) => by === 'coder' || by === 'tester');
-  const silent = fresh.filter(({ test, isSingle }) => isSingle && isMute(test) && !isVocal(test));
+  const assertNothing = fresh.filter(
+    ({ test, isSingle }) => isSingle && isInFileWithout(test) && !isInFileWith(test),
+  );
 
   const callers = [...files.keys()].map((path) => posix.basename(path));
-  async function those(reaction: 'passes' | 'fails', how: Blurring, among: Claim[]): Promise<Claim[]> {
+  async function filterByReaction(
+    reaction: 'passes' | 'fails',
+    how: Blurring,
+    among: Claim[],
+  ): Promise<Claim[]> {
     const tree = among.length > 0 ? await blurred(trial, how, callers) : null;
     if (!tree) return [];
     const reactions = await reactionsTo(trial, tree, among, false);
@@ -40,12 +48,15 @@ export async function findLoose(trial: Trial, claims: Claim[], mayRun: boolean):
   const open = fresh.filter(
     (claim) =>
       mayRun &&
-      !silent.includes(claim) &&
+      !assertNothing.includes(claim) &&
       claim.run.seconds < SLOW_SECONDS &&
       !claim.run.command.includes('check-page'),
   );
   // A test that passes on both looks at effects, not at results.
-  return [...silent, ...(await those('fails', 'noValue', await those('passes', 'otherValue', open)))];
+  return [
+    ...assertNothing,
+    ...(await filterByReaction('fails', 'noValue', await filterByReaction('passes', 'otherValue', open))),
+  ];
 }
 
 async function blurred(trial: Trial, how: Blurring, callers: string[]): Promise<string | null> {
@@ -54,5 +65,5 @@ async function blurred(trial: Trial, how: Blurring, callers: string[]): Promise<
     const changed = await blurSource(file.path, text, earlier, how, callers);
     if (changed) texts.set(file, changed);
   }
-  return texts.size > 0 ? trial.repository.overlay(trial.commit, await store(trial, texts)) : null;
+  return texts.size > 0 ? trial.repository.overlay(trial.commit, await storeTexts(trial, texts)) : null;
 }

@@ -1,10 +1,10 @@
 // Plants one small change at a time in the job's code, to see what no test notices.
 import type { Unnoticed } from '@crewline/contracts';
 import { mutantsOf, type Mutant } from '@crewline/ecosystems';
-import { named } from '../baseline.ts';
+import { testsThat } from '../baseline.ts';
 import type { SuiteRun } from '../check-runner.ts';
 import type { Trial } from '../trial.ts';
-import { parsableWork, store } from './variants.ts';
+import { parsableWork, storeTexts } from './variants.ts';
 
 type Planted = Mutant & { file: { path: string; mode: string }; isNamed: boolean };
 
@@ -31,7 +31,7 @@ export async function tryMutants(trial: Trial, runs: SuiteRun[], deadline: numbe
   const order = runs.toSorted((a, b) => a.seconds - b.seconds);
   const seconds = order.reduce((sum, run) => sum + run.seconds, 0);
   const mutants = order.length > 0 ? await mutantsToTry(trial) : [];
-  const due = mutants.filter((one) => trial.plan.survivors?.some((old) => follows(one, old)) ?? true);
+  const due = mutants.filter((one) => trial.plan.survivors?.some((old) => isRetryOf(one, old)) ?? true);
   const survivors: Planted[] = [];
   let [mutantsTried, untried] = [0, 0];
   for (const mutant of due) {
@@ -40,15 +40,15 @@ export async function tryMutants(trial: Trial, runs: SuiteRun[], deadline: numbe
       survivors.some((other) => other.kind === 'function' && isSamePlace(other, mutant))
     )
       continue;
-    const isOwed = mutant.isNamed && mutantsTried < NAMED.most && seconds < NAMED.suiteSeconds;
-    if (!isOwed && (performance.now() + seconds * 1000 > deadline || mutantsTried >= MOST_MUTANTS)) {
+    const isRequired = mutant.isNamed && mutantsTried < NAMED.most && seconds < NAMED.suiteSeconds;
+    if (!isRequired && (performance.now() + seconds * 1000 > deadline || mutantsTried >= MOST_MUTANTS)) {
       untried++;
       continue;
     }
     if (mutantsTried === 0) await trial.runner.switchTo(trial.commit);
-    const fate = await fateOf(trial, mutant, order);
-    if (fate !== 'invalid') mutantsTried++;
-    if (fate === 'survived') survivors.push(mutant);
+    const outcome = await runMutant(trial, mutant, order);
+    if (outcome !== 'invalid') mutantsTried++;
+    if (outcome === 'survived') survivors.push(mutant);
   }
   const emptied = mutants.filter(({ kind }) => kind === 'function');
   const isUntested = (name: string) =>
@@ -67,7 +67,7 @@ export async function tryMutants(trial: Trial, runs: SuiteRun[], deadline: numbe
 }
 
 /** It survived before, or was passed over because its whole function did. */
-const follows = ({ file, line, change, function: name }: Planted, old: Unnoticed) =>
+const isRetryOf = ({ file, line, change, function: name }: Planted, old: Unnoticed) =>
   old.file === file.path &&
   ((old.line === line && old.change === change) || (old.function === name && old.change === 'emptied'));
 
@@ -96,14 +96,14 @@ async function mutantsToTry(trial: Trial): Promise<Planted[]> {
 }
 
 /** The check that notices moves to the front of `order`, since it will often notice the next one too. */
-async function fateOf(
+async function runMutant(
   trial: Trial,
   mutant: Planted,
   order: SuiteRun[],
 ): Promise<'noticed' | 'survived' | 'invalid'> {
   const { runner, repository, commit } = trial;
   await runner.switchCodeTo(
-    await repository.overlay(commit, await store(trial, new Map([[mutant.file, mutant.apply()]]))),
+    await repository.overlay(commit, await storeTexts(trial, new Map([[mutant.file, mutant.apply()]]))),
   );
   const { install, build } = await runner.prepare();
   if (install ?? build) return 'invalid';
@@ -111,7 +111,7 @@ async function fateOf(
     const again = await runner.rerun(run, 2 + 3 * run.seconds);
     const isNoticed =
       (run.status === 'passed' && again.status !== 'passed') ||
-      named(run.tests, 'passed').some((name) => again.tests.get(name) === 'failed');
+      testsThat(run.tests, 'passed').some((name) => again.tests.get(name) === 'failed');
     if (!isNoticed) continue;
     order.unshift(...order.splice(index, 1));
     return 'noticed';

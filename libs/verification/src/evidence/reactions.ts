@@ -1,5 +1,5 @@
 // What tests that passed do on other code.
-import { named } from '../baseline.ts';
+import { testsThat } from '../baseline.ts';
 import type { SuiteRun } from '../check-runner.ts';
 import type { Trial } from '../trial.ts';
 import { authorOf, ownCommands, type Claim } from './claims.ts';
@@ -34,7 +34,7 @@ export async function reactionsTo(trial: Trial, tree: string | null, claims: Cla
     if (!isUndecided) continue;
     const again = await rerun(run);
     for (const claim of own) reactions.set(claim, reactionOf(claim, again));
-    const runsOnlyThose = named(run.tests, 'passed').length === own.length;
+    const runsOnlyThose = testsThat(run.tests, 'passed').length === own.length;
     if (runsOnlyThose && again.status === 'failed' && wasStopped(run, again)) {
       const by = authorOf(trial, run, false);
       reactions.set({ test: run.command, by, run, isSingle: false, requirement, isOld: false }, 'fails');
@@ -53,5 +53,7 @@ function reactionOf({ test, isSingle, run }: Claim, again: SuiteRun): Reaction {
 /** By its time limit or by a failing hook, and not because a file did not load. */
 function wasStopped(run: SuiteRun, again: SuiteRun): boolean {
   const isFile = (name: string) => [...run.tests.keys()].some((test) => test.startsWith(name));
-  return again.note.startsWith('stopped after') || named(again.tests, 'failed').some((name) => !isFile(name));
+  return (
+    again.note.startsWith('stopped after') || testsThat(again.tests, 'failed').some((name) => !isFile(name))
+  );
 }

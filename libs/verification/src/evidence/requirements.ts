@@ -1,6 +1,6 @@
 // Draws each requirement's verdict from what its tests did.
 import { listNames, oneLine, type Evidence, type RequirementFinding } from '@crewline/contracts';
-import { named } from '../baseline.ts';
+import { testsThat } from '../baseline.ts';
 import type { Trial } from '../trial.ts';
 import { namedFor, type Claim } from './claims.ts';
 import { namesFunction } from './mutants.ts';
@@ -39,15 +39,17 @@ function judge(
   const linked = runs.filter((run) =>
     plan.checks.some(({ command, requirements }) => command === run.command && requirements.includes(id)),
   );
-  const own = (status: string) => [
+  const own = (status: 'passed' | 'failed' | 'skipped') => [
     ...new Set(
-      runs.flatMap(({ tests }) => named(tests, status)).filter((test) => namedFor(trial, test).includes(id)),
+      runs
+        .flatMap(({ tests }) => testsThat(tests, status))
+        .filter((test) => namedFor(trial, test).includes(id)),
     ),
   ];
   // A check that serves several requirements fails only those whose tests fail in it, if its tests say which.
   const failedChecks = linked.filter(
     ({ status, tests }) =>
-      status === 'failed' && !named(tests, 'failed').some((test) => namedFor(trial, test).length > 0),
+      status === 'failed' && !testsThat(tests, 'failed').some((test) => namedFor(trial, test).length > 0),
   );
   const failing = [...own('failed'), ...failedChecks.map(({ command }) => command)];
   if (failing.length > 0)
@@ -62,9 +64,9 @@ function judge(
       3,
     );
 
-  const unsteady = flaky.filter(({ requirement }) => requirement === id);
-  if (unsteady.length > 0)
-    return unchecked(`this both passes and fails on the same code: ${names(unsteady)}`);
+  const flakyTests = flaky.filter(({ requirement }) => requirement === id);
+  if (flakyTests.length > 0)
+    return unchecked(`this both passes and fails on the same code: ${names(flakyTests)}`);
   const skipped = own('skipped').filter((test) => !own('passed').includes(test));
   if (skipped.length > 0) return unchecked(`this is skipped: ${listNames(skipped, 3)}`);
   if (proven.length > 0) {
@@ -75,9 +77,9 @@ function judge(
     return { status: 'checked', evidence: listEvidence(proven), missing: null };
   }
 
-  const lax = claims.filter((claim) => loose.includes(claim));
-  if (lax.length > 0)
-    return unchecked(`this passes on a wrong answer too, so assert the value: ${names(lax)}`);
+  const looseTests = claims.filter((claim) => loose.includes(claim));
+  if (looseTests.length > 0)
+    return unchecked(`this passes on a wrong answer too, so assert the value: ${names(looseTests)}`);
   const idle = claims.filter((claim) => reactions.get(claim) === 'passes');
   if (idle.length > 0) return unchecked(`this also passes when the code does nothing: ${names(idle)}`);
   if (claims.length > 0) return unchecked(`this did not get to run on hollow code: ${names(claims)}`);

@@ -66,7 +66,7 @@ export async function hollowSince(trees: Trees, from: string | null): Promise<Ho
   if (texts.size + undone.length === 0) return hollow;
   for (const file of undone.filter(({ path }) => !earlier.has(path))) texts.set(file, '');
   const files = undone.flatMap(({ path }) => earlier.get(path) ?? []);
-  const stored = await store(trees, texts);
+  const stored = await storeTexts(trees, texts);
   return {
     ...hollow,
     tree: await repository.overlay(commit, [...files, ...stored, ...(await guardedTests(trees, from))]),
@@ -92,7 +92,7 @@ export async function startingCode(trees: Trees, base: string | null, keepsText:
   }
   return repository.overlay(commit, [
     ...undone,
-    ...(await store(trees, texts)),
+    ...(await storeTexts(trees, texts)),
     ...(await guardedTests(trees, base)),
   ]);
 }
@@ -109,10 +109,10 @@ async function guardedTests(trees: Trees, from: string | null) {
     const guarded = await guardTests(file.path, bytes.toString());
     if (guarded) texts.set(file, guarded);
   }
-  return store(trees, texts);
+  return storeTexts(trees, texts);
 }
 
-export async function store(
+export async function storeTexts(
   { repository }: Pick<Trees, 'repository'>,
   texts: Map<{ path: string; mode: string }, string>,
 ) {

@@ -12,13 +12,13 @@ import type { Checkout } from '@crewline/workspace';
 import { blockedHostsNote, missingToolchain, verdictOf } from '../verdict.ts';
 import { judge, judgePage, type Finding } from './judge.ts';
 import { observationsSchema, REPORT_MARK, type Observation, type WatchRequest } from './observation.ts';
-import { isPortTaken, lackIn } from './signs.ts';
+import { isPortTaken, missingResourceNote } from './signs.ts';
 import { addressesFor, type SourceHints } from './source-hints.ts';
 
 /** Beyond the time for starting: for the requests and the browser. */
 const PROBE_SECONDS = 180;
 
-export interface Trial extends Finding {
+export interface StartResult extends Finding {
   /** Null unless the program ended by itself. */
   exitCode: number | null;
   isServer: boolean;
@@ -63,16 +63,16 @@ export class RunFolder implements AsyncDisposable {
     return null;
   }
 
-  /** One trial for each start, in their order. */
-  async start(starts: Start[]): Promise<Trial[]> {
+  /** One result for each start, in their order. */
+  async start(starts: Start[]): Promise<StartResult[]> {
     const programs = starts.filter(({ pageCheck }) => !pageCheck);
-    const trials = programs.length > 0 ? await this.#watch(programs) : [];
+    const results = programs.length > 0 ? await this.#watch(programs) : [];
     for (const [index, { folder, pageCheck }] of starts.entries()) {
       if (!pageCheck) continue;
       const { exitCode, output } = await this.#run(inFolder(folder, pageCheck));
-      trials.splice(index, 0, { ...judgePage(exitCode, output), exitCode: null, isServer: true });
+      results.splice(index, 0, { ...judgePage(exitCode, output), exitCode: null, isServer: true });
     }
-    return trials;
+    return results;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -94,7 +94,7 @@ export class RunFolder implements AsyncDisposable {
     return this.installer.run(this.#checkout, this.#environment, command);
   }
 
-  async #watch(starts: Start[]): Promise<Trial[]> {
+  async #watch(starts: Start[]): Promise<StartResult[]> {
     const { sandbox, hide, folder } = this.installer.site;
     const { timeoutSeconds } = this.#environment;
     const request: WatchRequest = {
@@ -126,19 +126,19 @@ export class RunFolder implements AsyncDisposable {
     const hasPage =
       this.#environment.run.starts.some(({ pageCheck }) => pageCheck) ||
       observations.some(({ behaviour }) => behaviour.kind === 'answered' && behaviour.page);
-    const trials = [];
+    const results = [];
     for (const observation of observations) {
       const { behaviour } = observation;
       const { status, note, output } = judge(observation, hasPage ? undefined : this.hints.pages[0]);
       const exitCode = behaviour.kind === 'exited' ? behaviour.exitCode : null;
       const finding = { status, note: hide(note), output: hide(output) };
-      trials.push({
+      results.push({
         ...(await this.#excused(finding, { ...result, exitCode })),
         exitCode,
         isServer: ['accepts', 'unanswered', 'answered'].includes(behaviour.kind),
       });
     }
-    return trials;
+    return results;
   }
 
   /** A failure for want of something that this machine lacks says nothing about the project. */
@@ -153,7 +153,7 @@ export class RunFolder implements AsyncDisposable {
         `${toolchain} is not installed here`) ||
       (result.exitCode !== null && blockedHostsNote(result.blockedHosts, output)) ||
       (isPortShared && 'another program on this machine has its port') ||
-      lackIn(output);
+      missingResourceNote(output);
     return note ? { status: 'not_checked', note, output } : finding;
   }
 }

@@ -21,7 +21,7 @@ const NO_FILE =
   /ENOENT|no such file|not found|not exist|(cannot|can't|could not|unable to) (open|read|find)/i;
 const NO_MODULE = /Cannot find (module|package)|No module named|can't open file/;
 
-const LACKS: [RegExp, string][] = [
+const MISSING_RESOURCES: [RegExp, string][] = [
   [
     /\$DISPLAY|xdg-open: (command not found|not found|no method)|(open|connect to) display|No available video device|HeadlessException|No module named '_?tkinter'|Electron failed to install/i,
     'it needs a display',
@@ -48,7 +48,8 @@ export const hasCrashedInside = (output: string) => SUPERVISED_CRASH.test(output
 export const isUsageMessage = (output: string) => !hasCrashed(output) && USAGE.test(ownOutput(output));
 export const rejectsArguments = (output: string) => REJECTION.test(ownOutput(output));
 export const isPortTaken = (output: string) => /EADDRINUSE|address already in use/i.test(output);
-export const lackIn = (output: string) => LACKS.find(([sign]) => sign.test(output))?.[1];
+export const missingResourceNote = (output: string) =>
+  MISSING_RESOURCES.find(([sign]) => sign.test(output))?.[1];
 
 /** `absent` holds the arguments that name no file of the project. */
 export function lacksInputFile(output: string, absent: string[]): boolean {

@@ -65,7 +65,7 @@ export class StartedProgram {
   /** Its addresses if it is a server. */
   async settle({ mayServe, limitMs }: WatchRequest): Promise<Behaviour | Address[]> {
     const begun = performance.now();
-    let [lastBuilding, lastBusy, lastDeaf, wasActive] = [begun, begun, begun, true];
+    let [lastBuilding, lastBusy, lastNotListening, wasActive] = [begun, begun, begun, true];
     for (;;) {
       await setTimeout(POLL_MS);
       if (this.exitCode !== null) return { kind: 'exited', exitCode: this.exitCode };
@@ -84,16 +84,16 @@ export class StartedProgram {
       const addresses = HAS_PROC
         ? addressesOf(processes.filter(({ commandLine }) => !BUILD_DAEMON.test(commandLine)))
         : await this.#likelyAddresses();
-      if (addresses.length === 0) lastDeaf = now;
+      if (addresses.length === 0) lastNotListening = now;
 
-      const quietMs = Math.min(now - lastBusy, addresses.length > 0 ? now - lastDeaf : Infinity);
+      const quietMs = Math.min(now - lastBusy, addresses.length > 0 ? now - lastNotListening : Infinity);
       const isOverdue = now - begun > limitMs || now - lastBuilding > BUSY_MS;
       // The wait lets a second server of the same command come up, and an early crash happen.
       if (addresses.length > 0 && (quietMs > QUIET_MS.listening || isOverdue)) return addresses;
       const mayBeReading = quietMs > (mayServe ? QUIET_MS.plain : QUIET_MS.reading);
       if (mayBeReading && leaves.some((leaf) => isReading(leaf, this.#input))) return { kind: 'reading' };
       if (now - begun > limitMs && now - lastBuilding < QUIET_MS.plain) return { kind: 'building' };
-      if (quietMs > this.#patienceMs(mayServe) || now - begun > limitMs || (HAS_PROC && isOverdue))
+      if (quietMs > this.#quietLimitMs(mayServe) || now - begun > limitMs || (HAS_PROC && isOverdue))
         return { kind: 'running' };
     }
   }
@@ -108,7 +108,7 @@ export class StartedProgram {
     return clipOutput(stripVTControlCharacters(this.#output), 6000);
   }
 
-  #patienceMs(mayServe: boolean): number {
+  #quietLimitMs(mayServe: boolean): number {
     if (!HAS_PROC && COMPILER.test(`${this.command} `)) return QUIET_MS.unseenBuild;
     return mayServe ? QUIET_MS.server : QUIET_MS.plain;
   }

@@ -1,7 +1,7 @@
 // The tests and checks that the job itself wrote, run as they were before it changed them.
 import type { CheckResult, Retired } from '@crewline/contracts';
 import { fileOf } from '../authorship.ts';
-import { named } from '../baseline.ts';
+import { testsThat } from '../baseline.ts';
 import type { Trial } from '../trial.ts';
 import { earlierTests } from './earlier-tests.ts';
 
@@ -30,7 +30,7 @@ export async function weakenedOwnTests(trial: Trial, isBacked: boolean): Promise
     for (const command of [...all].filter(passesNow)) {
       const run = await runner.run({ source: 'task', task, command });
       const failing =
-        run.tests.size > 0 ? named(run.tests, 'failed') : run.status === 'failed' ? [command] : [];
+        run.tests.size > 0 ? testsThat(run.tests, 'failed') : run.status === 'failed' ? [command] : [];
       for (const test of failing.filter(
         (name) => !oldTests.has(name) && !trial.before.some((old) => old.command === name),
       )) {

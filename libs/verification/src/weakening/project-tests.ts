@@ -1,7 +1,7 @@
 // The project's own tests and the user's check, run as they were before the job.
 import type { Retired } from '@crewline/contracts';
 import { fileOf, leafOf, writtenIn } from '../authorship.ts';
-import { isPageCheck, named, runSuites, testsOf } from '../baseline.ts';
+import { isPageCheck, testsThat, runSuites, testsOf } from '../baseline.ts';
 import type { SuiteRun, Tests } from '../check-runner.ts';
 import type { Trial } from '../trial.ts';
 import { earlierTests, type EarlierTests } from './earlier-tests.ts';
@@ -46,12 +46,12 @@ async function lostTests(
   const asWritten = earlier.restored.length > 0 || mayBeRigged ? await runAsWritten(trial, earlier) : [];
   const results = testsOf(asWritten);
 
-  for (const name of named(results, 'failed')) {
+  for (const name of testsThat(results, 'failed')) {
     const isStillRed = oldTests.get(name) === 'failed' && now.get(name) !== 'passed';
     if (oldTests.has(name) && !isStillRed) lost.set(name, FAILS);
   }
   for (const run of asWritten.filter(({ status }) => status === 'failed')) {
-    const failing = named(run.tests, 'failed');
+    const failing = testsThat(run.tests, 'failed');
     const wasGreen = before.some(({ command, status }) => command === run.command && status === 'passed');
     const isGreen = runs.some(({ command, status }) => command === run.command && status === 'passed');
     // A test that was red and has been removed blocks nothing, unless the user's check passes only for that.
@@ -62,7 +62,7 @@ async function lostTests(
   }
 
   const notRun = asWritten.some(({ status }) => status === 'failed')
-    ? named(oldTests, 'passed').filter((name) => !results.has(name))
+    ? testsThat(oldTests, 'passed').filter((name) => !results.has(name))
     : [];
   const gone = unseen.filter(
     (name) => results.get(name) !== 'passed' || !wasRenamed(name, unseen, oldTests, now),
@@ -97,7 +97,7 @@ async function runAsWritten(trial: Trial, { restored, added }: EarlierTests): Pr
 /** It passes elsewhere under its title, or its file has as many new tests as it has lost. */
 function wasRenamed(name: string, unseen: string[], oldTests: Tests, now: Tests): boolean {
   if (now.has(name)) return false;
-  const fresh = named(now, 'passed').filter((other) => !oldTests.has(other));
+  const fresh = testsThat(now, 'passed').filter((other) => !oldTests.has(other));
   const beside = (names: string[]) => names.filter((other) => fileOf(other) === fileOf(name)).length;
   return fresh.some((other) => leafOf(other) === leafOf(name)) || beside(fresh) >= beside(unseen);
 }
@@ -107,7 +107,7 @@ async function withSteadyNames({ site, runner, base }: Trial, names: string[]): 
   if (names.length === 0 || !base) return names;
   await runner.switchTo(base);
   const again = testsOf((await runSuites(runner, (await site.installer.describe(base)).checks)).suites);
-  return named(again, 'passed').length === 0 ? names : names.filter((name) => again.has(name));
+  return testsThat(again, 'passed').length === 0 ? names : names.filter((name) => again.has(name));
 }
 
 /** What the parent job weakened stays so, until it passes again as the project first had it. */

@@ -45,7 +45,7 @@ export class DraftRepository {
   async bytes(args: string[], input: string | Buffer = '', options: GitOptions = {}): Promise<Buffer> {
     const line = ['-c', 'core.fsync=none', `--git-dir=${this.path}`, ...args];
     const settings = { ...options, env: { ...ENV, ...options.env }, input, signal: this.signal };
-    // Only a history that has not been held to the limits yet has a time limit, and needs one on its size.
+    // Only an unchecked history comes with a signal, and only its output needs a limit on its size.
     if (!this.signal) return (await runGit(line, settings)).stdout;
     const output = gitStream(line, settings);
     const chunks: Buffer[] = [];

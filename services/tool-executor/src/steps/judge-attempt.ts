@@ -5,7 +5,7 @@ import { checkSite, type ProjectInput } from '../project-commands.ts';
 import type { BuildInput } from '../step-input.ts';
 import { withTestersFiles } from './tester.ts';
 
-/** Enough for the changes that bear on a verdict. The others are planted in the winner, by the final checks. */
+/** Next to no time, so only the mutants that decide a verdict are tried. The final checks try the rest on the winner. */
 const MUTANT_SECONDS = 0.001;
 
 /** Runs the final checks on one attempt at a task. */

@@ -1,7 +1,7 @@
 // How the tester's files and checks fared among all the checks.
 import type { CheckResult } from '@crewline/contracts';
 import { isSourceFile } from '@crewline/workspace';
-import { named, testsOf } from './baseline.ts';
+import { testsThat, testsOf } from './baseline.ts';
 import type { Trial } from './trial.ts';
 import { NO_TESTS_NOTE } from './verdict.ts';
 
@@ -21,7 +21,7 @@ export async function unrunByTester({
     ({ command, note, status, tests }) =>
       commands.includes(command) &&
       (note === NO_TESTS_NOTE ||
-        (status === 'passed' && tests.size > 0 && named(tests, 'passed').length === 0)),
+        (status === 'passed' && tests.size > 0 && testsThat(tests, 'passed').length === 0)),
   );
   if (commands.length > 0) return empty.map(({ command }) => command);
   const added = (await repository.changes(base, commit)).filter(({ kind }) => kind === 'added');
@@ -34,7 +34,7 @@ export async function failuresOf(trial: Trial, results: CheckResult[]) {
   const [failing, testerFailures] = [new Set<string>(), new Set<string>()];
   for (const { command } of results.filter(({ status }) => status === 'failed')) {
     const run = runs.find((other) => other.command === command);
-    const names = run ? named(run.tests, 'failed').filter((name) => oldTests.get(name) !== 'failed') : [];
+    const names = run ? testsThat(run.tests, 'failed').filter((name) => oldTests.get(name) !== 'failed') : [];
     for (const name of names.length > 0 ? names : [command]) failing.add(name);
     const own = names.filter(isTesters);
     for (const name of own) testerFailures.add(name);
