@@ -44,7 +44,7 @@ describe.concurrent('beside a test that was already red', () => {
     const job = await change(RED, { 'math.js': code({ add: 'a - b', more: TWICE }), ...TESTS_TWICE });
     expect(verdictOf(job)).toBe('failed failed');
     expect(job.verification.regressions).toEqual([expect.stringContaining('adds')]);
-    expect(stack.model.callsFor(job.idea).at(-1).opening).toMatch(/passed before and now not: .*adds/);
+    expect(stack.model.callsFor(job.idea).at(-1).opening).toMatch(/passed before and now failed: .*adds/);
   });
 
   test('a change that no test shows is not verified', async () => {

@@ -252,7 +252,7 @@ test('a wrong bucket, a wrong key and a store that is down each get one line', a
   const refusal = async (env) =>
     (await runCli(['serve', 'gateway'], { env: { ...stack.env, ...env } })).stderr;
   expect(await refusal({ CREWLINE_STORE_URL: 's3://other' })).toMatch(
-    /^The store s3:..other refuses .NoSuchBucket.*\n$/,
+    /^The store s3:..other refused the request .NoSuchBucket.*\n$/,
   );
   expect(await refusal({ AWS_SECRET_ACCESS_KEY: 'wrong-secret' })).toMatch(
     /^.*SignatureDoesNotMatch.*AWS_.*\n$/,

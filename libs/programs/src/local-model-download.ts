@@ -153,7 +153,7 @@ function explain(error: unknown, { repo }: HubModel): SetupError {
   const remedy =
     errorCode(error) === 'ENOSPC'
       ? `Free some space for ${cacheFolder()} and run the command again.`
-      : 'Run the command again to go on from there, or set CREWLINE_LOCAL_MODEL to a .gguf file.';
+      : 'Run the command again to resume the download, or set CREWLINE_LOCAL_MODEL to a .gguf file.';
   const cause = errorMessage(causeOf(error));
   return new SetupError(`The download of ${repo} stopped (${cause}). ${remedy}`);
 }

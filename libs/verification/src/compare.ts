@@ -37,7 +37,7 @@ export function compare(run: SuiteRun, before: SuiteRun | undefined): Comparison
 
   // The exit code is not asked, since a script can hide a failure from it.
   if (broken.length > 0)
-    return failed(`${plural(broken.length, 'test')} passed before and now not: ${listNames(broken)}`);
+    return failed(`${plural(broken.length, 'test')} passed before and now failed: ${listNames(broken)}`);
   const added = failing.filter((name) => was(name) !== 'failed');
   if (result.status === 'passed' && added.length === 0) return answer({});
   if (result.status === 'passed') return failed(newFailures(added));

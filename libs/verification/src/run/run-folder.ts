@@ -152,7 +152,7 @@ export class RunFolder implements AsyncDisposable {
         (await this.installer.lacks(toolchain, this.#environment)) &&
         `${toolchain} is not installed here`) ||
       (result.exitCode !== null && blockedHostsNote(result.blockedHosts, output)) ||
-      (isPortShared && 'another program on this machine has its port') ||
+      (isPortShared && 'another program on this machine is using its port') ||
       missingResourceNote(output);
     return note ? { status: 'not_checked', note, output } : finding;
   }

@@ -36,7 +36,7 @@ const MISSING_RESOURCES: [RegExp, string][] = [
   ],
   [
     /ECONNREFUSED \S*:(5432|3306|6379|27017)\b|(:|port )(5432|3306|6379|27017)\b.*connection refused/i,
-    'it needs a database that is not running. Name that with --service',
+    'it needs a database that is not running. Start one with --service',
   ],
 ];
 

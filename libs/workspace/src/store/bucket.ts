@@ -164,11 +164,11 @@ export class Bucket implements Objects {
       (status >= 300 && status < 500 && status !== 429) || name === 'CredentialsProviderError';
     return isRefused
       ? new StoreError(
-          `The store ${this.url} refuses (${name}: ${errorMessage(error)}). Fix CREWLINE_STORE_URL or the AWS_* variables.`,
+          `The store ${this.url} refused the request (${name}: ${errorMessage(error)}). Fix CREWLINE_STORE_URL or the AWS_* variables.`,
           false,
         )
       : new StoreError(
-          `The store ${this.url} does not answer (${errorCode(error) ?? errorMessage(error)}). Work goes on when it does.`,
+          `The store ${this.url} does not answer (${errorCode(error) ?? errorMessage(error)}). Jobs continue once it answers.`,
           true,
         );
   }
