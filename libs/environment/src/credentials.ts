@@ -14,7 +14,7 @@ export function standIns(credentials: Credentials): Credentials {
 export function withoutCredentials(text: string, credentials: Credentials): string {
   const secretsIn = (value: string) =>
     value.includes('://')
-      ? [...value.matchAll(LOGIN)].map(([, user = '', password]) => password ?? user)
+      ? [...value.matchAll(LOGIN)].map(([, user = '', password]) => password || user)
       : [value];
   return Object.values(credentials)
     .flatMap(secretsIn)

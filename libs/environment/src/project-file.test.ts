@@ -41,3 +41,8 @@ test("a registry's credentials are told from a project's own variables, and are 
   expect(standIns(secret)).toEqual({ NPM_TOKEN: 'withheld', UV_INDEX: 'https://index.test/simple' });
   expect(withoutCredentials('hunter22 ada:lovelace', secret)).toBe('[withheld] ada:[withheld]');
 });
+
+test('withholds a token that stands before an empty password', () => {
+  const credentials = { PIP_EXTRA_INDEX_URL: 'https://token1234:@index.test/simple' };
+  expect(withoutCredentials('401 for token1234', credentials)).toBe('401 for [withheld]');
+});
