@@ -4,6 +4,8 @@ import { dirname, join, relative } from 'node:path';
 
 const PURE = ['contracts', 'agent', 'pipeline'];
 const PURE_MAY_IMPORT = ['zod'];
+/** Libraries with I/O that stand alone, and all of ours that they may import: they know no Redis and no step. */
+const STANDALONE = { forges: ['contracts', 'programs'] };
 const IMPORT = /^(?:(?:import|export)\b[^;'"]*?\bfrom|import)\s*'([^']+)'|\bimport\('([^']+)'\)/gm;
 
 const services = readdirSync('services');
@@ -20,6 +22,9 @@ function problemWith(specifier, file, folder, name, dependencies) {
   if (isTest) return null;
   if (target === 'testing') return 'is for tests only';
   if (target && rank(target) > rank(name)) return 'is in a higher layer';
+  if (target && STANDALONE[name]?.includes(target) === false) {
+    return `is not ${STANDALONE[name].join(' or ')}, the only packages of ours that this one may import`;
+  }
   if (!target && PURE.includes(name) && !PURE_MAY_IMPORT.includes(specifier)) {
     return 'may do I/O, and this package is pure';
   }
