@@ -1,4 +1,4 @@
-// How hidden tests drive a static web page.
+// How hidden tests drive a web page.
 import { findChromium, HOW_TO_GET_CHROMIUM, launchBrowser } from '@crewline/page-check';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
@@ -17,13 +17,17 @@ function findPage(): string {
   return page;
 }
 
+export async function newPage(): Promise<Page> {
+  const chromium = findChromium(process.env.PATH);
+  if (!chromium) throw new Error(`Chromium is missing. ${HOW_TO_GET_CHROMIUM}`);
+  return (await (browser ??= launchBrowser(chromium))).newPage();
+}
+
 /** Makes a test that begins with the page just opened, and with nothing stored by an earlier test. */
 export function onPage(test: (page: Page) => Promise<void>) {
   return async () => {
     const start = findPage();
-    const chromium = findChromium(process.env.PATH);
-    if (!chromium) throw new Error(`Chromium is missing. ${HOW_TO_GET_CHROMIUM}`);
-    await using page = await (await (browser ??= launchBrowser(chromium))).newPage();
+    await using page = await newPage();
     await page.route(`${ORIGIN}/**`, (route) => {
       const path = join('.', decodeURIComponent(new URL(route.request().url()).pathname));
       return route.fulfill(existsSync(path) ? { path } : { status: 404 });

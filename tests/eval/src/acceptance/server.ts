@@ -18,14 +18,16 @@ export async function startServer([file, ...args]: CommandLine, env: Record<stri
   const server = execa(file, args, { env: { ...env, PORT: String(port) }, reject: false });
   let ending: string | undefined;
   void server.then(({ stderr }) => (ending = `The server ended: ${complaintIn(stderr)}`));
-  await eventually(async () => ending ?? fetch(`http://127.0.0.1:${port}`, { method: 'HEAD' }), 60_000);
+  const origin = `http://127.0.0.1:${port}`;
+  await eventually(async () => ending ?? fetch(origin, { method: 'HEAD' }), 60_000);
   if (ending) throw new Error(ending);
   return {
+    origin,
     /** A string is sent as it is, and any other body as JSON. */
-    async ask(method: string, path: string, body?: unknown): Promise<Answer> {
-      const response = await fetch(`http://127.0.0.1:${port}${path}`, {
+    async ask(method: string, path: string, body?: unknown, headers = {}): Promise<Answer> {
+      const response = await fetch(origin + path, {
         method,
-        headers: { 'content-type': 'application/json' },
+        headers: { 'content-type': 'application/json', ...headers },
         body: typeof body === 'string' ? body : JSON.stringify(body),
       });
       const text = await response.text();
