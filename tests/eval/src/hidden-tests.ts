@@ -1,7 +1,7 @@
 import { oneLine, SetupError } from '@crewline/contracts';
 import { createSandbox, type Sandbox } from '@crewline/sandbox';
 import type { Settings } from '@crewline/settings';
-import { cp, mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
@@ -11,6 +11,8 @@ import { testResultSchema, type TestResult } from './score.ts';
 
 /** Only a last resort: each test has a limit of its own. */
 const TIMEOUT_MS = 3_600_000;
+/** A file, since long output is clipped. */
+const RESULTS = '.hidden-tests.json';
 
 /** Runs hidden tests in Crewline's sandbox, since they run what a model wrote. */
 export class HiddenTests {
@@ -47,7 +49,7 @@ export class HiddenTests {
         });
     await this.sandbox.adopt(folder);
     const { exitCode, output } = await this.sandbox.run({
-      command: ownTests?.command ?? `accept ${name}`,
+      command: ownTests?.command ?? `accept ${name} ${RESULTS}`,
       folder,
       cacheFolder: join(this.scratch, `cache-${name}`),
       timeoutMs: TIMEOUT_MS,
@@ -59,7 +61,7 @@ export class HiddenTests {
     return z
       .array(testResultSchema)
       .nonempty()
-      .parse(JSON.parse(output.trim().split('\n').at(-1) ?? ''));
+      .parse(JSON.parse(await readFile(join(folder, RESULTS), 'utf8')));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

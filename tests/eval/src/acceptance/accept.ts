@@ -1,5 +1,6 @@
-// Runs one job's hidden tests on the current folder, inside the sandbox, and prints their results as JSON.
+// Runs one job's hidden tests on the current folder, inside the sandbox, and writes their results to the file named.
 import { errorMessage, oneLine } from '@crewline/contracts';
+import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import type { TestResult } from '../score.ts';
@@ -31,4 +32,5 @@ const unprepared = prepare && (await failureOf(prepare));
 const results: TestResult[] = [];
 for (const [name, test] of Object.entries(tests))
   results.push({ name, failure: unprepared ?? (await failureOf(test)) });
-process.stdout.write(`\n${JSON.stringify(results)}\n`, () => process.exit(0));
+writeFileSync(process.argv[3] ?? '', JSON.stringify(results));
+process.exit(0);
