@@ -6,7 +6,8 @@ import { removeTrees } from './disk.ts';
 import { isSourceFile } from './file-kinds.ts';
 import { CACHES, exactly, foldersAbove, ignoreRules, outputFolders } from './generated.ts';
 import { EMPTY_TREE, git, splitNul, type GitOptions } from './git.ts';
-import { writeFolderGit } from './history/folder-git.ts';
+import { stampOfGit, writeFolderGit } from './history/folder-git.ts';
+import { mergeApart } from './merge-apart.ts';
 import { PathList } from './path-list.ts';
 import type { Repository } from './repository.ts';
 
@@ -41,6 +42,8 @@ export class Checkout {
   /** With a bucket: what is known of the folder's saves. */
   readonly savesFolder: string;
   #treeish: string | undefined;
+  /** What the latest `.git` was made for, and how it was left. Few checks touch it, so the next can use it. */
+  #madeGit: string | undefined;
 
   constructor(
     readonly repository: Repository,
@@ -90,17 +93,20 @@ export class Checkout {
     return listed.map((path) => path.replace(/\/$/, ''));
   }
 
-  /** Gives the folder a new `.git` whose HEAD is what is checked out. Call it again after checking out anything else. */
+  /** Gives the folder a fresh `.git` whose HEAD is what is checked out. Call it again after checking out anything else. */
   async addGit(): Promise<void> {
     await this.#dropStaleLock();
-    await this.updateRules();
+    const { rules } = await this.updateRules();
     const treeish = this.#treeish ?? (await this.#git(['write-tree'])).stdout;
+    const describe = () => [treeish, rules, stampOfGit(this.folder)].join('\0');
+    if (this.#madeGit === describe()) return;
     await writeFolderGit(this.repository, {
       folder: this.folder,
       treeish,
       index: this.index,
       ignoreRules: this.rules,
     });
+    this.#madeGit = describe();
   }
 
   async remove(): Promise<void> {
@@ -199,6 +205,8 @@ export class Checkout {
 
   /** After a conflict the folder holds both sides, with markers. */
   async merge(base: string | null, head: string, snapshot: string): Promise<Merge> {
+    const tree = await mergeApart(this.repository, base, head, snapshot);
+    if (tree) return { kind: 'clean', tree };
     await this.update(head);
     const env = { [`GITHEAD_${head}`]: 'merged work', [`GITHEAD_${snapshot}`]: 'your task' };
     const merged = await this.#git(['merge-recursive', base ?? EMPTY_TREE, '--', head, snapshot], {
@@ -237,10 +245,11 @@ export class Checkout {
       (path) => !provided.has(path) && !foldersAbove(path).some((above) => provided.has(above.slice(0, -1))),
     );
     const outputs = outputFolders({ tracked: paths(false), untracked, written });
-    await writeFile(this.rules, ignoreRules([...outputs, ...provided], written));
+    const rules = ignoreRules([...outputs, ...provided], written);
+    await writeFile(this.rules, rules);
     // A repository of format 1 has fixed rules, which would win over these.
     await rm(join(this.repository.path, 'info/exclude'), { force: true });
-    return { untracked, written, outputs };
+    return { untracked, written, outputs, rules };
   }
 
   /** Null if nothing in the folder has this path. */

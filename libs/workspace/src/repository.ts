@@ -32,6 +32,9 @@ const BATCH_BYTES = 16 * 1024 * 1024;
 
 const MAIN = 'refs/heads/main';
 
+/** A job's first tasks all ask for its repository at once. */
+const creations = new Map<string, Promise<void>>();
+
 /** A job's bare repository. A null commit stands for a project with no files. */
 export class Repository {
   readonly #answers = new Map<string, Promise<string>>();
@@ -52,6 +55,12 @@ export class Repository {
   /** It appears whole or not at all, however many executors try. */
   async ensure(): Promise<void> {
     if (existsSync(this.path)) return;
+    const creation = creations.get(this.path) ?? this.#create().finally(() => creations.delete(this.path));
+    creations.set(this.path, creation);
+    await creation;
+  }
+
+  async #create(): Promise<void> {
     await makeFolder(dirname(this.path));
     const draft = await mkdtemp(`${this.path}-`);
     await git(['init', '--quiet', '--bare', '--template=', '--initial-branch=main', draft]);

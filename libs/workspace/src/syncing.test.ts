@@ -32,6 +32,7 @@ const PROGRAM = `
   const [head, snapshot] = [await commit(base, ['c']), await commit(base, ['d'])];
   done('branch', await repository.setBranch('task', snapshot));
   const { tree } = done('merge', await checkout.merge(base, head, snapshot));
+  done('merge by git', await checkout.merge(base, head, await commit(base, ['c', 'e'])));
   const landed = done('land', await repository.land(tree, null, 'Work', 'Task: 1'));
   done('text', await repository.storeText('text'));
   await next.repository.ensure();
@@ -70,7 +71,8 @@ async function trace() {
 
 /** Replays the calls, and lists for each commit what a power loss could still take. */
 function atRisk(calls) {
-  const isKept = (path) => /\/data\b/.test(path) && !/scratch|tmp_objdir|\/locks$|\.keep$/.test(path);
+  const isKept = (path) =>
+    /\/data\b/.test(path) && !/scratch|overlay-|tmp_objdir|\/locks$|\.keep$/.test(path);
   const [synced, names, contents, written] = [new Set(), new Set<string>(), new Set<string>(), new Set()];
   const risks = [];
   for (const { call, paths } of calls) {

@@ -1,6 +1,6 @@
 // The .git that commands find in a working folder. It is a copy that shares no file with anything, and once it
 // is in place nothing outside the sandbox reads it.
-import { constants } from 'node:fs';
+import { constants, lstatSync, readdirSync } from 'node:fs';
 import { appendFile, chmod, copyFile, cp, lstat, mkdir, rename, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { removeTrees } from '../disk.ts';
@@ -50,6 +50,20 @@ export async function writeFolderGit(
   await draft.stopBorrowing();
   await removeOld(folder);
   await rename(path, join(folder, '.git'));
+}
+
+/** Differs once a command has changed the folder's `.git`. Null if that cannot be read. Links are not followed. */
+export function stampOfGit(folder: string): string | null {
+  function stamp(path: string): string {
+    const stats = lstatSync(path, { bigint: true });
+    const inside = stats.isDirectory() ? readdirSync(path).map((name) => stamp(join(path, name))) : [];
+    return [`${path} ${stats.ino} ${stats.mode} ${stats.size} ${stats.mtimeNs}`, ...inside].join('\n');
+  }
+  try {
+    return stamp(join(folder, '.git'));
+  } catch {
+    return null;
+  }
 }
 
 /** Gives a draft that borrows the job's objects its own copy of the history and of the job's commits. Returns its head. */

@@ -130,6 +130,25 @@ test("HEAD follows what is checked out: uncommitted changes, the job's commits, 
   expect(inside('diff')).toContain('+>>>>>>> your task');
 });
 
+test('a .git is used again only while no command has changed it, and nothing new is to be ignored', async () => {
+  const { job, checkout, treeOf, inside } = setUp();
+  await checkout.create(await job.repository.commitTree(await treeOf(null, { a: '1' }), null, 'Base'));
+  const madeAt = async () => {
+    await checkout.addGit();
+    return statSync(join(checkout.folder, '.git/HEAD'), { bigint: true }).mtimeNs;
+  };
+  expect(await madeAt()).toBe(await madeAt());
+
+  inside('tag', 'left-by-a-check');
+  await checkout.addGit();
+  expect(inside('tag')).toBe('');
+
+  writeFileSync(join(checkout.folder, 'installed.txt'), '');
+  checkout.provided.add(['installed.txt']);
+  await checkout.addGit();
+  expect(inside('status', '--short')).toBe('');
+});
+
 test('with no history and no files git works too, and shows a change of the same size made at once', async () => {
   const { checkout, treeOf, inside } = setUp();
   await checkout.create(null);
