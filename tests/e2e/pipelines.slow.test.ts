@@ -135,6 +135,15 @@ test('a quick follow-up passes the PRD on to the next one', async () => {
   expect(stack.model.callsFor(third.idea, 'prd')[0].opening).toContain('FR-1: It prints hello.');
 });
 
+test("only the findings that stand in the user's edit of a review are repaired", async () => {
+  const script = crew({ critic: ['1. Too terse.\n2. Too rude.', 'No findings.'] });
+  const job = await stack.build(script, { pipeline: 'criticised', approval: 'required', check });
+  await stack.client.reply(job.id, { type: 'approve', document: '1. Too rude.\n2. Too slow.' });
+  await stack.settled(job);
+  const { opening } = stack.model.callsFor(job.idea, 'coder').find(({ task }) => task === 2);
+  expect(opening).toContain('<findings>\n1. Too rude.\n2. Too slow.\n</findings>');
+});
+
 test('a reviewer is added by configuration alone, and a job keeps the definition that it started with', async () => {
   const script = crew({
     critic: ['1. Too terse.', '1. Far too terse.', 'No findings.'],

@@ -81,12 +81,13 @@ export function revisePhase(change: BuildChange, run: Run, feedback: string): vo
 /** Later phases read the user's version, and so does the report. */
 export function takeEditedDocument(change: BuildChange, document: string): void {
   const { state } = change;
-  const { name, role, report } = currentPhase(state);
+  const { name, role, report, repair } = currentPhase(state);
   if (role === 'lists-requirements' && parseRequirements(document).length === 0)
     throw new Refusal(
       'wrong_reply',
       'The document lists no requirement. Put each on a line, as in "- FR-1: ...".',
     );
+  if (repair) state.review.findings = findingsIn(document.split(/^## After repair \d+$/m).at(-1) ?? '');
   state.phaseResults[state.phaseIndex] = { document, commit: state.project.head };
   change.say('user', 'pipeline', 'document', document, { phase: name, role, report });
 }
