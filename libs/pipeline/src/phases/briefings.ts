@@ -240,6 +240,8 @@ export function repairRequest(
     facts: paragraphs(
       `The merged project fails in a clean checkout (repair round ${round} of ${rounds}).`,
       ...describeFailures(failed),
+      failed.some(({ source }) => source === 'run') &&
+        'If the program rightly needs arguments or variables, invent no defaults: put a command that works into README.md, and that is run.',
     ),
     toPlanner:
       `Assign a task that fixes the cause (the next free number is ${nextNumber}), with the failure in its ` +

@@ -9,6 +9,12 @@ it.for([
   ['.venv/bin/todo', '```\n$ uv run todo add milk  # adds\n```', '.venv/bin/todo add milk'],
   ['npm start', 'Try `node ./cli.js -n 3`.', 'npm start -- -n 3'],
   ['python3 api.py', '`DATABASE="my data.db" python api.py`', "DATABASE='my data.db' python3 api.py"],
+  [
+    'npm start',
+    '    export DB="my data.db"\n    PORT=3000 node cli.js &',
+    "DB='my data.db' PORT=3000 npm start",
+  ],
+  ['npm start', 'export DB=a.db PATH=.\nnpm start\nexport LATE=1', 'DB=a.db npm start'],
   ['npm start', 'npm start -- 3', 'npm start -- 3'],
   ['node cli.js', '`echo "a b" | node cli.js`', "echo 'a b' | node cli.js"],
   ['node cli.js', '`node cli.js "$(date)" \'$HOME\'`', "node cli.js '$(date)' '$HOME'"],

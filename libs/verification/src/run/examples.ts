@@ -12,6 +12,7 @@ export interface Example {
 }
 
 const MAX_EXAMPLES = 4;
+const MAX_EXPORTS = 20;
 /** These take what follows for options of their own. */
 const NEEDS_DASHES = /(^| )(npm (start|run \S+)|cargo run)$/;
 const TAKES_NO_ARGUMENTS = /(^| )(mvn \S+|\S*gradlew? run)$/;
@@ -27,14 +28,10 @@ export function findExamples(start: Start, documents: string[]): Example[] {
   const promised = documents.flatMap((text) =>
     [...text.matchAll(/^\W*Example\W*?:[*_\s]*`([^`\n]+)`/gm)].map(([, line = '']) => line),
   );
-  const others = documents.flatMap((text) =>
-    text
-      .split('\n')
-      .flatMap((line) => [line, ...[...line.matchAll(/`([^`]+)`/g)].map(([, code = '']) => code)]),
-  );
   const examples = new Map<string, Example>();
-  for (const line of [...promised, ...others].filter(({ length }) => length < 500)) {
-    const example = readExample(start, line.trim().replace(/^\$ /, ''), promised.includes(line));
+  for (const [index, { line, exported }] of [...promised, ...documents].flatMap(linesOf).entries()) {
+    const isPromised = index < promised.length;
+    const example = line.length < 500 && readExample(start, line, exported, isPromised);
     if (example && !examples.has(example.command)) examples.set(example.command, example);
   }
   // Asking for help shows least about a program.
@@ -42,8 +39,23 @@ export function findExamples(start: Start, documents: string[]): Example[] {
   return [...examples.values()].toSorted((a, b) => isHelp(a) - isHelp(b)).slice(0, MAX_EXAMPLES);
 }
 
+/** Each line and piece of code, with the variables that the lines before it export. */
+function linesOf(document: string): { line: string; exported: string[] }[] {
+  let exported: string[] = [];
+  return document
+    .split('\n')
+    .flatMap((line) => [line, ...[...line.matchAll(/`([^`]+)`/g)].map(([, code = '']) => code)])
+    .map((text) => {
+      const line = text.trim().replace(/^\$ | &$/g, '');
+      const words = line.startsWith('export ') ? (split(line)?.[0]?.words ?? []) : [];
+      if (words.length > 0)
+        exported = [...exported, ...words.filter((word) => SETTING.test(word))].slice(-MAX_EXPORTS);
+      return { line, exported };
+    });
+}
+
 /** Takes `NAME=VALUE PROGRAM WORDS`, with `echo WORDS |` before it or `< FILE` after it, and no other shell syntax. */
-function readExample(start: Start, line: string, isPromised: boolean): Example | null {
+function readExample(start: Start, line: string, exported: string[], isPromised: boolean): Example | null {
   const pieces = split(line);
   const shape = pieces?.map(({ operator }) => operator).join('');
   if (!pieces || !['', '|', '<'].includes(shape ?? '')) return null;
@@ -59,11 +71,11 @@ function readExample(start: Start, line: string, isPromised: boolean): Example |
     ),
   );
   const words = argumentsOf(start, own.slice(settings.length));
-  if (!words || (words.length + settings.length === 0 && !shape)) return null;
+  if (!words || (words.length + exported.length + settings.length === 0 && !shape)) return null;
   if (!isPromised && words.some((word) => PLACEHOLDER.test(word))) return null;
 
   const dashes = words.length > 0 && NEEDS_DASHES.test(start.command) ? ['--'] : [];
-  const assignments = settings.map((word) =>
+  const assignments = [...exported, ...settings].map((word) =>
     word.replace(/=(.*)/s, (_, value: string) => `=${shellQuote(value)}`),
   );
   const steps = start.command.split(' && ');
