@@ -23,6 +23,13 @@ describe('Python', () => {
     });
   });
 
+  it("does not tell the user to run a package's only module, unless it is a program", async () => {
+    const runOf = async (source) =>
+      (await shapeOf({ 'pyproject.toml': PACKAGE, 'a.py': source })).howToRun.join();
+    expect(await runOf('def parse(): pass')).not.toContain('a.py');
+    expect(await runOf('if __name__ == "__main__": print(1)')).toContain('python a.py');
+  });
+
   it.for([
     [
       'test extras before dev',

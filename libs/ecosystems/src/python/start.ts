@@ -28,7 +28,7 @@ export async function startCommands(
   if (program)
     return { start: shellQuote(`.venv/bin/${program}`), aliases: module ? [`python -m ${module}`] : [] };
 
-  const script = await mainScript(part, sources);
+  const script = await mainScript(part, sources, isPackage);
   if (script) return { start: `${python} ${launch(script, await part.read(script))}` };
   if (module) return { start: `${python} -m ${module}`, aliases: [module] };
   for (const path of ['app/main.py', 'src/main.py', 'src/app.py', 'src/cli.py'].filter(part.has)) {
@@ -39,9 +39,14 @@ export async function startCommands(
   return {};
 }
 
-async function mainScript({ has, read }: Part, sources: string[]): Promise<string | undefined> {
+async function mainScript(
+  { has, read }: Part,
+  sources: string[],
+  isPackage: boolean,
+): Promise<string | undefined> {
   const scripts = sources.filter((path) => !path.includes('/') && !NOT_A_PROGRAM.test(path));
-  if (scripts.length === 1) return scripts[0];
+  // A package's only module is a library, unless it says otherwise.
+  if (scripts.length === 1 && !isPackage) return scripts[0];
   const usual = USUAL.filter(has);
   const runnable = [];
   for (const path of usual.length > 0 ? usual : scripts.slice(0, 20)) {
