@@ -39,7 +39,7 @@ export class LeftOutWatch {
     const isSourceLost = news.some(({ isSource }) => isSource);
     const advice = isSourceLost
       ? 'If one is source that the project needs, move it, or let it in with a ! line in .gitignore.'
-      : 'A folder is delivered once you put a file into it with write_file.';
+      : 'That is right for what a build makes. If a folder is source, put a file into it with write_file.';
     const note = `[Not delivered, and not seen by checks: ${describeLeftOut(news, 10).join('; ')}. ${advice}]`;
     return { ...result, ok: result.ok && !isSourceLost, content: `${result.content}\n${note}` };
   }

@@ -6,6 +6,7 @@ import {
   PROJECT_FILE,
   verdictDetails,
   describeEvidence,
+  listNames,
   type Job,
   type Usage,
 } from '@crewline/contracts';
@@ -103,7 +104,7 @@ function requirementsTable(state: BuildState, job: Job): string | false {
     id,
     prose(text),
     status,
-    plain(missing ?? evidence.map(describeEvidence).join('; ')) || checks.map(short).join(', '),
+    plain(missing ?? listNames(evidence.map(describeEvidence), 3)) || checks.map(short).join(', '),
     tasks.join(', '),
     tasks.flatMap((number) => shortCommit(taskOf(state, number).commit) || []).join(', '),
   ]);
