@@ -15,6 +15,7 @@ it.for([
     "DB='my data.db' PORT=3000 npm start",
   ],
   ['npm start', 'export DB=a.db PATH=.\nnpm start\nexport LATE=1', 'DB=a.db npm start'],
+  ['npm start', 'Example: `DB=a.db node other.js list`', 'DB=a.db npm start'],
   ['npm start', 'npm start -- 3', 'npm start -- 3'],
   ['node cli.js', '`echo "a b" | node cli.js`', "echo 'a b' | node cli.js"],
   ['node cli.js', '`node cli.js "$(date)" \'$HOME\'`', "node cli.js '$(date)' '$HOME'"],

@@ -28,8 +28,12 @@ export function findExamples(start: Start, documents: string[]): Example[] {
   const promised = documents.flatMap((text) =>
     [...text.matchAll(/^\W*Example\W*?:[*_\s]*`([^`\n]+)`/gm)].map(([, line = '']) => line),
   );
+  // The Example may show another of the project's programs, which needs the same variables.
+  const borrowed = promised.map((line) => `export ${line}\n${start.command.split(' && ').at(-1)}`);
   const examples = new Map<string, Example>();
-  for (const [index, { line, exported }] of [...promised, ...documents].flatMap(linesOf).entries()) {
+  for (const [index, { line, exported }] of [...promised, ...borrowed, ...documents]
+    .flatMap(linesOf)
+    .entries()) {
     const isPromised = index < promised.length;
     const example = line.length < 500 && readExample(start, line, exported, isPromised);
     if (example && !examples.has(example.command)) examples.set(example.command, example);
