@@ -11,7 +11,7 @@ What is built and with which stack, in a few sentences.
 ## Requirements
 One a line, numbered as in "- FR-1: ...". Each states what the code does, so that a program can check it: this input gives that result. Keep exact names, formats and error cases.
 ## Interface
-All that a tester who never sees the code needs: exact commands, exports and module format, routes, or labels and element ids. For a program that needs arguments or variables, one line "Example: \`command\`" that works as it stands.
+All that a tester who never sees the code needs: exact commands, exports and module format, routes, or labels and element ids. For each program that needs arguments or variables, a line "Example: \`command\`" that works as it stands, since it is run.
 ## File Structure
 One line for each file.
 

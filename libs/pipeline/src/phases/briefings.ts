@@ -235,17 +235,22 @@ export function repairRequest(
   rounds: number,
   nextNumber: number,
 ): RepairRequest {
+  const isRunFailing = failed.some(({ source }) => source === 'run');
   return {
     title: 'Fix the failing checks',
     facts: paragraphs(
       `The merged project fails in a clean checkout (repair round ${round} of ${rounds}).`,
       ...describeFailures(failed),
-      failed.some(({ source }) => source === 'run') &&
+      isRunFailing &&
         'If the program rightly needs arguments or variables, invent no defaults: put a command that works into README.md, and that is run.',
     ),
     toPlanner:
       `Assign a task that fixes the cause (the next free number is ${nextNumber}), with the failure in its ` +
-      'description and the failing command as its check. If a check of yours is itself wrong, ' +
+      'description and the failing command as its check. ' +
+      (isRunFailing
+        ? 'The run command is no such check: it may never end, and is tried again anyway. '
+        : '') +
+      'If a check of yours is itself wrong, ' +
       'give the new task a right one and set "replaces". Then call task_complete.',
     toBuilder: 'Fix the cause in the code, not in the check, then call task_complete.',
   };
