@@ -287,6 +287,19 @@ describe.concurrent('out', () => {
     );
   });
 
+  test('a job from a folder can be pushed after its change has been read', async () => {
+    const user = await remoteRepository(stack.folder, FILES);
+    user.edit({ 'notes.txt': 'unsaved\n' });
+    const job = await build(fixing, '--from', user.clone, ...CHECK);
+    expect(job.delivery).toBeNull();
+    const { stdout, stderr } = await cli('retry', job.id, '--push', '--follow', '--json');
+    expect(stdout, stderr).not.toBe('');
+    expect(await user.remote('diff', '--name-only', 'main', JSON.parse(stdout).delivery.branch)).toBe(
+      'sum.sh',
+    );
+    expect(stderr).not.toMatch(/git .*apply/);
+  });
+
   test("from a folder, only the job's change is pushed, and apply keeps the unsaved work", async () => {
     const user = await remoteRepository(stack.folder, FILES);
     user.edit({ 'notes.txt': 'unsaved\n' });

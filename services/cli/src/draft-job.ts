@@ -17,7 +17,7 @@ import { budgetFrom, type BudgetFlags } from './commands/flags.ts';
 import { setupFrom, type SetupFlags } from './commands/setup-flags.ts';
 import { packProject } from './pack-project.ts';
 import { checkDelivery, deliveryFrom, postWithGrant, type DeliveryFlags } from './remote/delivery-flags.ts';
-import { originOf, parseOrigin, reachFrom, readIssue, type Origin } from './remote/origin.ts';
+import { originIfAny, originOf, parseOrigin, reachFrom, readIssue, type Origin } from './remote/origin.ts';
 import { packRemote } from './remote/pack-remote.ts';
 import { CREWLINE } from './terminal/command-name.ts';
 import { askLine } from './terminal/lines.ts';
@@ -60,7 +60,11 @@ export async function draftJob(settings: Settings, words: string[], flags: JobFl
   if (deliver && from === undefined)
     throw new SetupError('To deliver, the job needs a repository: give --from or --issue.');
   const origin =
-    from && isGitUrl(from) ? parseOrigin(from) : folder && deliver ? await originOf(folder) : undefined;
+    from && isGitUrl(from)
+      ? parseOrigin(from)
+      : folder
+        ? await (deliver ? originOf : originIfAny)(folder)
+        : undefined;
   if (deliver && issue && origin && repositoryKey(origin.url) === repositoryKey(issue.repositoryUrl))
     deliver.issue = issue.number;
 
@@ -82,7 +86,9 @@ export async function draftJob(settings: Settings, words: string[], flags: JobFl
   };
   const [mistake] = jobRequestSchema.safeParse(request).error?.issues ?? [];
   if (mistake) throw new SetupError(`The ${mistake.path.join('.')} ${mistake.message}.`);
-  const remote = origin && (await readOrigin(settings, origin, deliver, folder === undefined));
+  const needsCode = folder === undefined;
+  const remote =
+    origin && (deliver || needsCode) ? await readOrigin(settings, origin, deliver, needsCode) : null;
   const { archive, warnings } =
     folder === undefined ? (remote ?? { warnings: [] }) : await readFolder(folder);
 

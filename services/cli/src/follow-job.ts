@@ -35,7 +35,7 @@ export async function followJob(
     await saveResult(connection.client, job.id, out);
     lines.push(...describeChanges(await connection.client.changes(job.id)));
     lines.push(`Result: ${out}`, `Report: ${join(out, 'reports/final_report.md')}`);
-    if (job.status === 'succeeded') lines.push(...(await howToApply(job.id, out, options.folder)));
+    if (job.status === 'succeeded') lines.push(...(await howToApply(job, out, options.folder)));
     const steps = [`cd ${shellQuote(join(out, 'code'))}`, ...job.howToRun];
     if (job.status === 'succeeded' && steps.length > 1)
       lines.push(`Run it: ${printable(steps.join(' && '))}`);

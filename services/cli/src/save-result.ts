@@ -1,5 +1,5 @@
 import type { CrewlineClient } from '@crewline/client';
-import { errorMessage, printable, SetupError, shellQuote } from '@crewline/contracts';
+import { errorMessage, printable, SetupError, shellQuote, type Job } from '@crewline/contracts';
 import { unpackResult } from '@crewline/workspace';
 import { accessSync, constants, existsSync, lstatSync, statSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
@@ -60,13 +60,14 @@ export async function saveResult(client: CrewlineClient, jobId: string, out: str
  * The lines that say how to take a saved change over, if there is one. Inside a repository, git reads a patch's
  * paths from the top, and skips without a word those that lie outside the current folder.
  */
-export async function howToApply(jobId: string, out: string, folder?: string): Promise<string[]> {
+export async function howToApply({ id, delivery }: Job, out: string, folder?: string): Promise<string[]> {
   const patch = resolve(out, PATCH);
   if (!statSync(patch, { throwIfNoEntry: false })?.size) return [];
   const apply = (...options: string[]) => ['apply', ...options, shellQuote(patch)].join(' ');
-  const merging = printable(
-    `Or, if that folder has changed since: ${CREWLINE} apply ${jobId} ${folder === undefined ? 'FOLDER' : shellQuote(resolve(folder))}`,
-  );
+  const merge = `${CREWLINE} apply ${id} ${folder === undefined ? 'FOLDER' : shellQuote(resolve(folder))}`;
+  // The patch may have been rebased on the remote's files, and then does not fit the user's.
+  if (delivery) return [printable(`Apply it: ${merge}`)];
+  const merging = printable(`Or, if that folder has changed since: ${merge}`);
   if (folder === undefined)
     return [
       printable(

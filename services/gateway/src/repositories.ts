@@ -24,7 +24,11 @@ export async function checkDelivery(
   repository: Brief['repository'],
 ) {
   if (!deliver) return null;
-  if (!repository) throw badField('deliver', 'needs a job that began from a repository');
+  if (!repository)
+    throw badField(
+      'deliver',
+      'needs a job that began from a git URL, or from the top of a repository with a remote. Take this change with `crewline apply`',
+    );
   if (deliver.type === 'pull_request' && /^file:/i.test(repository.url))
     throw badField('deliver.type', 'needs a repository on a forge; a file: URL can only get a branch');
   await requireReach(poster, repository.url, deliver.grant);

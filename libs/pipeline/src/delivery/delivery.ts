@@ -31,7 +31,7 @@ export function deliveryRan(change: BuildChange, event: StepResults['deliver']):
       delivery.rebase = { ...event.rebase, resolved: null };
       change.state.stage = { kind: 'rebasing' };
       return change.announce(
-        `The remote has moved to ${event.rebase.upstream.slice(0, 7)}, so the work is rebased and checked again.`,
+        `The remote's files at ${event.rebase.upstream.slice(0, 7)} differ from those that the work began from, so it is rebased and checked again.`,
         {
           event: 'base_moved',
         },

@@ -63,7 +63,7 @@ export function addInspectCommands(program: Command): void {
       await saveResult(client, id, out);
       return {
         value: { ...job, out },
-        text: [verdict(job), `Result: ${out}`, ...(await howToApply(job.id, out))].join('\n'),
+        text: [verdict(job), `Result: ${out}`, ...(await howToApply(job, out))].join('\n'),
       };
     },
   );

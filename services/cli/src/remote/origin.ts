@@ -1,5 +1,5 @@
 // The repository that a job begins from and delivers to, and the issue that it is for.
-import { isGitUrl, SetupError } from '@crewline/contracts';
+import { isGitUrl, repositorySchema, SetupError } from '@crewline/contracts';
 import { parseIssueUrl } from '@crewline/forges';
 import { forgeOf, issueAsIdea, usersReach, withoutLogin } from '@crewline/remotes';
 import type { Settings } from '@crewline/settings';
@@ -32,6 +32,13 @@ export async function originOf(folder: string): Promise<Origin> {
   if (!url) throw new SetupError(`${folder} has no remote to push to. Add one as origin, or use apply.`);
   const ref = name && (await ask('config', `branch.${branch}.merge`)).replace(/^refs\/heads\//, '');
   return { url: isGitUrl(url) ? url : pathToFileURL(resolve(folder, url)).href, ref: ref || undefined };
+}
+
+/** A job that does not deliver still notes where it could, for a later retry or follow-up. */
+export async function originIfAny(folder: string): Promise<Origin | undefined> {
+  const origin = await originOf(folder).catch(() => undefined);
+  const isUsable = origin && repositorySchema.safeParse({ ...origin, url: withoutLogin(origin.url) }).success;
+  return isUsable ? origin : undefined;
 }
 
 export function reachFrom(settings: Settings, url: string) {
