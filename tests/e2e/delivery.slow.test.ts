@@ -159,6 +159,16 @@ describe.concurrent('a saved result', () => {
   });
 });
 
+test("a new project's follow-up lists the files of its patch, and on request those of the whole line", async () => {
+  const adding = (name) => crew({ coder: [[write(name, 'text\n'), complete()]] });
+  const first = await stack.build(adding('first.txt'), { pipeline: 'quick' });
+  const second = await stack.build(adding('second.txt'), { parent: first.id });
+  const paths = async (query?) =>
+    (await stack.client.changes(second.id, query)).items.map(({ path }) => path);
+  expect(await paths()).toEqual(['second.txt']);
+  expect(await paths({ since: 'start' })).toEqual(expect.arrayContaining(['first.txt', 'second.txt']));
+});
+
 test("a follow-up keeps its parent's pipeline and budget, unless it names others", async () => {
   const parent = await quick([[write('a.js', '1'), complete()]], { budget: { tokens: 9_000, usd: 2 } });
   expect(await stack.build(crew(), { parent: parent.id })).toMatchObject({

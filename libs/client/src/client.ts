@@ -125,7 +125,7 @@ export class CrewlineClient {
     return this.#http.send(jobPath(id, '/diff'));
   }
 
-  changes(id: string, query: { task?: number } = {}): Promise<Changes> {
+  changes(id: string, query: { task?: number; since?: 'patch' | 'start' } = {}): Promise<Changes> {
     return this.#http.json(jobPath(id, '/changes'), { query });
   }
 

@@ -41,11 +41,12 @@ export async function reportFiles(jobs: Jobs, state: BuildState): Promise<Result
   return entries.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-/** Against the code that the user gave the first job of the line. Where they gave none, against the parent's result. */
-export function patchOf(jobs: Jobs, { id, project }: BuildState): Readable {
-  return project.head
-    ? jobs.files.folder(id).repository.patch(project.origin ?? project.base, project.head)
-    : Readable.from([]);
+/** The code that the user gave the first job of the line. Where they gave none, the parent's result. */
+export const patchBaseOf = ({ project }: BuildState) => project.origin ?? project.base;
+
+export function patchOf(jobs: Jobs, state: BuildState): Readable {
+  const { head } = state.project;
+  return head ? jobs.files.folder(state.id).repository.patch(patchBaseOf(state), head) : Readable.from([]);
 }
 
 export async function sizeOf({ size, open }: ResultFile): Promise<number> {

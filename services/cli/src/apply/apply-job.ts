@@ -21,7 +21,7 @@ export async function applyJob(client: CrewlineClient, id: string, folder: strin
   const job = await client.job(id);
   if (!isFinal(job.status) && job.verification.status === 'pending')
     throw new SetupError(`The job is ${job.status}, and has no verdict yet. Wait for it, or cancel it.`);
-  const { items } = await client.changes(id);
+  const { items } = await client.changes(id, { since: 'start' });
   const unwritable = items.find(({ path }) => !isProjectPath(path) || path.includes('\ufffd'));
   if (unwritable)
     throw new SetupError(

@@ -4,7 +4,7 @@ import { listChanges } from '@crewline/workspace';
 import { pipeline } from 'node:stream/promises';
 import * as z from 'zod';
 import { HttpProblem } from '../problem.ts';
-import { findTask, patchOf } from '../result-files.ts';
+import { findTask, patchBaseOf, patchOf } from '../result-files.ts';
 import { route } from '../route.ts';
 
 export const changeRoutes = [
@@ -19,7 +19,13 @@ export const changeRoutes = [
       method: 'get',
       path: '/v1/jobs/:id/changes',
       summary: 'The changed files, with their versions',
-      query: z.object({ task: z.coerce.number().int().optional().describe("Only this task's") }),
+      query: z.object({
+        task: z.coerce.number().int().optional().describe("Only this task's"),
+        since: z
+          .enum(['patch', 'start'])
+          .default('patch')
+          .describe("`start` adds the earlier jobs' work on a new project"),
+      }),
       returns: changesSchema,
     },
     async ({ gateway: { jobs }, id, caller, query }) => {
@@ -27,7 +33,8 @@ export const changeRoutes = [
       const { repository } = jobs.files.folder(id);
       const head = query.task === undefined ? state.project.head : findTask(state, String(query.task)).commit;
       if (!head) return { items: [] };
-      const from = query.task === undefined ? originOf(state) : await repository.parentOf(head);
+      const start = query.since === 'start' ? originOf(state) : patchBaseOf(state);
+      const from = query.task === undefined ? start : await repository.parentOf(head);
       return listChanges(repository, from, head);
     },
   ),
