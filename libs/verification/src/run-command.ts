@@ -111,11 +111,12 @@ async function withExamples(
 ): Promise<Outcome> {
   const needsArguments = withoutArguments.status === 'failed' && withoutArguments.exitCode !== null;
   if (!needsArguments && withoutArguments.status !== 'passed') return { finding: withoutArguments, start };
+  const isOfUse = !needsArguments && withoutArguments.output.trim() !== '';
   for (const example of examples.filter(({ isPromised }) => isPromised || needsArguments)) {
     const result = await runner.attempt(example);
     const tried = { ...start, command: example.command };
     if (result?.status === 'passed')
-      return needsArguments ? { finding: result, start: tried } : { finding: withoutArguments, start };
+      return isOfUse ? { finding: withoutArguments, start } : { finding: result, start: tried };
     if (!result || !example.isPromised) continue;
     if (result.status === 'not_checked')
       return { finding: needsArguments ? result : withoutArguments, start };

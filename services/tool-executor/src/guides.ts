@@ -35,12 +35,7 @@ export async function outdatedGuides(
 
 function renderGuides(state: BuildState, project: Environment): Record<string, string> {
   const specification = documentOf(state, 'specifies') ?? '';
-  // check-page exists only in the sandbox.
-  const checks = [
-    ...new Set([...project.checks, ...activeChecks(state).map(({ command }) => command)]),
-  ].filter((command) => !command.includes('check-page'));
-  const testing = checks.length > 0 ? [...project.installs, ...project.builds, ...checks] : [];
-  const commands = [commandBlock('Run', runCommands(state, project)), commandBlock('Test', testing)];
+  const commands = [commandBlock('Run', runCommands(state, project)), testBlock(state, project)];
   const features = sectionOf(specification, 'Features');
   const join = (...blocks: string[]) => printable(`${blocks.filter(Boolean).join('\n\n')}\n`);
   return {
@@ -56,6 +51,18 @@ function renderGuides(state: BuildState, project: Environment): Record<string, s
       ...commands,
     ),
   };
+}
+
+/** Agents write their checks for a clean checkout, where one may well delete what would be the user's data. */
+function testBlock(state: BuildState, { checks, installs, builds }: Environment): string {
+  // check-page exists only in the sandbox.
+  const isRunnable = (command: string) => !command.includes('check-page');
+  const suites = checks.filter(isRunnable);
+  if (suites.length > 0) return commandBlock('Test', [...installs, ...builds, ...suites]);
+  const own = new Set(activeChecks(state).flatMap(({ command }) => (isRunnable(command) ? command : [])));
+  if (own.size === 0) return '';
+  const block = commandBlock('Test', [...installs, ...builds, ...own]);
+  return `${block}\n\nRun these in a fresh copy of the project, since they may change or delete files.`;
 }
 
 /** With arguments, where the PRD promises an example or a check runs one. */
