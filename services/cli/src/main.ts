@@ -26,6 +26,9 @@ function explain(error: unknown): number {
     error instanceof ForgeError;
   if (!isExplained) throw error;
   note(error.message);
+  const isUnknownJob = error instanceof GatewayError && error.problem.code === 'job_not_found';
+  if (isUnknownJob && !readSources().environment.CREWLINE_URL)
+    note('A job is kept in the folder where it was started, so run this command there.');
   return error instanceof GatewayError && (error.problem.status === 409 || error.problem.status > 428)
     ? EXIT.failed
     : EXIT.usage;

@@ -22,9 +22,10 @@ export function authenticator(keys: AccessKey[]): (request: Request) => Caller {
     const offered = digest(/^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '');
     const [match] = known.filter((key) => timingSafeEqual(key.digest, offered));
     if (match) return { name: match.name, seesAll: match.name === ADMIN.name };
-    const detail =
-      'Send an access key as "Authorization: Bearer KEY". `crewline key` prints the one that the stack made, ' +
-      'in the folder where it was started. Elsewhere, the CLI reads a key from CREWLINE_ACCESS_KEY.';
+    const detail = request.headers.authorization
+      ? 'This gateway does not know that access key. Check CREWLINE_ACCESS_KEY, or ask its operator for one.'
+      : 'Send an access key as "Authorization: Bearer KEY". `crewline key` prints the one that the stack made, ' +
+        'in the folder where it was started. Elsewhere, the CLI reads a key from CREWLINE_ACCESS_KEY.';
     throw new HttpProblem(401, 'unauthorized', detail, { headers: { 'www-authenticate': 'Bearer' } });
   };
 }

@@ -52,7 +52,7 @@ export function gapsOf(state: BuildState): string[] {
     unchecked.length > 0 &&
       `No evidence for ${unchecked.map(({ id }) => id).join(', ')}: each needs a test of its own that passes, and fails on hollow code.`,
     lacksEvidence &&
-      "No test fails without this job's work. Ask for one in a follow-up, or give a check of your own with --check.",
+      "No test fails without this job's work. Retry it and ask for one, or retry it with a --check of your own.",
     flaky.length > 0 && `Flaky, since it both passed and failed on the same code: ${listNames(flaky, 5)}.`,
     testerUnrun.length > 0 && `No test of the tester's ran: ${listNames(testerUnrun, 5)}.`,
     weakened.length > 0 &&
