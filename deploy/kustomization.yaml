@@ -6,10 +6,10 @@ namespace: crewline
 images:
   - name: crewline
     newName: registry.example.com/crewline
-    newTag: 0.1.0
+    newTag: 0.2.0
   - name: crewline-executor
     newName: registry.example.com/crewline-executor
-    newTag: 0.1.0
+    newTag: 0.2.0
 
 configMapGenerator:
   - name: settings
