@@ -58,9 +58,10 @@ async function answer(request) {
   }
 }
 
-createServer(async (request, response) => {
-  const [status, type, content] = await answer(request);
-  response.writeHead(status, { 'content-type': `${type}; charset=utf-8` }).end(content);
+createServer((request, response) => {
+  void answer(request).then(([status, type, content]) =>
+    response.writeHead(status, { 'content-type': `${type}; charset=utf-8` }).end(content),
+  );
 }).listen(Number(process.env.PORT), '127.0.0.1');
 
 // Stopping between writes leaves no lock behind.
