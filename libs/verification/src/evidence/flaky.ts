@@ -24,3 +24,10 @@ export async function findFlaky({ runner, plan, commit }: Trial, claims: Claim[]
   }
   return [...flaky];
 }
+
+/** Where a command failed without naming a test, any of its tests may be at fault, so the command is named. */
+export function flakyNames({ plan }: Trial, flaky: Claim[]): string[] {
+  return [
+    ...new Set(flaky.map(({ test, run }) => (plan.failedHere.includes(run.command) ? run.command : test))),
+  ];
+}

@@ -2,7 +2,7 @@
 import { plural, type Findings } from '@crewline/contracts';
 import type { Trial } from '../trial.ts';
 import { claimsOf } from './claims.ts';
-import { findFlaky } from './flaky.ts';
+import { findFlaky, flakyNames } from './flaky.ts';
 import { findLoose } from './loose.ts';
 import { tryMutants } from './mutants.ts';
 import { prove } from './prove.ts';
@@ -33,7 +33,7 @@ export async function weighEvidence(
     ...mutants,
     requirements: judgeRequirements(trial, { reactions, flaky, loose, untested }),
     evidence: listEvidence(forChange.filter((claim) => !flaky.includes(claim) && !loose.includes(claim))),
-    flaky: flaky.map(({ test }) => test),
+    flaky: flakyNames(trial, flaky),
     notes:
       untried > 0 ? [...notes, `There was no time for ${plural(untried, 'more planted change')}.`] : notes,
   };
