@@ -76,7 +76,7 @@ describe.concurrent('beside a test that was already red', () => {
       cwd: stack.folder,
       env: { ...stack.env, CREWLINE_URL: stack.url },
     });
-    expect(stdout).toMatch(/Built but not verified\. .*already failing and gave no single results/);
+    expect(stdout).toMatch(/Built but not verified\. .*already failing and reported no individual test/);
     expect(status).toBe(4);
   });
 });

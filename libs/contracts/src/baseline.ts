@@ -36,7 +36,7 @@ export function describeSuite(suite: SuiteSummary): string {
   const { status, note, passed, failed } = suite;
   if (status === 'not_checked') return `did not run (${note})`;
   if (passed + failed === 0)
-    return status === 'passed' ? 'passed' : `already fails (${note}), with no single results`;
+    return status === 'passed' ? 'passed' : `already fails (${note}), and reports no individual test`;
   if (failed > 0) return `${plural(passed, 'test')} passed and ${failed} already failed: ${failingOf(suite)}`;
   return `${plural(passed, 'test')} passed${status === 'failed' ? `, but it already fails (${note})` : ''}`;
 }

@@ -31,8 +31,8 @@ test.each([
 });
 
 test.each([
-  ['failed', 'failed', /no single results/],
-  ['failed', 'failed +a -b', /no single results/],
+  ['failed', 'failed', /no individual test/],
+  ['failed', 'failed +a -b', /no individual test/],
   ['failed -a', 'failed -a', /no passing test/],
   ['passed +a', 'not_checked', /did not run/],
   ['not_checked', 'failed +a -b', /did not run before/],

@@ -58,7 +58,7 @@ export function compare(run: SuiteRun, before: SuiteRun | undefined): Comparison
   if (before.tests.size === 0 || tests.size === 0)
     return answer(
       { status: 'failed_before' },
-      'was already failing and gave no single results, so a new failure would go unseen',
+      'was already failing and reported no individual test, so a new failure would go unseen',
     );
   if (added.length > 0) return failed(newFailures(added));
   const note =

@@ -19,7 +19,7 @@ const MAP_HEADING =
   'Source files with their main definitions, ranked by use and by the idea. There may be more of both:';
 
 const SECRETS_NOTE =
-  'You see its secret values as [secret:…]. The files hold the real ones, and keep them when you write such a mark back.';
+  "Secret values in the project's files are shown to you as [secret:…]. The files hold the real ones, and keep them when you write such a mark back.";
 
 const LOCK_FILE = /(^|\/)([^/]*\.lockb?|[^/]*[-.]lock\.(json|yaml|hcl)|npm-shrinkwrap\.json|go\.sum)$/;
 
@@ -117,7 +117,7 @@ function proseOf(readme: string): string {
       '',
     )
     .replace(/^(\[[^\]\n]+\]: |\.\. (\|.*\| )?image::| +:(target|alt):).*/gm, '')
-    .replace(/\[([^\]\n]*)\](\([^)\n]*\)|\[[^\]\n]*\])/g, '$1')
+    .replace(/\[([^\]\n]*)\]\([^)\n]*\)/g, '$1')
     .replace(/\n\s*\n/g, '\n\n')
     .trim();
 }

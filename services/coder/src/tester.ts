@@ -12,7 +12,7 @@ You are an independent tester. Coders are building the project now, and you neve
 `;
 
 const lookFirst = `
-Your folder holds the project before the change. First read a nearby test, and follow its runner, imports and folder. Put your tests in a new file. Where the documents change what an old test asserts, update that test: only you may.
+Your folder holds the project before the change. You may read it, in a turn before the one in which you write. Read a nearby test, and follow its runner, imports and folder. Put your tests in a new file. Where the documents change what an old test asserts, update that test: only you may.
 `;
 
 export const tester: Agent = {

@@ -13,7 +13,9 @@ export function redTestsNote({ suites, problem }: Baseline): string | null {
   if (problem)
     return `${problem}\nThat is not yours to fix unless the idea asks for it, and no workaround belongs in the project.`;
   const red = suites.filter(({ status }) => status === 'failed');
-  return red.length > 0 ? `${describeSuites(red)} Leave those unless the idea is about them.` : null;
+  return red.length > 0
+    ? `${describeSuites(red)} Leave what already fails, unless the idea is about it. Run single tests instead, since a failing command holds up task_complete.`
+    : null;
 }
 
 /** For the first message of an agent that plans or builds. */

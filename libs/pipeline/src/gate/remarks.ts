@@ -73,7 +73,11 @@ export function builderGaps({
   return [...(isRepaired ? [] : earlierGaps), ...own];
 }
 
+/** Those that agents other than coders have reported. */
+export function phaseGaps({ remarks }: BuildState): string[] {
+  return Object.entries(remarks).flatMap(([key, { gaps }]) => (isTaskLane(key) ? [] : gaps));
+}
+
 export function statedGaps(state: BuildState): string[] {
-  const others = Object.entries(state.remarks).flatMap(([key, { gaps }]) => (isTaskLane(key) ? [] : gaps));
-  return [...new Set([...others, ...builderGaps(state)])];
+  return [...new Set([...phaseGaps(state), ...builderGaps(state)])];
 }

@@ -2,7 +2,7 @@
 import { clipOutput, clipText, fillTemplate, type CheckResult } from '@crewline/contracts';
 import { environmentNote } from '../baseline/baseline-text.ts';
 import { checkOwner } from '../gate/checks.ts';
-import { assumptionsOf, builderGaps } from '../gate/remarks.ts';
+import { assumptionsOf, builderGaps, phaseGaps } from '../gate/remarks.ts';
 import type { CheckedTask } from '../job/events.ts';
 import { currentPhase, documentOf, earlierChecksOf, isEnded, parentOf, taskLane } from '../job/lookups.ts';
 import type { BuildState } from '../job/state.ts';
@@ -41,6 +41,7 @@ export function phaseBriefing(state: BuildState): string {
   return paragraphs(
     phaseRequest(state),
     role === 'lists-requirements' && assumptionsSoFar(state),
+    role === 'lists-requirements' && leftOutSoFar(state),
     existingCode(state),
     state.retry?.note,
     isPlanner && gapsSoFar(state),
@@ -66,7 +67,7 @@ export function phaseBriefing(state: BuildState): string {
 export function taskBriefing(state: BuildState, task: Task, installProblem: CheckResult | null): string {
   const { idea } = state.brief;
   const prd = documentOf(state, 'lists-requirements');
-  const others = state.tasks.some((other) => other !== task && !isEnded(other.stage));
+  const others = state.tasks.some((other) => other.number !== task.number && !isEnded(other.stage));
   const gaps = builderGaps(state);
   // A phase's template may have quoted these already.
   const isNews = (text: string) => task.assignedBy !== null || !task.description.includes(`\n${text}\n`);
@@ -108,6 +109,11 @@ export function taskBriefing(state: BuildState, task: Task, installProblem: Chec
 function assumptionsSoFar(state: BuildState): Part {
   const assumptions = assumptionsOf(state).map((text) => `- ${text}`);
   return assumptions.length > 0 && lines('These assumptions belong to the specification:', ...assumptions);
+}
+
+function leftOutSoFar(state: BuildState): Part {
+  const gaps = phaseGaps(state).map((text) => `- ${text}`);
+  return gaps.length > 0 && lines('This cannot be delivered, so require none of it:', ...gaps);
 }
 
 function gapsSoFar({ earlierGaps }: BuildState): Part {
