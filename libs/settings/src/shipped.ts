@@ -50,7 +50,7 @@ const building: PhaseConfig[] = [
 
 const alone = `
 Do all of it yourself. Decide whatever you can as most people would expect, but if the idea leaves open what the software is for or what kind of program it is, call ask_user once before you build.
-Include tests that the project's usual command runs (npm test, pytest, go test, cargo test), and run them. Test a web page with add_check commands, such as: check-page index.html 'type #name Ada' 'click Save' 'expect Saved in #status'. If it needs a server, give --serve 'npm start' and its URL. A test counts only if it fails when your code is emptied. Give a new project a short README.md, with an example command that works as it stands.
+Include tests that the project's usual command runs (npm test, pytest, go test, cargo test), and run them. If that command is broken, register them with add_check. Test a web page with add_check commands, such as: check-page index.html 'type #name Ada' 'click Save' 'expect Saved in #status'. If it needs a server, give --serve 'npm start' and its URL. A test counts only if it fails when your code is emptied. Give a new project a short README.md, with an example command that works as it stands.
 If it cannot be done, change nothing and say why.`;
 
 export const shippedPipelines: Record<string, { phases: PhaseConfig[] }> = {
