@@ -16,7 +16,7 @@ describe.for([
     const { content } = await workspace.call('read_file', { file_path });
     expect(content).toMatch(/encoding.*sed.*\nport=1\n.*\\x[\dA-F]{2}/);
     expect(content).not.toMatch(/\P{ASCII}/u);
-    expect(content.length).toBeLessThan(12_500);
+    expect(content.length).toBeLessThan(32_500);
     expect((await workspace.call('grep_in_file', { file_path, search_term: 'port' })).content).toBe(
       '1:port=1',
     );

@@ -3,7 +3,7 @@ const MEBIBYTE = 1024 * 1024;
 /** docs/tools.md states each of these. */
 export const limits = {
   pathBytes: 1024,
-  pageCharacters: 12_000,
+  pageCharacters: 32_000,
   writeBytes: 10 * MEBIBYTE,
   readBytes: 256 * MEBIBYTE,
   syntaxCheckBytes: MEBIBYTE,

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { testWorkspace } from './test-workspace.ts';
 
 const file_path = 'a.txt';
-const lines = Array.from({ length: 400 }, (_, n) => `setting_${n} = ${'value '.repeat(10)}${n}\n`);
+const lines = Array.from({ length: 1100 }, (_, n) => `setting_${n} = ${'value '.repeat(10)}${n}\n`);
 const long = lines.join('');
 const withoutNote = (page) => page.replace(/\n\[Line.*\]$/, '\n');
 const refusal = { ok: false, content: expect.stringMatching(/^Not written.*edit_file/) };
@@ -28,7 +28,7 @@ describe.for([
   });
 });
 
-it.for([long, 'same\n'.repeat(6000)])('only all the pages together are written back (%#)', async (text) => {
+it.for([long, 'same\n'.repeat(16_000)])('only all the pages together are written back (%#)', async (text) => {
   using workspace = testWorkspace({ [file_path]: text });
   const pages = [];
   for (let offset = 1; offset;) {

@@ -6,6 +6,8 @@ import { cutToPage, limits } from './limits.ts';
 const note =
   /\[(Lines \d+-\d+ of \d+\.|Line \d+ of \d+ is cut\.|(Most of )?[\d,]+ (characters|bytes) (left out|were not kept))([. ]*(Go|Read) on with [^\]\n]{1,200})?\](?=[ \t]*$)/gm;
 
+/** A smaller stretch that is kept is more likely a choice than a range of lines that was written back. */
+const LEAST_PART_CHARACTERS = 6_000;
 /** Enough text beside a page break to know it again. */
 const EDGE_CHARACTERS = 80;
 
@@ -24,12 +26,12 @@ export function assertNoNotes(before: string, after: string): void {
 }
 
 export function assertNotOnePart(before: string, after: string): void {
-  if (before.length <= limits.pageCharacters) return;
+  if (before.length <= 2 * LEAST_PART_CHARACTERS) return;
   const pages: string[] = [];
   for (let rest = before; rest !== ''; rest = rest.slice(pages.at(-1)?.length)) pages.push(cutToPage(rest));
   if (!stopsAtPageBreak(pages.map(withoutSpace), withoutSpace(after)) && !keepsOnePage(before, after)) return;
   throw new ToolError(
-    `Not written: the file is longer than one page of read_file, and this is only a part of it, so the rest would be lost. ${ADVICE} To drop the rest on purpose, remove the file first with rm.`,
+    `Not written: this is only a part of the file, so the rest would be lost. ${ADVICE} To drop the rest on purpose, remove the file first with rm.`,
   );
 }
 
@@ -57,7 +59,7 @@ function stopsAtPageBreak(pages: string[], text: string): boolean {
   });
 }
 
-/** Whether all that is left of the old text is one stretch, of about a page, wherever it begins. */
+/** Whether all that is left of the old text is one stretch, of up to a page, wherever it begins. */
 function keepsOnePage(before: string, after: string): boolean {
   const lines = before.split('\n');
   const counts = new Map<string, number>();
@@ -71,7 +73,7 @@ function keepsOnePage(before: string, after: string): boolean {
   const stretch = lines.slice(first, last + 1);
   const size = stretch.join('\n').length;
   return (
-    size > limits.pageCharacters / 2 &&
+    size > LEAST_PART_CHARACTERS &&
     size <= limits.pageCharacters &&
     isDropped(before.length - size, after.length - size) &&
     stretch.filter(isKept).length > stretch.filter(isUnique).length / 2 &&

@@ -14,12 +14,12 @@ describe('read_file', () => {
   });
 
   it('yields a whole long file, overlong lines too, to a reader who follows its notes', async () => {
-    const text = `${'short line\n'.repeat(3000)}x${'😀é'.repeat(30_000)}\n${'y'.repeat(12_000)}\n\nend\n`;
+    const text = `${'short line\n'.repeat(3000)}x${'😀é'.repeat(30_000)}\n${'y'.repeat(32_000)}\n\nend\n`;
     using workspace = testWorkspace({ 'a.txt': text });
     let collected = '';
     for (let next = {}; next;) {
       const { content } = await workspace.call('read_file', { file_path: 'a.txt', ...next });
-      expect(content.length).toBeLessThan(12_100);
+      expect(content.length).toBeLessThan(32_100);
       expect(content).not.toMatch(/\p{Surrogate}/u);
       const [, offset, column] = /offset=(\d+)(?:, column=(\d+))?\.\]$/.exec(content) ?? [];
       collected += content.slice(0, content.lastIndexOf('[') - (column ? 1 : 0));
