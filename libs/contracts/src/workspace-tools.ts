@@ -65,7 +65,8 @@ export const createDirectoryTool = declareTool({
 
 export const runCommandTool = declareTool({
   name: 'run_command',
-  description: 'Run a shell command in a sandbox, with no input. Background processes end with it. Long output is clipped, so use read_file for files.',
+  description:
+    'Run a shell command in a sandbox, with no input. Background processes end with it. Long output is clipped, so use read_file for files.',
   arguments: z.object({
     command: z.string(),
     cwd: z.string().optional(),

@@ -43,6 +43,23 @@ interface ActiveStep {
   isContested: boolean;
 }
 
+const BALANCE_MS = 200;
+
+/** One run at a time, since each waits out an outage. */
+function repeat(everyMs: number, work: () => Promise<void>, warn: (error: unknown) => void) {
+  let running: Promise<void> | undefined;
+  const run = () =>
+    (running ??= work()
+      .catch(warn)
+      .finally(() => (running = undefined)));
+  const timer = setInterval(() => void run(), everyMs);
+  async function stop(): Promise<void> {
+    clearInterval(timer);
+    await running;
+  }
+  return { run, stop };
+}
+
 /** Consumes a service's queue. Stopping lets the active steps finish, or aborts them once told to hurry. */
 export async function hostWorker({
   queue,
@@ -92,9 +109,22 @@ export async function hostWorker({
     if (!job || !wantedSteps(job.state).some(({ id }) => id === stepId)) controller.abort();
   }
 
+  const freeSlots = () => Math.max(0, concurrency - consumers.inHand);
+  let announcedSlots: number | undefined;
+
+  async function announceFreeSlots(own: string): Promise<void> {
+    if (!isDraining) await announceDisk(redis, own, (announcedSlots = freeSlots()));
+  }
+
+  /** Between heartbeats, so that a free executor does not stand idle for two of them. */
+  async function balance(own: string): Promise<void> {
+    if (freeSlots() !== announcedSlots) await announceFreeSlots(own);
+    if (freeSlots() === 0) await queues.shareBacklog(own);
+  }
+
   async function heartbeat(): Promise<void> {
     consumers.fitSlots();
-    if (disk && !isDraining) await announceDisk(redis, disk, Math.max(0, concurrency - consumers.inHand));
+    if (disk) await announceFreeSlots(disk);
     await ((await canWork()) ? announcePresence(redis, queue, active.size) : withdrawPresence(redis));
     if (disk)
       await Promise.all([queues.shareBacklog(disk), queues.publishLoad(disk), queues.removeOldDisks()]);
@@ -126,21 +156,15 @@ export async function hostWorker({
   });
   await consumers.start();
 
-  // One at a time, since each waits out an outage.
-  let beat: Promise<unknown> | undefined;
-  const startBeat = () =>
-    (beat ??= heartbeat()
-      .catch(warn)
-      .finally(() => (beat = undefined)));
-  const timer = setInterval(() => void startBeat(), HEARTBEAT_MS);
+  const beats = repeat(HEARTBEAT_MS, heartbeat, warn);
   // A full Redis does not hold up the start: it can still be read.
-  await Promise.race([startBeat(), sleep(HEARTBEAT_MS)]);
+  await Promise.race([beats.run(), sleep(HEARTBEAT_MS)]);
+  const balancing = disk ? repeat(BALANCE_MS, () => balance(disk), warn) : null;
 
   async function drain(): Promise<void> {
     isDraining = true;
     await Promise.all([consumers.drain(), disk && withdrawDisk(redis, disk)]);
-    clearInterval(timer);
-    await beat;
+    await Promise.all([beats.stop(), balancing?.stop()]);
     await Promise.all([withdrawPresence(redis), shareCounts(redis).catch(warn)]);
   }
 
