@@ -5,13 +5,15 @@ import { syncPath } from './disk.ts';
 
 /** Every other command is taken to write objects or refs. */
 const READERS = /^(cat-file|check-ignore|clean|diff-\w+|for-each-ref|log|ls-\w+|read-tree|rev-\w+)$/;
+/** A job of many tasks has as many refs, which need not be looked at after these. */
+const OBJECT_WRITERS = /^(add|commit-tree|hash-object|update-index|write-tree)$/;
 /** The clock that stamps files runs a little behind ours. */
 const CLOCK_LAG_MS = 50;
 
-export function onlyReads(args: string[]): boolean {
-  const command = args.find((arg, index) => arg !== '-c' && args[index - 1] !== '-c');
-  return READERS.test(command ?? '');
-}
+const commandOf = (args: string[]) =>
+  args.find((arg, index) => arg !== '-c' && args[index - 1] !== '-c') ?? '';
+
+export const onlyReads = (args: string[]) => READERS.test(commandOf(args));
 
 /** The environment that makes git sync each file before it names it. `version` is what `git version` prints. */
 export function syncConfig(version: string): Record<string, string> {
@@ -25,10 +27,14 @@ export function syncConfig(version: string): Record<string, string> {
 }
 
 /** Syncs what git does not: the folders that got new names since then, and before 2.36 the refs. */
-export async function syncChanges(repository: string, since: number): Promise<void> {
+export async function syncChanges(repository: string, args: string[], since: number): Promise<void> {
   const isChanged = (path: string) =>
     (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) >= since - CLOCK_LAG_MS;
-  const paths = [...listing(join(repository, 'objects'), false), ...listing(join(repository, 'refs'), true)];
+  const command = commandOf(args);
+  const paths = [
+    ...(command === 'update-ref' ? [] : listing(join(repository, 'objects'), false)),
+    ...(OBJECT_WRITERS.test(command) ? [] : listing(join(repository, 'refs'), true)),
+  ];
   await Promise.all(paths.filter(isChanged).map(syncPath));
 }
 

@@ -104,7 +104,7 @@ export async function git(args: string[], options: GitOptions = {}) {
   version ??= (await run(['version'], {})).stdout;
   const startedAt = Date.now();
   const result = await run(args, { ...options, env: { ...options.env, ...syncConfig(version) } });
-  await syncChanges(repository, startedAt);
+  await syncChanges(repository, args, startedAt);
   return result;
 }
 
