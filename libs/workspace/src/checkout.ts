@@ -99,7 +99,7 @@ export class Checkout {
     const { rules } = await this.updateRules();
     const treeish = this.#treeish ?? (await this.#git(['write-tree'])).stdout;
     const describe = () => [treeish, rules, stampOfGit(this.folder)].join('\0');
-    if (this.#madeGit === describe()) return;
+    if (this.#madeGit && this.#madeGit === describe()) return;
     await writeFolderGit(this.repository, {
       folder: this.folder,
       treeish,

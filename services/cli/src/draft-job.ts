@@ -59,12 +59,9 @@ export async function draftJob(settings: Settings, words: string[], flags: JobFl
   const deliver = deliveryFrom(flags);
   if (deliver && from === undefined)
     throw new SetupError('To deliver, the job needs a repository: give --from or --issue.');
+  const originOfFolder = deliver ? originOf : originIfAny;
   const origin =
-    from && isGitUrl(from)
-      ? parseOrigin(from)
-      : folder
-        ? await (deliver ? originOf : originIfAny)(folder)
-        : undefined;
+    from && isGitUrl(from) ? parseOrigin(from) : folder ? await originOfFolder(folder) : undefined;
   if (deliver && issue && origin && repositoryKey(origin.url) === repositoryKey(issue.repositoryUrl))
     deliver.issue = issue.number;
 
@@ -89,8 +86,7 @@ export async function draftJob(settings: Settings, words: string[], flags: JobFl
   const needsCode = folder === undefined;
   const remote =
     origin && (deliver || needsCode) ? await readOrigin(settings, origin, deliver, needsCode) : null;
-  const { archive, warnings } =
-    folder === undefined ? (remote ?? { warnings: [] }) : await readFolder(folder);
+  const { archive, warnings } = needsCode ? (remote ?? { warnings: [] }) : await readFolder(folder);
 
   async function post(client: CrewlineClient): Promise<Job> {
     const { url } = (deliver && parent ? (await client.job(parent)).repository : origin) ?? {};

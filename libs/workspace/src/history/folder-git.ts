@@ -1,5 +1,5 @@
 // The .git that commands find in a working folder. It is a copy that shares no file with anything, and once it
-// is in place nothing outside the sandbox reads it.
+// is in place nothing outside the sandbox opens a file in it.
 import { constants, lstatSync, readdirSync } from 'node:fs';
 import { appendFile, chmod, copyFile, cp, lstat, mkdir, rename, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
