@@ -1,45 +1,15 @@
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { Api } from './api.ts';
-import { ForgeError, openForge, readWebhook, type CommentedEvent } from './index.ts';
-import { githubRoutes } from './test-github.ts';
-import { gitlabRoutes } from './test-gitlab.ts';
-import { COMMIT, refuse, TestRepository, TestServer, TOKEN, type Routes } from './test-server.ts';
+import { afterEach, describe, expect, test } from 'vitest';
+import { openForge, readWebhook, type CommentedEvent } from './index.ts';
+import { COMMIT, refuse, TOKEN } from './test-server.ts';
+import { startStandIn, stopServers, wanted } from './test-stand-ins.ts';
 
-const standIns = {
-  github: { routes: githubRoutes, root: '', path: 'acme/app', limit: 65_536, headers: 'x-ratelimit' },
-  gitlab: {
-    routes: gitlabRoutes,
-    root: '/gitlab',
-    path: 'acme/team/app',
-    limit: 300_000,
-    headers: 'ratelimit',
-  },
-};
-const wanted = { branch: 'crewline/a', base: 'main', title: 'Add sums', body: 'Verified.', isDraft: false };
+const BODY_LIMITS = { github: 65_536, gitlab: 300_000 };
 
-async function serve(routes?: Routes) {
-  const server = await new TestServer(routes).start();
-  onTestFinished(() => server.stop());
-  return server;
-}
-
-async function setUp(kind: keyof typeof standIns, token: string | null = TOKEN, signal?: AbortSignal) {
-  const { routes, root, path } = standIns[kind];
-  const repository = new TestRepository();
-  const server = await serve(routes(repository));
-  const access = { kind, url: server.url + root, token };
-  return { repository, server, access, forge: openForge(access, `${access.url}/${path}.git`, signal) };
-}
-
-const failureOf = (call: Promise<unknown>) =>
-  call.then(
-    () => expect.unreachable(),
-    (error: ForgeError) => error,
-  );
+afterEach(stopServers);
 
 describe.each(['github', 'gitlab'] as const)('%s', (kind) => {
   test('an issue comes with the comments of its author and of writers, from every page', async () => {
-    const { forge, repository } = await setUp(kind);
+    const { forge, repository } = await startStandIn(kind);
     const authors = ['stranger', 'writer', 'reader', 'nobody', 'asker', 'writer', 'boss'];
     repository.issueComments.push(...authors.map((author, index) => ({ author, body: `No. ${index}` })));
     await forge.comment({ type: 'issue', number: 1 }, 'started', 'Started.');
@@ -54,14 +24,14 @@ describe.each(['github', 'gitlab'] as const)('%s', (kind) => {
   });
 
   test('comments whose authors the token may not look up are left out and counted', async () => {
-    const { forge, repository, server } = await setUp(kind);
+    const { forge, repository, server } = await startStandIn(kind);
     repository.issueComments.push({ author: 'writer', body: 'A' }, { author: 'asker', body: 'B' });
     server.intercept = ({ url }) => (/permission|members/.test(url.pathname) ? refuse(403, 'No') : undefined);
     expect(await forge.readIssue(1)).toMatchObject({ comments: [{ body: 'B' }], uncheckedComments: 1 });
   });
 
   test("an issue that is too long is refused, but a stranger's comment cannot make it so", async () => {
-    const { forge, repository } = await setUp(kind);
+    const { forge, repository } = await startStandIn(kind);
     repository.issueComments.push({ author: 'stranger', body: 'x'.repeat(200_000) });
     expect((await forge.readIssue(1)).comments).toEqual([]);
     repository.issueComments.push({ author: 'asker', body: 'x'.repeat(200_000) });
@@ -69,7 +39,7 @@ describe.each(['github', 'gitlab'] as const)('%s', (kind) => {
   });
 
   test('a pull request is opened once, then updated, in and out of draft', async () => {
-    const { forge, repository } = await setUp(kind);
+    const { forge, repository } = await startStandIn(kind);
     const opened = await forge.putPullRequest({ ...wanted, body: 'Not verified.', isDraft: true });
     expect(repository.pulls).toMatchObject([{ isDraft: true, body: 'Not verified.' }]);
     expect(await forge.putPullRequest(wanted)).toEqual(opened);
@@ -81,7 +51,7 @@ describe.each(['github', 'gitlab'] as const)('%s', (kind) => {
   });
 
   test('the loser of a race updates the pull request of the winner', async () => {
-    const { forge, repository, server } = await setUp(kind);
+    const { forge, repository, server } = await startStandIn(kind);
     server.intercept = ({ method }) => {
       if (method === 'POST') repository.addPull({});
     };
@@ -90,7 +60,7 @@ describe.each(['github', 'gitlab'] as const)('%s', (kind) => {
   });
 
   test("a fork's branch of the same name is left alone", async () => {
-    const { forge, repository } = await setUp(kind);
+    const { forge, repository } = await startStandIn(kind);
     for (let count = 0; count < 3; count++) repository.addPull({ isFromFork: true });
     expect(await forge.putPullRequest(wanted)).toMatchObject({ number: 5 });
     expect(repository.pulls.map(({ title }) => title)).toEqual(['Old', 'Old', 'Old', 'Add sums']);
@@ -98,33 +68,34 @@ describe.each(['github', 'gitlab'] as const)('%s', (kind) => {
   });
 
   test.each(['closed', 'merged'] as const)('a %s pull request is returned unchanged', async (state) => {
-    const { forge, repository, server } = await setUp(kind);
+    const { forge, repository, server } = await startStandIn(kind);
     repository.addPull({ state });
     expect(await forge.putPullRequest(wanted)).toMatchObject({ number: 2, state });
     expect(server.received.filter(({ method }) => method !== 'GET')).toEqual([]);
   });
 
   test("a refused pull request gives the forge's reason", async () => {
-    const { forge } = await setUp(kind);
+    const { forge } = await startStandIn(kind);
     await expect(forge.putPullRequest({ ...wanted, branch: 'main' })).rejects.toThrow(
       /No commits|same project/,
     );
   });
 
   test('a long title, body and comment are clipped', async () => {
-    const { forge, repository } = await setUp(kind);
+    const { forge, repository } = await startStandIn(kind);
     const long = '😀'.repeat(200_000);
     await forge.putPullRequest({ ...wanted, title: long, body: long, isDraft: true });
     await forge.comment({ type: 'pull_request', number: 2 }, 'a', long);
     expect(repository.pulls[0]?.title.length).toBeLessThanOrEqual(255);
+    expect(repository.pullComments).toHaveLength(1);
     for (const { body } of [...repository.pulls, ...repository.pullComments]) {
-      expect(body.length).toBeLessThanOrEqual(standIns[kind].limit);
+      expect(body.length).toBeLessThanOrEqual(BODY_LIMITS[kind]);
       expect(body.slice(-100)).toMatch(/😀\n\n_The rest is left out/);
     }
   });
 
   test("a comment is posted once for each id, and another user's copy of the marker does not stop it", async () => {
-    const { forge, repository } = await setUp(kind);
+    const { forge, repository } = await startStandIn(kind);
     const copy = { author: 'stranger', body: '<!-- crewline:a -->' };
     repository.pullComments.push(copy, copy, copy);
     for (const id of ['a', 'a', 'a --> b', 'a --> b'])
@@ -136,7 +107,7 @@ describe.each(['github', 'gitlab'] as const)('%s', (kind) => {
   });
 
   test('failed checks come with the end of their logs, and the others are left out', async () => {
-    const { forge, repository } = await setUp(kind);
+    const { forge, repository } = await startStandIn(kind);
     repository.log = `first line\n${'a passing test\n'.repeat(100_000)}\x1b[31mexpected 3, got 4\x1b[0m\n`;
     const report = await forge.failedChecks(COMMIT);
     expect(report).toContain('a passing test\nexpected 3, got 4');
@@ -148,31 +119,19 @@ describe.each(['github', 'gitlab'] as const)('%s', (kind) => {
   });
 
   test('a log that prints the token does not pass it on', async () => {
-    const { forge, repository } = await setUp(kind);
+    const { forge, repository } = await startStandIn(kind);
     repository.log = `TOKEN=${TOKEN}`;
     expect(await forge.failedChecks(COMMIT)).toContain('TOKEN=[token]');
   });
 
   test('a failed check whose log has expired is still named', async () => {
-    const { forge, server } = await setUp(kind);
+    const { forge, server } = await startStandIn(kind);
     server.intercept = ({ url }) => (/logs|trace/.test(url.pathname) ? refuse(410, 'Gone') : undefined);
     expect(await forge.failedChecks(COMMIT)).toMatch(/unit\n.*\nIts log could not be read/);
   });
 
-  test('a rate limit says how long to wait', async () => {
-    const { forge, server } = await setUp(kind);
-    const { headers: prefix } = standIns[kind];
-    const reset = String(Math.round(Date.now() / 1000) + 600);
-    const headers = { [`${prefix}-remaining`]: '0', [`${prefix}-reset`]: reset };
-    server.intercept = () => ({ status: kind === 'github' ? 403 : 429, headers, body: 'Retry later' });
-    const error = await failureOf(forge.ownUser());
-    expect(error.isTemporary).toBe(true);
-    expect(error.retryAfterMs).toBeGreaterThan(500_000);
-    expect(error.retryAfterMs).toBeLessThan(601_000);
-  });
-
   test('a repository that cannot be seen is an error, and not a user without access', async () => {
-    const { access } = await setUp(kind);
+    const { access } = await startStandIn(kind);
     await expect(openForge(access, `${access.url}/acme/other`).canWrite('writer')).rejects.toThrow(
       /no such repository/,
     );
@@ -190,7 +149,7 @@ describe('GitHub', () => {
   });
 
   test('where there are no drafts, the title says WIP until the work is ready', async () => {
-    const { forge, repository } = await setUp('github');
+    const { forge, repository } = await startStandIn('github');
     repository.hasDrafts = false;
     for (const isDraft of [true, true, false, true]) {
       await forge.putPullRequest({ ...wanted, isDraft });
@@ -201,7 +160,7 @@ describe('GitHub', () => {
   });
 
   test('a review is read with its own line comments, and an approval asks for nothing', async () => {
-    const { forge } = await setUp('github');
+    const { forge } = await startStandIn('github');
     expect(await forge.readReview(review('review:7'))).toBe(
       'Two things.\n\na.ts, line 3:\nRename this.\n\nb.ts, line 9:\nTest this.',
     );
@@ -210,7 +169,7 @@ describe('GitHub', () => {
   });
 
   test("a log loses its times and the runner's clean-up, even if the token may not read checks", async () => {
-    const { forge, repository, server } = await setUp('github');
+    const { forge, repository, server } = await startStandIn('github');
     const lines = ['got 4', '##[error]Exit code 1.', 'Post job cleanup.', 'git config'];
     repository.log = lines.map((line) => `2025-01-01T00:00:00.0000000Z ${line}\n`).join('');
     server.intercept = ({ url }) => (url.pathname.includes('/commits/') ? refuse(403, 'No') : undefined);
@@ -220,7 +179,7 @@ describe('GitHub', () => {
   });
 
   test('a token that may read no checks at all is an error', async () => {
-    const { forge, server } = await setUp('github');
+    const { forge, server } = await startStandIn('github');
     server.intercept = () => refuse(403, 'Resource not accessible by personal access token');
     await expect(forge.failedChecks(COMMIT)).rejects.toThrow(/read access to Actions/);
   });
@@ -228,7 +187,7 @@ describe('GitHub', () => {
 
 describe('GitLab', () => {
   async function publish(seconds: number[], start = Date.parse('2025-01-01T00:00:00Z')) {
-    const { forge, repository, server } = await setUp('gitlab');
+    const { forge, repository, server } = await startStandIn('gitlab');
     const events = seconds.map((second, index) => {
       const [note, created_at] = [`No. ${index}`, new Date(start + second * 1000).toISOString()];
       const position = { new_path: 'a.ts', new_line: index + 1 };
@@ -284,86 +243,9 @@ describe('GitLab', () => {
   });
 
   test('system notes and internal notes are not read', async () => {
-    const { forge, repository } = await setUp('gitlab');
+    const { forge, repository } = await startStandIn('gitlab');
     for (const extra of [{ system: true }, { internal: true }])
       repository.issueComments.push({ author: 'boss', body: 'A', extra });
     expect((await forge.readIssue(1)).comments).toEqual([]);
-  });
-});
-
-describe('requests', () => {
-  test.each([
-    [null, refuse(401, 'Requires authentication'), /No token is set.*`repo` scope/, false],
-    [null, refuse(404, 'Not Found'), /set a token if the repository is private/, false],
-    [TOKEN, refuse(401, `Bad credentials: ${TOKEN}`), /\[token\].*wrong, expired or revoked/, false],
-    [
-      TOKEN,
-      { status: 403, body: { error: 'insufficient_scope' } },
-      /insufficient_scope.*The token needs/,
-      false,
-    ],
-    [TOKEN, refuse(403, 'You have exceeded a secondary rate limit'), /rate limit is reached/, true],
-    [TOKEN, { status: 502, body: '<html>Bad gateway</html>' }, /with 502\. Retry later/, true],
-    [TOKEN, { body: '<html>Sign in</html>' }, /is not JSON. Check the forge's address/, false],
-    [TOKEN, { body: { login: 3 } }, /unexpected login/, false],
-    [TOKEN, { status: 302, headers: { location: '/again' } }, /redirects \/user too many times/, false],
-  ])('a failure names its cause and its fix (%#)', async (token, reply, message, isTemporary) => {
-    const { forge, server } = await setUp('github', token);
-    server.intercept = () => reply;
-    const error = await failureOf(forge.ownUser());
-    expect(error).toBeInstanceOf(ForgeError);
-    expect(error).toMatchObject({ message: expect.stringMatching(message), isTemporary });
-    expect(error.message).not.toContain(TOKEN);
-  });
-
-  test('Retry-After is passed on', async () => {
-    const { forge, server } = await setUp('github');
-    server.intercept = () => ({ status: 429, headers: { 'retry-after': '7' } });
-    expect(await failureOf(forge.ownUser())).toMatchObject({ isTemporary: true, retryAfterMs: 7000 });
-  });
-
-  test('another origin gets no token: a log is fetched from it without one, and nothing else is', async () => {
-    const [{ forge, server }, other] = [await setUp('github'), await serve()];
-    other.intercept = () => ({ body: 'the stored log' });
-    const moved = { status: 302, headers: { location: `${other.url}/there` } };
-    server.intercept = ({ url }) => (/logs$|user$/.test(url.pathname) ? moved : undefined);
-    await expect(forge.ownUser()).rejects.toThrow(`redirects to ${other.url}`);
-    expect(await forge.failedChecks(COMMIT)).toContain('the stored log');
-    expect(other.received.map(({ headers }) => headers.authorization)).toEqual([undefined]);
-  });
-
-  test('a list without end is given up', async () => {
-    const { forge, server } = await setUp('github');
-    server.intercept = () => ({ headers: { link: `<${server.url}>; rel="next"` }, body: [] });
-    await expect(forge.putPullRequest(wanted)).rejects.toThrow(/more .* than can be read/);
-  });
-
-  test('a server that is silent or gone is a temporary failure', async () => {
-    const server = await serve();
-    server.intercept = () => 'never';
-    const api = new Api({
-      name: 'GitHub',
-      url: server.url,
-      token: null,
-      tokenNeeds: '',
-      pageSize: {},
-      timeoutMs: 200,
-    });
-    expect(await failureOf(api.logEnd('/log'))).toMatchObject({
-      message: expect.stringContaining('no answer in 0.2 s'),
-      isTemporary: true,
-    });
-    server.stop();
-    expect(await failureOf(api.logEnd('/log'))).toMatchObject({ isTemporary: true });
-  });
-
-  test("an abort ends a request with the signal's reason", async () => {
-    const [controller, reason] = [new AbortController(), new Error('Cancelled')];
-    const { forge, server } = await setUp('github', TOKEN, controller.signal);
-    server.intercept = () => {
-      controller.abort(reason);
-      return 'never';
-    };
-    await expect(forge.ownUser()).rejects.toBe(reason);
   });
 });
