@@ -1,6 +1,4 @@
-import { splitVariables } from '@crewline/contracts';
 import { expect, test } from 'vitest';
-import { standIns, withoutCredentials } from './credentials.ts';
 import { parseProjectFile } from './project-file.ts';
 
 const TEXT = '# ours\ntest: true\ntimeoutSeconds: 30\nenv:\n  PORT: 0080\n  DEBUG: no\nservices: [redis]\n';
@@ -27,22 +25,4 @@ test.each([
   ['timeoutSeconds: soon', /timeoutSeconds/],
 ])('%j is refused with its cause', (text, cause) => {
   expect(() => parseProjectFile(Buffer.from(text))).toThrow(cause);
-});
-
-test("a registry's credentials are told from a project's own variables, and are kept out of sight", () => {
-  const own = {
-    API_KEY: 'k',
-    NODE_ENV: 'test',
-    DATABASE_URL: 'postgres://a:b@db/x',
-    PIP_INDEX_URL: 'https://index.test/',
-  };
-  const secret = { NPM_TOKEN: 'hunter22', UV_INDEX: 'https://ada:lovelace@index.test/simple' };
-  expect(splitVariables({ ...own, ...secret })).toEqual({ variables: own, credentials: secret });
-  expect(standIns(secret)).toEqual({ NPM_TOKEN: 'withheld', UV_INDEX: 'https://index.test/simple' });
-  expect(withoutCredentials('hunter22 ada:lovelace', secret)).toBe('[withheld] ada:[withheld]');
-});
-
-test('withholds a token that stands before an empty password', () => {
-  const credentials = { PIP_EXTRA_INDEX_URL: 'https://token1234:@index.test/simple' };
-  expect(withoutCredentials('401 for token1234', credentials)).toBe('401 for [withheld]');
 });

@@ -173,6 +173,13 @@ describe('reading a reply', () => {
     expect(await attempt(responder)).toMatchObject({ outcome: { kind: 'correct' }, usage: { requests: 1 } });
   });
 
+  it('corrects a reply past the size limit, so that it is not asked for again unchanged', async () => {
+    expect((await attempt(says('word '.repeat(2_000_000)))).outcome).toMatchObject({
+      kind: 'correct',
+      note: expect.stringContaining('too long'),
+    });
+  });
+
   it('uses a whole completion that came in place of a stream', async () => {
     expect((await entryOf(answer(200, { choices: [{ message: { content: 'Hi' } }] }))).content).toBe('Hi');
   });
@@ -225,6 +232,31 @@ describe('usage', () => {
     const reported = { ...usage(35, 12), total_tokens: 109, prompt_tokens_details: { cached_tokens: 20 } };
     const result = await attempt(stream(delta({ content: 'Hi' }), { usage: reported }, DONE));
     expect(result.usage).toMatchObject({ totalTokens: 109, cachedTokens: 20, costUsd: null });
+  });
+
+  it.for([
+    [
+      { cost: 0.33, prompt_tokens_details: { cache_write_tokens: 5 } },
+      {},
+      { reportedUsd: 0.33, cacheWriteTokens: 5 },
+    ],
+    [
+      { cost: 0.25, is_byok: true, cost_details: { upstream_inference_cost: 0.5 } },
+      {},
+      { reportedUsd: 0.75 },
+    ],
+    [{ cost: 0 }, {}, { reportedUsd: 0 }],
+    [
+      { cache_creation_input_tokens: 7 },
+      { 'x-litellm-response-cost': '0.02' },
+      { reportedUsd: 0.02, cacheWriteTokens: 7 },
+    ],
+  ])('comes with the bill, read from %j', async ([fields, headers, bill]) => {
+    const body = {
+      choices: [{ message: { content: 'Hi' }, finish_reason: 'stop' }],
+      usage: { ...usage(9, 1), ...fields },
+    };
+    expect((await attempt(answer(200, body, headers))).bill).toEqual(bill);
   });
 
   it('is estimated, and says so, when none is reported', async () => {

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import * as z from 'zod';
 import { estimateRequestTokens } from '../index.ts';
-import { delta, DONE, fragment, says, stream } from '../testing/replies.ts';
-import { historyAfter, spec, testEndpoint } from '../testing/test-endpoint.ts';
+import { delta, DONE, fragment, refuse, says, stream } from '../testing/replies.ts';
+import { historyAfter, outcomeOf, spec, testEndpoint } from '../testing/test-endpoint.ts';
 
 async function bodyOf(overrides) {
   await using endpoint = await testEndpoint(says('Hi'));
@@ -65,6 +65,33 @@ describe('a request', () => {
       },
       required: ['kind', 'pattern', 'nodes'],
     });
+  });
+
+  it("keeps another program's schema whole, and reduces it only after a refusal", async () => {
+    const properties = {
+      labels: { type: 'object', additionalProperties: { type: 'string' } },
+      id: { anyOf: [{ type: 'string' }, { type: 'integer', minimum: 1 }] },
+      level: { type: 'integer', enum: [1, 2] },
+    };
+    const tools = [{ name: 'a__b', description: '', parameters: { type: 'object', properties } }];
+    await using server = await testEndpoint(
+      refuse(
+        400,
+        'Invalid JSON payload received. Unknown name "additionalProperties" at function_declarations[0]',
+      ),
+    );
+    const { learned } = outcomeOf('adapt', await server.call({ tools }));
+    await server.call({ tools, profile: learned });
+    const [first, second] = server.requests.map(({ body }) => body.tools[0].function.parameters.properties);
+    expect(first).toEqual(properties);
+    expect(JSON.stringify(second)).not.toMatch(/anyOf|additionalProperties/);
+  });
+
+  it("holds an answer's schema until that is refused", async () => {
+    await using server = await testEndpoint(refuse(400, 'response_format json_schema is not supported'));
+    const result = await server.call({ answerSchema: { type: 'object' }, tools: [] });
+    expect(server.requests[0].body.response_format.json_schema.schema).toEqual({ type: 'object' });
+    expect(outcomeOf('adapt', result).learned).toEqual({ omitAnswerSchema: true });
   });
 });
 

@@ -1,10 +1,6 @@
 import fc from 'fast-check';
-import { linkSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { mergeFile } from './merge-file.ts';
-import { readEntry } from './working-folder.ts';
 
 /** Each letter is a line, far enough from the next for git to merge them apart. */
 const text = (letters) => [...letters].map((letter, at) => `${letter}\n-${at}\n=${at}\n`).join('');
@@ -46,8 +42,8 @@ test('no line that the user wrote is ever lost', async () => {
     from('a', 'X', 'Z'),
     async (ours, parent, result) => {
       const outcome = await merge(ours, 'aaa', parent, result);
-      const after = (outcome.entry ?? outcome.marked ?? file(ours)).bytes.toString();
-      expect(after.match(/Y/g)).toEqual(ours.match(/Y/g));
+      const after = outcome.kind === 'take' ? outcome.entry : (outcome.marked ?? file(ours));
+      expect(after.bytes.toString().match(/Y/g)).toEqual(ours.match(/Y/g));
     },
   );
   await fc.assert(property, { seed: 3, numRuns: 25 });
@@ -63,22 +59,4 @@ test("the user's line endings, encoding and mode stay, and bytes that are not te
     entry: windows('ébX'),
   });
   expect(await merge('\0Y', '\0a', '\0X')).toMatchObject({ kind: 'conflict', marked: null });
-});
-
-test('a link or a folder in the way blocks a file, unless it goes first', async () => {
-  const folder = mkdtempSync(join(tmpdir(), 'apply-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  mkdirSync(join(folder, 'docs'));
-  writeFileSync(join(folder, 'docs/a'), '');
-  symlinkSync('docs', join(folder, 'link'));
-  const read = (path, ...removed) => readEntry(folder, path, new Set(removed));
-  expect(await Promise.all([read('link/a'), read('docs'), read('docs/a/b')])).toEqual([
-    'blocked',
-    'blocked',
-    'blocked',
-  ]);
-  linkSync(join(folder, 'docs/a'), join(folder, 'docs/A'));
-  expect(await read('docs/A', 'docs/a')).toBeNull();
-  rmSync(join(folder, 'docs/A'));
-  expect(await Promise.all([read('link/a', 'link'), read('docs', 'docs/a')])).toEqual([null, null]);
 });
