@@ -46,6 +46,7 @@ test('any text comes back whole if it fits, and otherwise within the limit, well
     (pieces, limit) => {
       const text = pieces.join('');
       const clipped = clipOutput(text, limit);
+      expect(clipped === text).toBe(text.length <= limit);
       expect(clipped.length).toBeLessThanOrEqual(limit);
       expect(clipped).not.toMatch(/\p{Cs}/u);
       let at = 0;

@@ -6,15 +6,15 @@ import { inertMarkdown, inertText } from './index.ts';
 const visible = (text: string) => text.replaceAll('\u2060', '');
 
 test.each([
-  ['Ask @alice or @acme/team', /@\w/],
+  ['Ask @owner or @acme/team', /@\w/],
   ['Closes #1, `fixes !2` and acme/app#3', /[#!]\d/],
   ['Fixes gh-1 and GL-2. Resolves issue PROJ-3', /-\d/],
   ['Closes https://example.com/a/b/-/issues/1 or www.example.com', /:\/\/|issues\/\d|www\./],
   ['~bug %v1 &1 $2 [issue:3]', /[~%&$]\w|issue:/],
   ['/close\n/merge', /^\/\w/m],
-  ['&commat;alice :octocat:', /&commat|:octocat/],
+  ['&commat;owner :octocat:', /&commat|:octocat/],
   ['[skip ci] [CI SKIP] [no ci] [skip actions] [ci-skip] ***NO_CI***', /\[\w|NO_CI/],
-  ['Done\n\nskip-checks: true\nCo-authored-by: Alice', /^(skip-checks|Co-authored-by)/m],
+  ['Done\n\nskip-checks: true\nCo-authored-by: Owner', /^(skip-checks|Co-authored-by)/m],
 ])('%j reads the same and triggers nothing', (text, trigger) => {
   expect(text).toMatch(trigger);
   expect(inertText(text)).not.toMatch(trigger);
@@ -29,7 +29,7 @@ test('ordinary text is not changed', () => {
 });
 
 test('a control character cannot hide a trigger', () => {
-  expect(inertText('#\x001 @\x1b[0malice')).toBe('#\u20601 @\u2060alice');
+  expect(inertText('#\x001 @\x1b[0mowner')).toBe('#\u20601 @\u2060owner');
 });
 
 test('any text shows as itself in a paragraph, a list item and a table cell', () => {
@@ -59,6 +59,6 @@ test('any text shows as itself in a paragraph, a list item and a table cell', ()
         markdown.render(place('X')).replace('X', () => shown),
       );
     }),
-    { numRuns: 2000 },
+    { seed: 1, numRuns: 2000 },
   );
 });

@@ -4,10 +4,10 @@ import { expect, it } from 'vitest';
 const WRAPPER = '.mvn/wrapper/maven-wrapper.properties';
 
 it.for([
-  { 'pom.xml': '<modules><module>a</module></modules>', 'a/pom.xml': '' },
-  { 'settings.gradle.kts': 'include("a")', 'a/build.gradle.kts': '' },
-])('tests all modules in one command', async (files) => {
-  expect((await shapeOf(files)).checks).toEqual([expect.stringMatching(/^(\(mvn|gradle) /)]);
+  ['Maven', /^\(mvn /, { 'pom.xml': '<modules><module>a</module></modules>', 'a/pom.xml': '' }],
+  ['Gradle', /^gradle /, { 'settings.gradle.kts': 'include("a")', 'a/build.gradle.kts': '' }],
+])('tests all modules in one %s command', async ([, command, files]) => {
+  expect((await shapeOf(files)).checks).toEqual([expect.stringMatching(command)]);
 });
 
 it("fetches a wrapper's Maven from the machine's repository, and nothing that is not a version", async () => {

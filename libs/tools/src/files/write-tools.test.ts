@@ -104,7 +104,7 @@ describe('a comment that stands in for code', () => {
 describe('the syntax check', () => {
   const hasPython = spawnSync('python3', ['--version']).status === 0;
 
-  it.each([
+  it.for([
     ['package.json', '{\n  "a": 1,\n}', 'line 3'],
     ['data.json', '// note\n{}', 'Unexpected token'],
     ['tsconfig.json', '{\n// note\n"a": 1 "b": 2}', 'line 3'],
@@ -117,8 +117,9 @@ describe('the syntax check', () => {
     ['a.js', 'let a;\nlet a;', 'line 2'],
     ['a.js', 'import a from "a";\nfunction f( {', 'line 2'],
     ['a.cjs', 'import a from "a";', 'line 1'],
-    ...(hasPython ? [['a.py', 'x = 1\ndef f(:\n', 'line 2']] : []),
-  ])('keeps a broken %s and reports it', async (file_path, content, where) => {
+    ['a.py', 'x = 1\ndef f(:\n', 'line 2'],
+  ])('keeps a broken %s and reports it', async ([file_path, content, where], { skip }) => {
+    skip(file_path.endsWith('.py') && !hasPython, 'python3 is not installed');
     using workspace = testWorkspace();
     const result = await workspace.call('write_file', { file_path, content });
     expect(result).toEqual({ ok: false, content: expect.stringContaining(where) });
@@ -148,11 +149,12 @@ describe('the syntax check', () => {
   it('runs nothing', async () => {
     using workspace = testWorkspace();
     const mark = JSON.stringify(workspace.path('ran'));
-    await workspace.call('write_file', { file_path: 'json.py', content: `open(${mark}, "w")\n` });
-    await workspace.call('write_file', {
-      file_path: 'a.js',
-      content: `require("fs").writeFileSync(${mark}, "")`,
-    });
+    for (const [file_path, content] of [
+      ['json.py', `open(${mark}, "w")\n`],
+      ['a.js', `require("fs").writeFileSync(${mark}, "")`],
+    ]) {
+      expect(await workspace.call('write_file', { file_path, content })).toMatchObject({ ok: true });
+    }
     expect(existsSync(workspace.path('ran'))).toBe(false);
   });
 });
