@@ -106,29 +106,64 @@ test('an effort becomes adaptive thinking, or a budget for a model that refuses 
 
 const invalid = (message) => refusal(400, 'invalid_request_error', message);
 test.for([
-  [refusal(529, 'overloaded_error', 'Overloaded'), { kind: 'resend' }],
+  ['an overload', refusal(529, 'overloaded_error', 'Overloaded'), { kind: 'resend' }],
   [
+    'an overload inside a stream',
     stream(start({}), { type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } }),
     { kind: 'resend' },
   ],
-  [stream(start({}), open(0, { type: 'text', text: 'Half' })), { kind: 'resend' }],
-  [refusal(401, 'authentication_error', 'invalid x-api-key'), { reason: { code: 'model_auth' } }],
-  [refusal(404, 'not_found_error', 'model: claude-test'), { reason: { code: 'model_not_found' } }],
   [
+    'a stream that ends early',
+    stream(start({}), open(0, { type: 'text', text: 'Half' })),
+    { kind: 'resend' },
+  ],
+  [
+    'a wrong key',
+    refusal(401, 'authentication_error', 'invalid x-api-key'),
+    { reason: { code: 'model_auth' } },
+  ],
+  [
+    'an unknown model',
+    refusal(404, 'not_found_error', 'model: claude-test'),
+    { reason: { code: 'model_not_found' } },
+  ],
+  [
+    'too little credit',
     invalid('Your credit balance is too low to access the Anthropic API.'),
     { reason: { code: 'model_quota' } },
   ],
-  [invalid('You have reached your specified API usage limits.'), { reason: { code: 'model_quota' } }],
-  [invalid('prompt is too long: 210000 tokens > 200000 maximum'), { kind: 'shrink', limitTokens: 200_000 }],
   [
+    'a spent usage limit',
+    invalid('You have reached your specified API usage limits.'),
+    { reason: { code: 'model_quota' } },
+  ],
+  [
+    'a prompt that is too long',
+    invalid('prompt is too long: 210000 tokens > 200000 maximum'),
+    { kind: 'shrink', limitTokens: 200_000 },
+  ],
+  [
+    'an output cap that is too large',
     invalid('max_tokens: 32000 > 8192, which is the maximum allowed number of output tokens'),
     { learned: { largestCap: 8192 } },
   ],
-  [refusal(413, 'request_too_large', 'Request exceeds the maximum size'), { kind: 'shrink' }],
-  [refusal(429, 'rate_limit_error', 'Slow down', { 'retry-after': '7' }), { kind: 'wait', waitMs: 7000 }],
-  [stream(start({}), ...end('refusal')), { reason: { code: 'model_refused' } }],
-  [stream(start({}), ...end('model_context_window_exceeded')), { kind: 'shrink' }],
-])('failure %# has its remedy', async ([responder, outcome]) => {
+  [
+    'a request of too many bytes',
+    refusal(413, 'request_too_large', 'Request exceeds the maximum size'),
+    { kind: 'shrink' },
+  ],
+  [
+    'a rate limit',
+    refusal(429, 'rate_limit_error', 'Slow down', { 'retry-after': '7' }),
+    { kind: 'wait', waitMs: 7000 },
+  ],
+  ['a refusal to answer', stream(start({}), ...end('refusal')), { reason: { code: 'model_refused' } }],
+  [
+    'a reply that fills the window',
+    stream(start({}), ...end('model_context_window_exceeded')),
+    { kind: 'shrink' },
+  ],
+])('%s has its outcome', async ([, responder, outcome]) => {
   expect((await attempt(responder, { endpoint })).outcome).toMatchObject(outcome);
 });
 

@@ -100,7 +100,7 @@ describe('the Responses API', () => {
       { kind: 'shrink' },
     ],
     ['never ends', itemsDone[2], { kind: 'resend' }],
-  ])('sorts a response that %s', async (_, ending, outcome) => {
+  ])('gives the outcome for a response that %s', async (_, ending, outcome) => {
     expect(await attempt(stream(textDelta, ending), viaResponses)).toMatchObject({
       outcome,
       usage: { requests: 1 },

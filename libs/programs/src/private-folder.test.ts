@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 
-test("a killed process's folder goes", async () => {
+test("a killed process's folder is removed", async () => {
   const contents = `import { makePrivateFolder } from './libs/programs/src/private-folder.ts';
     process.stdout.write(makePrivateFolder(), () => process.kill(process.pid, 'SIGKILL'));`;
   const stdin = { contents, resolveDir: ROOT };

@@ -19,7 +19,7 @@ test("a forge is recognised through the environment's proxy", async () => {
   });
   vi.stubEnv('http_proxy', `http://127.0.0.1:${await listenOnLoopback(proxy)}`);
 
-  const login = { username: 'ada', password: 'token' };
-  await forgeOf({ url: 'http://forge.test/ada/app.git', login, host: null, mirrors: '', mayPrompt: false });
+  const login = { username: 'user', password: 'token' };
+  await forgeOf({ url: 'http://forge.test/acme/app.git', login, host: null, mirrors: '', mayPrompt: false });
   expect(asked).toEqual(['forge.test/api/v1/version']);
 });

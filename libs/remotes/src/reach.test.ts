@@ -5,17 +5,17 @@ import { operatorsReach, repositoryKey, usersReach } from './reach.ts';
 
 const blank = loadSettings({ CREWLINE_CONFIG: devNull, WIDE: 'wide-token', ACME: 'acme-token' });
 const gitHosts = {
-  wide: { url: 'https://git.example', tokenEnv: 'WIDE', keys: ['ada'] },
-  acme: { url: 'https://git.example/Acme/', tokenEnv: 'ACME', keys: ['ada', 'bob'] },
+  wide: { url: 'https://git.example', tokenEnv: 'WIDE', keys: ['admin'] },
+  acme: { url: 'https://git.example/Acme/', tokenEnv: 'ACME', keys: ['admin', 'member'] },
 };
 const settings = { ...blank, config: { ...blank.config, gitHosts } };
 const tokenOf = (key, url) => operatorsReach(settings, key)(url)?.login?.password ?? null;
 
 test('a key gets the token of the narrowest entry that it may use', () => {
-  expect(tokenOf('ada', 'https://git.example/acme/app.git')).toBe('acme-token');
-  expect(tokenOf('ada', 'https://git.example/other/app')).toBe('wide-token');
-  expect(tokenOf('bob', 'git@git.example:acme/app.git')).toBe('acme-token');
-  expect(tokenOf('eve', 'https://git.example/acme/app.git')).toBeNull();
+  expect(tokenOf('admin', 'https://git.example/acme/app.git')).toBe('acme-token');
+  expect(tokenOf('admin', 'https://git.example/other/app')).toBe('wide-token');
+  expect(tokenOf('member', 'git@git.example:acme/app.git')).toBe('acme-token');
+  expect(tokenOf('stranger', 'https://git.example/acme/app.git')).toBeNull();
 });
 
 test.each([
@@ -31,17 +31,17 @@ test.each([
   'file:///git.example/acme/app',
   'ext::sh -c id',
 ])('%s is not under the allowed owner', (url) => {
-  expect(operatorsReach(settings, 'bob')(url)).toBeNull();
+  expect(operatorsReach(settings, 'member')(url)).toBeNull();
 });
 
 test("a password in the user's URL goes only to that host, and a submodule cannot lead to their disk", () => {
-  const reach = usersReach(blank, 'https://ada:p%40ss@one.example/app.git');
-  expect(reach('https://ada:p%40ss@one.example/app.git')).toMatchObject({
+  const reach = usersReach(blank, 'https://user:p%40ss@one.example/app.git');
+  expect(reach('https://user:p%40ss@one.example/app.git')).toMatchObject({
     url: 'https://one.example/app.git',
-    login: { user: 'ada', password: 'p@ss' },
+    login: { user: 'user', password: 'p@ss' },
   });
   expect(reach('https://two.example/lib.git').login).toBeNull();
-  expect(['file:///home/ada/private', 'ext::sh -c id', 'ssh://-oProxyCommand=id/x'].map(reach)).toEqual([
+  expect(['file:///home/user/private', 'ext::sh -c id', 'ssh://-oProxyCommand=id/x'].map(reach)).toEqual([
     null,
     null,
     null,

@@ -16,7 +16,7 @@ function limiter(limits) {
   const ask = async (waiter, claim = {}) =>
     (
       await subject.acquire(
-        { waiter, ticket: waiter, owner: 'ada', begun: false, tokens: 10, ...claim },
+        { waiter, ticket: waiter, owner: 'one', begun: false, tokens: 10, ...claim },
         limits,
       )
     ).granted;
@@ -59,7 +59,7 @@ test("begun jobs go before new ones, and one user's hundred do not starve anothe
   const waiters = [
     ...Array.from({ length: 100 }, (_, index) => [`new-${index}`, {}]),
     ['begun', { begun: true }],
-    ['other', { owner: 'bo' }],
+    ['other', { owner: 'another' }],
   ];
   for (const [waiter, claim] of waiters) await ask(waiter, claim);
 

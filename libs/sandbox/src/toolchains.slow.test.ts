@@ -13,6 +13,11 @@ afterAll(async () => {
   fs.rmSync(root, { recursive: true, force: true });
 });
 
+function runIn(folder, command) {
+  const signal = new AbortController().signal;
+  return sandbox.run({ command, folder, cacheFolder: join(root, 'cache'), timeoutMs: 280_000, signal });
+}
+
 const projects = [
   {
     program: 'npm',
@@ -60,11 +65,7 @@ const projects = [
 it.skipIf(process.platform !== 'linux')("hides the machine's Python packages, and keeps pip", async () => {
   const folder = fs.mkdtempSync(join(root, 'pip-'));
   await sandbox.adopt(folder);
-  const run = async (command) => {
-    const signal = new AbortController().signal;
-    const cacheFolder = join(root, 'cache');
-    return (await sandbox.run({ command, folder, cacheFolder, timeoutMs: 120_000, signal })).output.trim();
-  };
+  const run = async (command) => (await runIn(folder, command)).output.trim();
   const list =
     'import os, site; print(*{n for p in site.getsitepackages() if os.path.isdir(p) for n in os.listdir(p)})';
   expect(await run(`python3 -c '${list}'`)).toBe('pip');
@@ -87,14 +88,7 @@ describe.concurrent("with the machine's own registries", () => {
 
       let output;
       for (const command of project.commands) {
-        const signal = new AbortController().signal;
-        const result = await sandbox.run({
-          command,
-          folder,
-          cacheFolder: join(root, 'cache'),
-          timeoutMs: 280_000,
-          signal,
-        });
+        const result = await runIn(folder, command);
         expect(result).toEqual({ ending: 'exited', exitCode: 0, blockedHosts: [], output: result.output });
         output = result.output;
       }

@@ -27,7 +27,7 @@ test.each([
   ['.env.test', 'STRIPE=zq8vK2mLp09xWe4rTy\n', 'zq8vK2mLp09xWe4rTy'],
   ['.env.test', 'DB=postgres://app:p%40ssw@rd@db/app\n', 'p%40ssw@rd'],
   ['.netrc', 'machine a login b password opensesame', 'opensesame'],
-  ['.pgpass', 'db:5432:app:ada:tr0ub4dor', 'tr0ub4dor'],
+  ['.pgpass', 'db:5432:app:user:tr0ub4dor', 'tr0ub4dor'],
   ['infra/prod.tfvars', 'db_password = "correct horse"', 'correct horse'],
   ['config/database.yml', 'production:\n  password: Xk29fjw0\n', 'Xk29fjw0'],
   ['settings.py', "SECRET_KEY = 'django-insecure-9f$k2'", 'django-insecure-9f$k2'],

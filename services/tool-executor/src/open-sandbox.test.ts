@@ -8,9 +8,9 @@ test("the user's own settings and a named file of settings are hidden", () => {
   const variables = {
     CREWLINE_CONFIG: devNull,
     CREWLINE_ENV_FILE: named,
-    XDG_CONFIG_HOME: '/home/ada/config',
+    XDG_CONFIG_HOME: '/home/user/config',
   };
   const sandbox = openSandbox(loadSettings(variables));
   onTestFinished(() => sandbox.close());
-  expect(sandbox.hidden).toEqual(expect.arrayContaining(['/home/ada/config/crewline/.env', named]));
+  expect(sandbox.hidden).toEqual(expect.arrayContaining(['/home/user/config/crewline/.env', named]));
 });

@@ -8,18 +8,16 @@ import { blurSource } from '../index.ts';
 const cwd = mkdtempSync(join(tmpdir(), 'blur-'));
 afterAll(() => rmSync(cwd, { recursive: true }));
 
-async function printed(how, [path, source], [caller, code], program) {
+async function printed(how, [path, source], [caller, code], [program, ...flags]) {
   writeFileSync(join(cwd, path), await blurSource(path, source, null, how, [caller]));
   writeFileSync(join(cwd, caller), code);
-  return JSON.parse(
-    execFileSync(program, ['-B', caller].slice(+(program !== 'python3')), { cwd, encoding: 'utf8' }),
-  );
+  return JSON.parse(execFileSync(program, [...flags, caller], { cwd, encoding: 'utf8' }));
 }
 
 const JS = `const twice = (n) => n * 2;
 export const seen = [];
 export function make() { return { item(n) { seen.push(twice(n)); return{ id: n, tags: ['a'], isNew: true }; } }; }
-export async function name() { await 0; return 'Ada'; }`;
+export async function name() { await 0; return 'shop'; }`;
 const JS_TEST = `import { make, name, seen } from './lib.mjs';
 console.log(JSON.stringify([make().item(2), await name(), seen]));`;
 const PYTHON = `'''Doc.'''
@@ -31,18 +29,18 @@ class Store:
         return {"id": n, "tags": ["a"], "isNew": True}
 def make(): return Store()
 def name():
-    return "Ada"
+    return "shop"
 `;
 const PYTHON_TEST = 'import json, lib\nprint(json.dumps([lib.make().item(2), lib.name(), lib.seen]))';
 
 test.each([
-  ['JavaScript', ['lib.mjs', JS], ['lib.test.mjs', JS_TEST], process.execPath],
-  ['Python', ['lib.py', PYTHON], ['test_lib.py', PYTHON_TEST], 'python3'],
-])('in %s only a test gets other results, and effects stay', async (_, ...program) => {
-  const [item, ...rest] = await printed('otherValue', ...program);
+  ['JavaScript', ['lib.mjs', JS], ['lib.test.mjs', JS_TEST], [process.execPath]],
+  ['Python', ['lib.py', PYTHON], ['test_lib.py', PYTHON_TEST], ['python3', '-B']],
+])('in %s only a test gets other results, and effects stay', async (_, ...sample) => {
+  const [item, ...rest] = await printed('otherValue', ...sample);
   expect({ isNew: null, ...item }).toEqual({ id: 7919, tags: ['hollow', 'hollow'], isNew: null });
   expect(rest).toEqual(['hollow', [4]]);
-  expect(await printed('noValue', ...program)).toEqual([null, null, [4]]);
+  expect(await printed('noValue', ...sample)).toEqual([null, null, [4]]);
 });
 
 test('there is nothing to blur in a typed language, or in functions that the job did not touch', async () => {

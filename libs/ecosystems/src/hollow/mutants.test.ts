@@ -8,7 +8,7 @@ const listed = async (path, text, earlier = null) =>
   );
 
 describe('mutants', () => {
-  it('lists the slips of JavaScript in source order, without the irrelevant ones', async () => {
+  it('lists those of JavaScript in source order, without the irrelevant ones', async () => {
     const text = `const port = 3000, LIMIT = 5; // é😀
       function clamp(x) {
         console.log('x', x + 1);

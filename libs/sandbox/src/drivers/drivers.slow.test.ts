@@ -1,4 +1,3 @@
-import { findExecutable } from '@crewline/programs';
 import { fork, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -6,7 +5,7 @@ import * as fs from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { ensureProgram, listenOnLoopback } from '@crewline/programs';
+import { ensureProgram, findExecutable, listenOnLoopback } from '@crewline/programs';
 import { build } from 'esbuild';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 

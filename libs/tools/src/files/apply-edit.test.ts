@@ -56,7 +56,7 @@ describe('an edit', () => {
     ['a', '', 'b', /write_file/],
     ['a', 'a', 'a', /the same/],
     ['😀', '\uD83D', 'a', /half a character/],
-  ])('in %j of %j is refused with a way on', (text, oldText, newText, message) => {
+  ])('in %j of %j is refused, with what to do instead', (text, oldText, newText, message) => {
     expect(() => edit(text, oldText, newText)).toThrow(message);
   });
 
