@@ -52,7 +52,7 @@ function prefixesOf({ model, tools = [], system, messages }: Body) {
   );
 }
 
-function objectionTo(body: Body, headers: IncomingHttpHeaders): string | undefined {
+function validationError(body: Body, headers: IncomingHttpHeaders): string | undefined {
   const prefixes = prefixesOf(body);
   if (!headers['x-api-key'] || !headers['anthropic-version'])
     return 'x-api-key and anthropic-version are required';
@@ -83,7 +83,7 @@ export class ClaudeStandIn {
     this.#server = createServer((request, response) => {
       void json(request).then((value) => {
         const body = value as Body;
-        const message = objectionTo(body, request.headers);
+        const message = validationError(body, request.headers);
         if (message) {
           this.refusals.push(message);
           const error = { type: 'error', error: { type: 'invalid_request_error', message } };

@@ -5,7 +5,7 @@ import { userInfo } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fetchCondaPackage } from './conda-package.ts';
 import { freePort } from './free-port.ts';
-import { Started, temporaryFolder, until } from './processes.ts';
+import { Started, temporaryFolder } from './processes.ts';
 
 const VERSION = '1.25';
 
@@ -72,13 +72,7 @@ export async function launchGitea(): Promise<{ url: string; stop: () => Promise<
   await run('admin', 'user', 'create', '--admin', ...account);
 
   const server = new Started(spawnWithLifeline({ path, env }, [...place, 'web']));
-  await until(() => {
-    if (server.child.exitCode !== null) throw new Error(`Gitea ended:\n${server.stdout}${server.stderr}`);
-    return fetch(`${url}/api/healthz`).then(
-      ({ ok }) => ok,
-      () => false,
-    );
-  });
+  await server.healthy(`${url}/api/healthz`);
   return {
     url,
     async stop() {

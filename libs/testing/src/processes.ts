@@ -96,6 +96,17 @@ export class Started {
     });
   }
 
+  /** Waits until the process answers at its health check. */
+  async healthy(url: string): Promise<void> {
+    await until(() => {
+      if (this.#hasExited) throw new Error(`It ended before ${url} answered:\n${this.stdout}${this.stderr}`);
+      return fetch(url).then(
+        ({ ok }) => ok,
+        () => false,
+      );
+    });
+  }
+
   async stop(signal: NodeJS.Signals = 'SIGINT'): Promise<number | null> {
     this.child.kill(signal);
     return this.exited;

@@ -13,6 +13,8 @@ export const write = (path: string, content: string): ScriptedCall => [
   'write_file',
   { file_path: path, content },
 ];
+export const writeAll = (files: Record<string, string>): ScriptedCall[] =>
+  Object.entries(files).map(([path, content]) => write(path, content));
 export const run = (command: string): ScriptedCall => ['run_command', { command }];
 
 export function assign(number: number, details: object = {}): ScriptedCall {

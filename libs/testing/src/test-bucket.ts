@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fetchCondaPackage } from './conda-package.ts';
 import { freePort } from './free-port.ts';
-import { Started, temporaryFolder, until } from './processes.ts';
+import { Started, temporaryFolder } from './processes.ts';
 
 const [USER, PASSWORD] = ['tests', 'only-for-the-tests'];
 
@@ -49,14 +49,8 @@ export class TestBucket {
       MINIO_BROWSER: 'off',
     };
     const args = ['server', '--quiet', '--address', `127.0.0.1:${this.port}`, join(this.#folder, 'data')];
-    const server = (this.#server = new Started(spawnWithLifeline({ path: this.path, env }, args)));
-    await until(() => {
-      if (server.child.exitCode !== null) throw new Error(`MinIO ended:\n${server.stdout}${server.stderr}`);
-      return fetch(`http://127.0.0.1:${this.port}/minio/health/cluster`).then(
-        ({ ok }) => ok,
-        () => false,
-      );
-    });
+    this.#server = new Started(spawnWithLifeline({ path: this.path, env }, args));
+    await this.#server.healthy(`http://127.0.0.1:${this.port}/minio/health/cluster`);
   }
 
   async kill(): Promise<void> {

@@ -14,7 +14,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { freePort } from './free-port.ts';
-import { cleanEnvironment, ROOT, Started, temporaryFolder, until } from './processes.ts';
+import { cleanEnvironment, ROOT, runCli, Started, temporaryFolder, until } from './processes.ts';
 import { ScriptedModel, type Script } from './scripted-model.ts';
 import { TestBucket } from './test-bucket.ts';
 import { TestRedis } from './test-redis.ts';
@@ -99,6 +99,11 @@ export class TestStack {
     return { authorization: `Bearer ${this.accessKey}` };
   }
 
+  /** The settings with which the CLI uses the stack's gateway. */
+  get cliEnv(): Record<string, string | undefined> {
+    return { ...this.env, CREWLINE_URL: this.url };
+  }
+
   get client(): CrewlineClient {
     return new CrewlineClient({ url: this.url, accessKey: this.accessKey });
   }
@@ -123,6 +128,18 @@ export class TestStack {
       this.env.CREWLINE_PORT = port;
     }
     return started;
+  }
+
+  /** Starts another gateway on a port of its own. */
+  async addGateway(env: Record<string, string> = {}): Promise<{ url: string; started: Started }> {
+    const started = await this.serve('gateway', { CREWLINE_PORT: '0', ...env });
+    const [, port] = await started.printed(/"port":(\d+)/);
+    return { url: `http://127.0.0.1:${port}`, started };
+  }
+
+  /** Runs `crewline` as a client of the stack's gateway. `env` is added to the stack's settings. */
+  cli(args: string[], { env, ...options }: Parameters<typeof runCli>[1] = {}) {
+    return runCli(args, { cwd: this.folder, ...options, env: { ...this.cliEnv, ...env } });
   }
 
   /** Stops every process of this service. */
