@@ -1,4 +1,4 @@
-// What must hold after any faults. The model, the commands and the wiretaps keep ledgers of their own, and
+// What must hold after any faults. The model, the commands and the proxies keep ledgers of their own, and
 // these are set against what Crewline recorded.
 import { isJobId, type Job, type Message } from '@crewline/contracts';
 import { taskLane } from '@crewline/pipeline';
@@ -8,7 +8,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { QUEUES, type Fleet } from './fleet.ts';
-import { patiently, rightFiles, taskNumbers, type Order } from './workload.ts';
+import { expectedFiles, taskNumbers, withRetries, type JobSpec } from './workload.ts';
 
 export const MARK = /mark-[\w-]+/g;
 const JOB_FOLDER = ['locks', 'messages.jsonl', 'repository.git', 'result', 'state.json'];
@@ -16,7 +16,7 @@ const JOB_FOLDER = ['locks', 'messages.jsonl', 'repository.git', 'result', 'stat
 const IN_TRANSIT_MS = 2_000;
 
 /** Ends the fleet's services. Returns figures for the report. */
-export async function audit(fleet: Fleet, orders: Order[], jobs: Job[]) {
+export async function audit(fleet: Fleet, specs: JobSpec[], jobs: Job[]) {
   const { stack, redis } = fleet;
   expect(jobs.filter(({ status }) => status !== 'succeeded').map(({ reason }) => reason)).toEqual([]);
   await until(async () => (await redis.zcard('{crewline}:due')) === 0);
@@ -34,19 +34,19 @@ export async function audit(fleet: Fleet, orders: Order[], jobs: Job[]) {
     pullRequests: 0,
   };
   for (const [index, job] of jobs.entries()) {
-    const log = await patiently(() => stack.log(job));
+    const log = await withRetries(() => stack.log(job));
     expect(log.map(({ seq }) => seq)).toEqual(Array.from({ length: job.messageCount }, (_, at) => at + 1));
     expect(log.at(-1).metadata).toMatchObject({ event: 'job_ended', verification: 'passed' });
     expect(job.verification.requirements[0].evidence[0].by).toBe('tester');
     figures.committedCalls += auditModelCalls(fleet, job, log);
-    const commands = auditCalls(withoutLosers(log, job), await auditFiles(fleet, orders[index], job));
-    if (orders[index].repository) figures.pullRequests += await auditDelivery(orders[index], job);
+    const commands = auditCalls(withoutLosers(log, job), await auditFiles(fleet, specs[index], job));
+    if (specs[index].repository) figures.pullRequests += await auditDelivery(specs[index], job);
     figures.commands += commands.length;
     figures.interrupted += commands.filter(({ ok }) => !ok).length;
   }
 
-  await fleet.dismiss();
-  expect(fleet.accidents).toEqual([]);
+  await fleet.stopServices();
+  expect(fleet.unexpectedExits).toEqual([]);
   await auditLeftovers(fleet, jobs);
   return figures;
 }
@@ -60,28 +60,28 @@ function withoutLosers(log: Message[], { tasks }: Job): Message[] {
 }
 
 /** Returns the marks that the job's commands left. */
-async function auditFiles({ stack }: Fleet, order: Order, job: Job): Promise<string[]> {
-  const folder = await patiently(() => stack.download(job));
+async function auditFiles({ stack }: Fleet, spec: JobSpec, job: Job): Promise<string[]> {
+  const folder = await withRetries(() => stack.download(job));
   const code = join(folder, 'code');
   const names = readdirSync(code).filter((name) => name !== '.git' && !name.endsWith('.md'));
   const files = names.map((name) => [name, readFileSync(join(code, name), 'utf8')]);
   const ledgers = files.filter(([name]) => /^ledger\d$/.test(name));
-  expect(Object.fromEntries(files.filter((file) => !ledgers.includes(file)))).toEqual(rightFiles(order));
+  expect(Object.fromEntries(files.filter((file) => !ledgers.includes(file)))).toEqual(expectedFiles(spec));
   const history = (await execa('git', ['log', '--format=%B'], { cwd: code })).stdout;
   expect(history.match(/^Crewline-Task: .*/gm).sort()).toEqual(
-    taskNumbers(order).map((task) => `Crewline-Task: ${job.id}/${task}`),
+    taskNumbers(spec).map((task) => `Crewline-Task: ${job.id}/${task}`),
   );
   expect(existsSync(join(folder, 'reports/final_report.md'))).toBe(true);
   return ledgers.flatMap(([, text]) => text.match(MARK) ?? []);
 }
 
 /** One branch with each commit once, and one open pull request. Returns how many were opened. */
-async function auditDelivery(order: Order, { delivery }: Job): Promise<number> {
-  const { repository } = order;
+async function auditDelivery(spec: JobSpec, { delivery }: Job): Promise<number> {
+  const { repository } = spec;
   const open = await repository.api('GET', '/pulls?state=open');
   expect(open).toMatchObject([{ html_url: delivery.url, draft: false, head: { sha: delivery.commit } }]);
   expect(await repository.api('GET', '/branches')).toHaveLength(2);
-  expect(await repository.api('GET', `/pulls/${open[0].number}/commits`)).toHaveLength(order.tasks + 1);
+  expect(await repository.api('GET', `/pulls/${open[0].number}/commits`)).toHaveLength(spec.tasks + 1);
   return (await repository.api<unknown[]>('GET', '/pulls?state=all')).length;
 }
 
@@ -133,7 +133,7 @@ function auditModelCalls(fleet: Fleet, job: Job, log: Message[]): number {
     if (call.at <= committedAt) continue;
     const isLatecomer = fleet
       .callerOf(call)
-      .tap.deliveries.some(
+      .proxy.deliveries.some(
         ({ stepId, from, to }) =>
           stepId.startsWith(`${job.id}-${metadata.run as string}-turn`) &&
           from <= committedAt &&
@@ -166,11 +166,11 @@ async function auditLeftovers({ stack, temporaryFolder }: Fleet, jobs: Job[]): P
 
 /** For each step that a killed process held: the seconds until another process had it. */
 export function resumeSeconds({ members }: Fleet): number[] {
-  const deliveries = members.flatMap(({ tap }) => tap.deliveries).sort((a, b) => a.from - b.from);
+  const deliveries = members.flatMap(({ proxy }) => proxy.deliveries).sort((a, b) => a.from - b.from);
   return members
     .filter(({ killedAt }) => killedAt)
-    .flatMap(({ tap, killedAt }) =>
-      tap.held().flatMap((held) => {
+    .flatMap(({ proxy, killedAt }) =>
+      proxy.held().flatMap((held) => {
         const next = deliveries.find(({ stepId, from }) => stepId === held.stepId && from > killedAt);
         return next ? [(next.from - killedAt) / 1000] : [];
       }),

@@ -3,9 +3,9 @@ import { expect, test } from 'vitest';
 import { audit } from './audit.ts';
 import { crashPoints } from './faults.ts';
 import { Fleet, ONE_OF_EACH } from './fleet.ts';
-import { carryOut } from './workload.ts';
+import { runJob } from './workload.ts';
 
-const order = { idea: 'Order 1.', tasks: 1, needsApproval: true, hasFiles: true, pauseMs: 0 };
+const spec = { idea: 'Order 1.', tasks: 1, needsApproval: true, hasFiles: true, pauseMs: 0 };
 /** The steps of that job; it has more commits than steps. */
 const LEAST_CRASHES = 13;
 
@@ -17,13 +17,13 @@ test.for(Object.entries(crashPoints))(
       skipsLockTime: true,
       trapFor: (member) => ({
         reachesRedis: point.reachesRedis,
-        springsAt: ({ kind, subject }) => kind === point.kind && !met.has(subject) && !!met.add(subject),
-        sprung: () => void fleet.end(member, 'SIGKILL'),
+        triggersAt: ({ kind, subject }) => kind === point.kind && !met.has(subject) && !!met.add(subject),
+        onTrigger: () => void fleet.end(member, 'SIGKILL'),
       }),
     });
     context.onTestFinished(() => fleet.stop());
 
-    const figures = await audit(fleet, [order], [await carryOut(fleet.stack, order)]);
+    const figures = await audit(fleet, [spec], [await runJob(fleet.stack, spec)]);
     console.log(name, { crashes: met.size, ...figures });
     expect(met.size).toBeGreaterThanOrEqual(LEAST_CRASHES);
     // Only a reply that was never committed is asked for again.

@@ -1,8 +1,8 @@
 import { Queue } from 'bullmq';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Dice } from './dice.ts';
 import { QUEUES, type Fleet, type Member } from './fleet.ts';
-import type { Move } from './wiretap.ts';
+import type { Move } from './redis-proxy.ts';
+import type { SeededRandom } from './seeded-random.ts';
 import { callsInFlight } from './workload.ts';
 
 /** Between a step's work and its end, as the move at which the process dies. */
@@ -15,45 +15,48 @@ export const crashPoints = {
 
 type Point = { kind: Move['kind']; reachesRedis: boolean };
 
-/** Resolves once it is over, with false if there was nothing to strike just then. */
-type Fault = (fleet: Fleet, dice: Dice) => Promise<boolean>;
+/** Resolves once it is over, with false if there was no target just then. */
+type Fault = (fleet: Fleet, random: SeededRandom) => Promise<boolean>;
 
 const LOCK_MS = 10_000;
 /** Longer than the time between two checks for stalled steps. */
 const STALL_CHECK_MS = 3_000;
 
-const isBusy = ({ tap }: Member) => tap.held().length > 0;
+const isBusy = ({ proxy }: Member) => proxy.held().length > 0;
 
-function strike(
-  isFit: (member: Member, fleet: Fleet) => boolean,
-  harm: (member: Member, fleet: Fleet) => unknown,
+function onOneProcess(
+  isTarget: (member: Member, fleet: Fleet) => boolean,
+  apply: (member: Member, fleet: Fleet) => unknown,
 ): Fault {
-  return async (fleet, dice) => {
-    const candidates = fleet.well().filter((member) => isFit(member, fleet));
+  return async (fleet, random) => {
+    const candidates = fleet.healthy().filter((member) => isTarget(member, fleet));
     if (candidates.length === 0) return false;
-    const victim = dice.pick(candidates);
-    victim.state = 'afflicted';
-    await harm(victim, fleet);
-    if (victim.state === 'afflicted') victim.state = 'well';
+    const victim = random.pick(candidates);
+    victim.state = 'faulted';
+    await apply(victim, fleet);
+    if (victim.state === 'faulted') victim.state = 'healthy';
     return true;
   };
 }
 
-/** Springs in the first process that comes to the point within a moment. */
-function ambush({ kind, reachesRedis }: Point, harm: (member: Member, fleet: Fleet) => unknown): Fault {
+/** Triggers in the first process that comes to the point within a moment. */
+function atCrashPoint(
+  { kind, reachesRedis }: Point,
+  apply: (member: Member, fleet: Fleet) => unknown,
+): Fault {
   return async (fleet) => {
-    let isSprung = false;
-    const watched = fleet.well().filter(({ tap }) => !tap.trap);
+    let isTriggered = false;
+    const watched = fleet.healthy().filter(({ proxy }) => !proxy.trap);
     for (const member of watched) {
-      member.tap.trap = {
+      member.proxy.trap = {
         reachesRedis,
-        springsAt: (move) => !isSprung && member.state === 'well' && move.kind === kind,
-        sprung: () => ((isSprung = true), harm(member, fleet)),
+        triggersAt: (move) => !isTriggered && member.state === 'healthy' && move.kind === kind,
+        onTrigger: () => ((isTriggered = true), apply(member, fleet)),
       };
     }
     await sleep(500);
-    for (const { tap } of watched) tap.trap = undefined;
-    return isSprung;
+    for (const { proxy } of watched) proxy.trap = undefined;
+    return isTriggered;
   };
 }
 
@@ -71,12 +74,12 @@ async function freeze(member: Member, fleet: Fleet): Promise<void> {
 }
 
 /** A server's outage does not begin while its last one lasts. */
-function outage(cause: (fleet: Fleet, dice: Dice) => Promise<void>): Fault {
+function outage(cause: (fleet: Fleet, random: SeededRandom) => Promise<void>): Fault {
   let isDown = false;
-  return async (fleet, dice) => {
+  return async (fleet, random) => {
     if (isDown) return false;
     isDown = true;
-    await cause(fleet, dice);
+    await cause(fleet, random);
     isDown = false;
     return true;
   };
@@ -85,45 +88,45 @@ function outage(cause: (fleet: Fleet, dice: Dice) => Promise<void>): Fault {
 /** Each stops the whole fleet for several seconds. */
 export const outages: Record<'oneMachine' | 'spread', Record<string, Fault>> = {
   oneMachine: {
-    'SIGKILL of Redis': outage(async ({ stack: { redis } }, dice) => {
+    'SIGKILL of Redis': outage(async ({ stack: { redis } }, random) => {
       await redis.process.stop('SIGKILL');
-      await sleep(dice.below(2_000));
+      await sleep(random.below(2_000));
       await redis.launch();
     }),
   },
   spread: {
     "SIGKILL of Redis's primary": outage(({ group }) => group.killPrimary().then(() => group.rejoin())),
-    'SIGKILL of the store': outage(async ({ stack: { bucket } }, dice) => {
+    'SIGKILL of the store': outage(async ({ stack: { bucket } }, random) => {
       await bucket.kill();
-      await sleep(dice.below(5_000));
+      await sleep(random.below(5_000));
       await bucket.launch();
     }),
   },
 };
 
 export const diskLoss: Record<string, Fault> = {
-  'SIGKILL of an executor, whose disk is deleted': strike(isBusyExecutor, (member, fleet) => {
+  'SIGKILL of an executor, whose disk is deleted': onOneProcess(isBusyExecutor, (member, fleet) => {
     member.losesDisk = true;
     return kill(member, fleet);
   }),
 };
 
 export const faults: Record<string, Fault> = {
-  'SIGKILL of an agent': strike(isAsking, kill),
-  'SIGKILL of an executor': strike(isBusyExecutor, kill),
-  'SIGKILL of the gateway': strike(({ service }) => service === 'gateway', kill),
-  'SIGSTOP of an agent': strike(isAsking, freeze),
-  'SIGSTOP of an executor': strike(isBusyExecutor, freeze),
-  SIGTERM: strike(isBusy, (member, fleet) => fleet.end(member, 'SIGTERM')),
-  'cut connections': strike(isBusy, ({ tap }) => tap.cut()),
-  'a commit whose answer is lost': ambush({ kind: 'commit', reachesRedis: true }, () => {}),
+  'SIGKILL of an agent': onOneProcess(isAsking, kill),
+  'SIGKILL of an executor': onOneProcess(isBusyExecutor, kill),
+  'SIGKILL of the gateway': onOneProcess(({ service }) => service === 'gateway', kill),
+  'SIGSTOP of an agent': onOneProcess(isAsking, freeze),
+  'SIGSTOP of an executor': onOneProcess(isBusyExecutor, freeze),
+  SIGTERM: onOneProcess(isBusy, (member, fleet) => fleet.end(member, 'SIGTERM')),
+  'cut connections': onOneProcess(isBusy, ({ proxy }) => proxy.cut()),
+  'a commit whose answer is lost': atCrashPoint({ kind: 'commit', reachesRedis: true }, () => {}),
   'a flushed script cache': async ({ redis }) => (await redis.script('FLUSH'), true),
-  'a running step delivered again': strike(isBusy, (member, fleet) => fleet.dropLocks(member)),
-  'finished steps delivered again': strike(
-    ({ tap }) => tap.deliveries.length > tap.held().length,
-    async ({ service, tap }, { redis }) => {
+  'a running step delivered again': onOneProcess(isBusy, (member, fleet) => fleet.dropLocks(member)),
+  'finished steps delivered again': onOneProcess(
+    ({ proxy }) => proxy.deliveries.length > proxy.held().length,
+    async ({ service, proxy }, { redis }) => {
       const queue = new Queue(service, { connection: redis, prefix: QUEUES }).on('error', () => {});
-      for (const { stepId } of tap.deliveries.filter(({ to }) => to < Infinity).slice(-10)) {
+      for (const { stepId } of proxy.deliveries.filter(({ to }) => to < Infinity).slice(-10)) {
         const options = { jobId: stepId, removeOnComplete: true, removeOnFail: true };
         await queue.add('again', { jobId: stepId.split('-', 1)[0] }, options);
       }
@@ -131,6 +134,6 @@ export const faults: Record<string, Fault> = {
     },
   ),
   ...Object.fromEntries(
-    Object.entries(crashPoints).map(([name, point]) => [`a crash ${name}`, ambush(point, kill)]),
+    Object.entries(crashPoints).map(([name, point]) => [`a crash ${name}`, atCrashPoint(point, kill)]),
   ),
 };

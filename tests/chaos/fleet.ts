@@ -12,16 +12,16 @@ import { mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Wiretap, type Trap } from './wiretap.ts';
+import { RedisProxy, type Trap } from './redis-proxy.ts';
 
-/** One process's life. */
+/** One process, from its start to its end. */
 export interface Member {
   service: ServiceName;
   /** Its key at the model, by which the model's ledger knows it. */
   key: string;
-  tap: Wiretap;
+  proxy: RedisProxy;
   process: Started;
-  state: 'starting' | 'well' | 'afflicted' | 'ending' | 'gone';
+  state: 'starting' | 'healthy' | 'faulted' | 'ending' | 'gone';
   killedAt?: number;
   /** With a bucket: an executor's own data folder, and whether that goes when the process has ended. */
   disk?: string;
@@ -48,13 +48,13 @@ export const ONE_OF_EACH: ServiceName[] = [
   'tool-executor',
 ];
 
-/** Real services, each behind a wiretap and started again whenever it ends. */
+/** Real services, each behind a proxy and started again whenever it ends. */
 export class Fleet {
   readonly members: Member[] = [];
-  /** The last words of each process that ended without being told to. */
-  readonly accidents: string[] = [];
+  /** The standard error of each process that ended without being told to. */
+  readonly unexpectedExits: string[] = [];
   readonly temporaryFolder: string;
-  readonly #lives: Promise<void>[] = [];
+  readonly #supervisors: Promise<void>[] = [];
   #isStopping = false;
 
   private constructor(
@@ -73,13 +73,13 @@ export class Fleet {
     const group = options.isSpread ? await SentinelGroup.start() : null;
     const redis = await connectRedis((await group?.url()) ?? stack.redis.url, true, { warn() {} });
     const fleet = new Fleet(stack, options, group, redis);
-    fleet.#lives.push(...services.map((service, slot) => fleet.#keepAlive(service, slot)));
-    await until(() => fleet.well().length === services.length);
+    fleet.#supervisors.push(...services.map((service, slot) => fleet.#keepAlive(service, slot)));
+    await until(() => fleet.healthy().length === services.length);
     return fleet;
   }
 
-  well(): Member[] {
-    return this.members.filter(({ state }) => state === 'well');
+  healthy(): Member[] {
+    return this.members.filter(({ state }) => state === 'healthy');
   }
 
   callerOf({ authorization }: ModelCall): Member {
@@ -94,9 +94,9 @@ export class Fleet {
   }
 
   /** BullMQ's next check for stalled steps then delivers these again. */
-  async dropLocks({ service, tap, disk }: Member): Promise<void> {
+  async dropLocks({ service, proxy, disk }: Member): Promise<void> {
     const disks = disk ? await this.redis.zrange('{crewline}:disks', '0', '-1') : [];
-    for (const { stepId } of tap.held()) {
+    for (const { stepId } of proxy.held()) {
       for (const queue of [service, ...disks.map((id) => `${service}-${id}`)]) {
         if (!(await this.redis.del(`${QUEUES}:${queue}:${stepId}:lock`))) continue;
         await this.redis.del(`${QUEUES}:${queue}:stalled-check`);
@@ -106,15 +106,15 @@ export class Fleet {
   }
 
   /** Ends every service, and leaves Redis and the folders to be looked at. */
-  async dismiss(): Promise<void> {
+  async stopServices(): Promise<void> {
     this.#isStopping = true;
     for (const { process } of this.members) process.child.kill('SIGCONT');
     await Promise.all(this.members.map((member) => this.end(member, 'SIGINT')));
-    await Promise.all(this.#lives);
+    await Promise.all(this.#supervisors);
   }
 
   async stop(): Promise<void> {
-    await this.dismiss();
+    await this.stopServices();
     this.redis.disconnect();
     await Promise.all([this.stack.stop(), this.group?.stop()]);
   }
@@ -123,32 +123,35 @@ export class Fleet {
     const disk =
       this.group && service === 'tool-executor' ? join(this.stack.folder, `disk-${slot}`) : undefined;
     for (;;) {
-      const tap = new Wiretap();
-      const url = await (this.group ? tap.beforeGroup(this.group) : tap.before(this.stack.redis.url));
-      const member = this.#isStopping ? null : await this.#live(service, tap, url, disk);
-      tap.close();
+      const proxy = new RedisProxy();
+      const url = await (this.group
+        ? proxy.inFrontOfGroup(this.group)
+        : proxy.inFrontOf(this.stack.redis.url));
+      const member = this.#isStopping ? null : await this.#runOnce(service, proxy, url, disk);
+      proxy.close();
       if (!member) return;
       if (member.losesDisk) await rm(disk, { recursive: true, maxRetries: 20 });
       await (this.options.skipsLockTime ? this.dropLocks(member) : sleep(100));
     }
   }
 
-  async #live(service: ServiceName, tap: Wiretap, url: string, disk?: string): Promise<Member> {
+  async #runOnce(service: ServiceName, proxy: RedisProxy, url: string, disk?: string): Promise<Member> {
     const key = `sk-process-number-${this.members.length}`;
     const env = { REDIS_URL: url, OPENAI_API_KEY: key, CREWLINE_PORT: '0', TMPDIR: this.temporaryFolder };
     const ready = this.stack.serve(service, { ...env, ...(disk && { CREWLINE_DATA_DIR: disk }) });
     const process = this.stack.processes.at(-1).started;
-    const member: Member = { service, key, tap, process, disk, state: 'starting' };
+    const member: Member = { service, key, proxy, process, disk, state: 'starting' };
     this.members.push(member);
-    tap.trap = this.options.trapFor?.(member);
+    proxy.trap = this.options.trapFor?.(member);
     // It may be killed, or find Redis down, before it is ready.
     await ready.catch(() => {});
     const port = /"port":(\d+)/.exec(process.stdout)?.[1];
     if (port) this.stack.url = `http://127.0.0.1:${port}`;
-    if (member.state === 'starting' && process.stdout.includes('"msg":"ready"')) member.state = 'well';
+    if (member.state === 'starting' && process.stdout.includes('"msg":"ready"')) member.state = 'healthy';
 
     await process.exited;
-    if (['well', 'afflicted'].includes(member.state)) this.accidents.push(`${service}: ${process.stderr}`);
+    if (['healthy', 'faulted'].includes(member.state))
+      this.unexpectedExits.push(`${service}: ${process.stderr}`);
     member.state = 'gone';
     return member;
   }

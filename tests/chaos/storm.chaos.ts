@@ -6,11 +6,11 @@ import { startGitea, until } from '@crewline/testing';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { audit, resumeSeconds } from './audit.ts';
-import { Dice } from './dice.ts';
+import { auditConversations, CONVERSATION_AGENTS, runConversation } from './conversations.ts';
 import { diskLoss, faults as usualFaults, outages } from './faults.ts';
 import { Fleet, ONE_OF_EACH } from './fleet.ts';
-import { auditTalks, talk, TALKERS } from './talks.ts';
-import { carryOut, type Order } from './workload.ts';
+import { SeededRandom } from './seeded-random.ts';
+import { runJob, type JobSpec } from './workload.ts';
 
 function count(name: string, usual: number): number {
   const value = Number(process.env[name] ?? usual);
@@ -21,30 +21,30 @@ function count(name: string, usual: number): number {
 const seed = process.env.CHAOS_SEED ?? '1';
 const [jobCount, faultCount] = [count('CHAOS_JOBS', 200), count('CHAOS_FAULTS', 100)];
 const JOBS_AT_ONCE = 24;
-/** With no limit, waiting faults pile up and strike every process as soon as it starts. */
+/** With no limit, waiting faults pile up and hit every process as soon as it starts. */
 const FAULTS_AT_ONCE = 8;
 const isSpread = process.env.CHAOS_STORE === 'bucket';
 const rareFaults = isSpread ? outages.spread : {};
 const faults = { ...usualFaults, ...(isSpread ? diskLoss : outages.oneMachine) };
 
-function orderFor(number: number): Order {
-  const dice = new Dice(`${seed} job ${number}`);
+function specFor(number: number): JobSpec {
+  const random = new SeededRandom(`${seed} job ${number}`);
   return {
     idea: `Order ${number}.`,
-    tasks: dice.pick([1, 1, 2]),
+    tasks: random.pick([1, 1, 2]),
     attempts: number % 5 === 2 ? 2 : 1,
-    needsApproval: dice.below(3) === 0,
-    hasFiles: dice.below(4) === 0,
-    pauseMs: dice.pick([20, 100, 400]),
+    needsApproval: random.below(3) === 0,
+    hasFiles: random.below(4) === 0,
+    pauseMs: random.pick([20, 100, 400]),
   };
 }
 
 /** Each kind of fault comes once before any comes again. A failover or a store's outage comes in every third round. */
 function schedule(): string[] {
-  const dice = new Dice(`${seed} faults`);
+  const random = new SeededRandom(`${seed} faults`);
   const names: string[] = [];
   for (let round = 0; names.length < faultCount; round++)
-    names.push(...dice.shuffle(Object.keys({ ...faults, ...(round % 3 === 0 && rareFaults) })));
+    names.push(...random.shuffle(Object.keys({ ...faults, ...(round % 3 === 0 && rareFaults) })));
   return names.slice(0, faultCount);
 }
 
@@ -54,60 +54,64 @@ test(
   async (context) => {
     const gitea = await startGitea();
     context.onTestFinished(() => gitea.stop());
-    const user = await gitea.createUser('ada');
+    const user = await gitea.createUser('owner');
     const gitHosts = { ours: { url: gitea.url, forge: 'gitea', tokenEnv: 'FORGE_TOKEN' } };
     const fleet = await Fleet.start([...ONE_OF_EACH, 'coder', 'assistant', 'tool-executor'], {
       isSpread,
       skipsLockTime: !!process.env.CHAOS_HURRY,
-      stack: { env: { FORGE_TOKEN: user.token }, config: JSON.stringify({ gitHosts, agents: TALKERS }) },
+      stack: {
+        env: { FORGE_TOKEN: user.token },
+        config: JSON.stringify({ gitHosts, agents: CONVERSATION_AGENTS }),
+      },
     });
     context.onTestFinished(() => fleet.stop());
     const startedAt = Date.now();
-    const orders: Order[] = [];
+    const specs: JobSpec[] = [];
     const jobs: Promise<Job>[] = [];
-    const healed: Promise<void>[] = [];
-    const talks: Promise<string>[] = [];
-    let [open, unhealed] = [0, 0];
+    const injected: Promise<void>[] = [];
+    const conversations: Promise<string>[] = [];
+    let [open, activeFaults] = [0, 0];
     function post(): void {
-      orders.push(orderFor(orders.length + 1));
-      jobs.push(carry(orders.at(-1), orders.length).finally(() => open--));
-      if (orders.length % 5 === 3) talks.push(talk(fleet.stack, `Talk ${orders.length}.`));
+      specs.push(specFor(specs.length + 1));
+      jobs.push(runNumbered(specs.at(-1), specs.length).finally(() => open--));
+      if (specs.length % 5 === 3) conversations.push(runConversation(fleet.stack, `Talk ${specs.length}.`));
       open++;
     }
 
-    async function carry(order: Order, number: number): Promise<Job> {
+    async function runNumbered(spec: JobSpec, number: number): Promise<Job> {
       if (number % 3 === 1)
-        order.repository = await gitea.createRepository(user, `order-${number}`, { 'given.txt': order.idea });
-      return carryOut(fleet.stack, order);
+        spec.repository = await gitea.createRepository(user, `order-${number}`, { 'given.txt': spec.idea });
+      return runJob(fleet.stack, spec);
     }
 
-    /** A fault that finds nothing to strike waits for something, and gets another job if few are open. */
-    async function inflict(name: string, dice: Dice): Promise<void> {
-      while (!(await (faults[name] ?? rareFaults[name])(fleet, dice))) await (open < 3 ? post() : sleep(50));
+    /** A fault that finds no target waits for one, and gets another job if few are open. */
+    async function inject(name: string, random: SeededRandom): Promise<void> {
+      while (!(await (faults[name] ?? rareFaults[name])(fleet, random)))
+        await (open < 3 ? post() : sleep(50));
     }
 
     for (const [index, name] of schedule().entries()) {
-      const dice = new Dice(`${seed} fault ${index}`);
-      while (orders.length < Math.ceil((jobCount * (index + 1)) / faultCount)) {
+      const random = new SeededRandom(`${seed} fault ${index}`);
+      while (specs.length < Math.ceil((jobCount * (index + 1)) / faultCount)) {
         await until(() => open < JOBS_AT_ONCE, 300_000);
         post();
       }
-      await until(() => unhealed < FAULTS_AT_ONCE);
-      await sleep(dice.below(500));
-      console.log(`Fault ${index + 1}, with ${open} of ${orders.length} jobs open: ${name}`);
-      unhealed++;
-      healed.push(inflict(name, dice).finally(() => unhealed--));
+      await until(() => activeFaults < FAULTS_AT_ONCE);
+      await sleep(random.below(500));
+      console.log(`Fault ${index + 1}, with ${open} of ${specs.length} jobs open: ${name}`);
+      activeFaults++;
+      injected.push(inject(name, random).finally(() => activeFaults--));
     }
-    await Promise.all(healed);
+    await Promise.all(injected);
     await until(() => open === 0, 300_000);
     const seconds = Math.round((Date.now() - startedAt) / 1000);
 
-    await auditTalks(fleet, await Promise.all(talks));
-    const figures = await audit(fleet, orders, await Promise.all(jobs));
+    await auditConversations(fleet, await Promise.all(conversations));
+    const figures = await audit(fleet, specs, await Promise.all(jobs));
     const resumed = resumeSeconds(fleet);
     console.log({
       jobs: jobs.length,
-      conversations: talks.length,
+      conversations: conversations.length,
       faults: faultCount,
       seconds,
       ...figures,

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { audit, resumeSeconds } from './audit.ts';
 import { Fleet, ONE_OF_EACH } from './fleet.ts';
-import { carryOut } from './workload.ts';
+import { runJob } from './workload.ts';
 
 async function startFleet({ onTestFinished }, services, options?) {
   const fleet = await Fleet.start(services, options);
@@ -12,7 +12,7 @@ async function startFleet({ onTestFinished }, services, options?) {
 }
 
 const hello = write('hello.sh', 'echo hello');
-const orders = (count: number, pauseMs: number) =>
+const specs = (count: number, pauseMs: number) =>
   Array.from({ length: count }, (_, index) => ({
     idea: `Order ${index + 1}.`,
     tasks: 2,
@@ -53,25 +53,31 @@ test('a step that keeps killing its worker fails its own job and no other', asyn
 
 test('a rolling restart repeats no model call and cuts no command short', async (context) => {
   const fleet = await startFleet(context, ONE_OF_EACH);
-  const all = orders(6, 1_000);
+  const all = specs(6, 1_000);
   let isDone = false;
-  const jobs = Promise.all(all.map((order) => carryOut(fleet.stack, order))).finally(() => (isDone = true));
+  const jobs = Promise.all(all.map((spec) => runJob(fleet.stack, spec))).finally(() => (isDone = true));
   const drained = new Set<string>();
   while (!isDone) {
-    const member = fleet.well().find(({ tap }) => tap.held().length > 0);
+    const member = fleet.healthy().find(({ proxy }) => proxy.held().length > 0);
     if (member) drained.add(`${member.service} ${await fleet.end(member, 'SIGTERM')}`);
     else await sleep(50);
   }
 
   const figures = await audit(fleet, all, await jobs);
   expect([...drained].sort()).toEqual(['clarifier 0', 'coder 0', 'planner 0', 'prd 0', 'tool-executor 0']);
-  expect(figures).toEqual({ modelCalls: 54, committedCalls: 54, commands: 12, interrupted: 0 });
+  expect(figures).toEqual({
+    modelCalls: 54,
+    committedCalls: 54,
+    commands: 12,
+    interrupted: 0,
+    pullRequests: 0,
+  });
 });
 
 test('the steps of a killed worker go on once its locks run out', async (context) => {
   const fleet = await startFleet(context, ONE_OF_EACH);
-  const all = orders(2, 1_000);
-  const jobs = Promise.all(all.map((order) => carryOut(fleet.stack, order)));
+  const all = specs(2, 1_000);
+  const jobs = Promise.all(all.map((spec) => runJob(fleet.stack, spec)));
   for (const agent of ['clarifier', 'planner', 'coder']) {
     const call = await until(() => fleet.stack.model.calls.find((made) => made.agent === agent));
     await fleet.end(fleet.callerOf(call), 'SIGKILL');
@@ -104,7 +110,7 @@ test('a step that comes back to the worker that is still at it is done once', as
   );
   const coder = fleet.callerOf(await reached);
   await fleet.dropLocks(coder);
-  await until(() => coder.tap.held().length === 2);
+  await until(() => coder.proxy.held().length === 2);
   released.open();
 
   expect((await fleet.stack.settled(job)).status).toBe('succeeded');

@@ -16,7 +16,7 @@ import {
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-export interface Order {
+export interface JobSpec {
   idea: string;
   tasks: number;
   attempts?: number;
@@ -32,42 +32,43 @@ const TEST_FILE = 'order.test.sh';
 
 export const callsInFlight = new Set<ModelCall>();
 
-export const taskNumbers = ({ tasks }: Order) => Array.from({ length: tasks }, (_, index) => index + 1);
+export const taskNumbers = ({ tasks }: JobSpec) => Array.from({ length: tasks }, (_, index) => index + 1);
 
 /** All that the job's code must hold, apart from its commands' ledgers. */
-export function rightFiles(order: Order): Record<string, string> {
-  const parts = taskNumbers(order).map((task) => [`part${task}.txt`, `${order.idea} ${task}\n`]);
-  const given = (order.hasFiles || order.repository) && { 'given.txt': order.idea };
-  return { ...given, ...Object.fromEntries(parts), [TEST_FILE]: `grep -qF '${order.idea}' part1.txt\n` };
+export function expectedFiles(spec: JobSpec): Record<string, string> {
+  const parts = taskNumbers(spec).map((task) => [`part${task}.txt`, `${spec.idea} ${task}\n`]);
+  const given = (spec.hasFiles || spec.repository) && { 'given.txt': spec.idea };
+  return { ...given, ...Object.fromEntries(parts), [TEST_FILE]: `grep -qF '${spec.idea}' part1.txt\n` };
 }
 
 /** Each command signs its task's ledger as it starts, with a mark that no other reply holds. */
-function scriptFor(order: Order): Script {
-  const assignments = taskNumbers(order).map((task) =>
+function scriptFor(spec: JobSpec): Script {
+  const assignments = taskNumbers(spec).map((task) =>
     assign(task, { depends_on: [], requirements: ['FR-1'], check: `grep -q Order part${task}.txt` }),
   );
   const parts = crew({
     planner: [assignments],
     tester: [
-      [write(TEST_FILE, rightFiles(order)[TEST_FILE]), addCheck('FR-1', `sh ${TEST_FILE}`), complete()],
+      [write(TEST_FILE, expectedFiles(spec)[TEST_FILE]), addCheck('FR-1', `sh ${TEST_FILE}`), complete()],
     ],
     coder({ task, turn, news }) {
       const path = `part${task}.txt`;
-      const sign = run(`echo mark-${randomUUID()} >> ledger${task}; sleep ${order.pauseMs / 1000}`);
-      if (turn === 0) return [write(path, rightFiles(order)[path]), sign, ['read_file', { file_path: path }]];
+      const sign = run(`echo mark-${randomUUID()} >> ledger${task}; sleep ${spec.pauseMs / 1000}`);
+      if (turn === 0)
+        return [write(path, expectedFiles(spec)[path]), sign, ['read_file', { file_path: path }]];
       return turn === 1 && news.includes('Interrupted') ? [sign] : [complete()];
     },
   });
   return async (call) => {
     callsInFlight.add(call);
-    await sleep(order.pauseMs);
+    await sleep(spec.pauseMs);
     callsInFlight.delete(call);
     return parts(call);
   };
 }
 
 /** A gateway that is killed again and again can be away for minutes, so only its refusals are counted. */
-export async function patiently<Value>(ask: () => Promise<Value>): Promise<Value> {
+export async function withRetries<Value>(ask: () => Promise<Value>): Promise<Value> {
   for (let refusals = 0; ; await sleep(200)) {
     try {
       return await ask();
@@ -79,23 +80,23 @@ export async function patiently<Value>(ask: () => Promise<Value>): Promise<Value
 }
 
 /** Returns the job once it has ended, or paused. */
-export async function carryOut(stack: TestStack, order: Order): Promise<Job> {
-  const { idea } = order;
-  stack.model.play(idea, scriptFor(order));
+export async function runJob(stack: TestStack, spec: JobSpec): Promise<Job> {
+  const { idea } = spec;
+  stack.model.play(idea, scriptFor(spec));
   const request = {
     idea,
-    attempts: order.attempts,
-    approval: order.needsApproval ? 'required' : 'auto',
-    ...(order.repository
-      ? { repository: { url: order.repository.cloneUrl }, deliver: { type: 'pull_request' as const } }
-      : { files: order.hasFiles ? { 'given.txt': idea } : undefined }),
+    attempts: spec.attempts,
+    approval: spec.needsApproval ? 'required' : 'auto',
+    ...(spec.repository
+      ? { repository: { url: spec.repository.cloneUrl }, deliver: { type: 'pull_request' as const } }
+      : { files: spec.hasFiles ? { 'given.txt': idea } : undefined }),
   } as const;
-  const { id } = await patiently(() => stack.client.submit(request, { idempotencyKey: idea }));
+  const { id } = await withRetries(() => stack.client.submit(request, { idempotencyKey: idea }));
   for (;;) {
-    const job = await patiently(() => stack.client.job(id, { wait: 2 }));
+    const job = await withRetries(() => stack.client.job(id, { wait: 2 }));
     if (isFinal(job.status) || job.status === 'paused') return job;
     if (!job.input) continue;
     const approval = { type: 'approve', inputId: job.input.id } as const;
-    await patiently(() => stack.client.once(job.input.id).reply(id, approval));
+    await withRetries(() => stack.client.once(job.input.id).reply(id, approval));
   }
 }

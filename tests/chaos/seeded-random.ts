@@ -1,15 +1,15 @@
 import { createHash } from 'node:crypto';
 
 /** Choices that depend only on the seed. */
-export class Dice {
-  #throws = 0;
+export class SeededRandom {
+  #draws = 0;
 
   constructor(private readonly seed: string) {}
 
   below(limit: number): number {
     return (
       createHash('sha256')
-        .update(`${this.seed} ${this.#throws++}`)
+        .update(`${this.seed} ${this.#draws++}`)
         .digest()
         .readUInt32BE() % limit
     );

@@ -13,8 +13,8 @@ export interface Move {
 /** The process stops hearing from Redis at this move, which Redis does or does not get. */
 export interface Trap {
   reachesRedis: boolean;
-  springsAt(move: Move): boolean;
-  sprung(): void;
+  triggersAt(move: Move): boolean;
+  onTrigger(): void;
 }
 
 /** The time for which a process held a step. */
@@ -27,28 +27,28 @@ export interface Delivery {
 const STEP_ID = /(?:job|conv)_\w{26}-[\w-]+/;
 const HAND_OVER = new RegExp(`\\nprocessedOn\\r\\n[^]*?\\n(${STEP_ID.source})\\r\\n`, 'g');
 
-export class Wiretap {
+export class RedisProxy {
   readonly deliveries: Delivery[] = [];
   trap: Trap | undefined;
   readonly #clients = new Set<Socket>();
   readonly #servers: Server[] = [];
 
   /** Each returns the REDIS_URL that leads through it. */
-  async before(redisSocket: string): Promise<string> {
+  async inFrontOf(redisSocket: string): Promise<string> {
     return `redis://127.0.0.1:${await this.#listen((client) => this.#relay(client, connect(redisSocket)))}`;
   }
 
-  /** The process asks the real sentinel, whose answers are changed to name the taps before the servers. */
-  async beforeGroup(group: SentinelGroup): Promise<string> {
+  /** The process asks the real sentinel, whose answers are changed to name the proxies in place of the servers. */
+  async inFrontOfGroup(group: SentinelGroup): Promise<string> {
     const { sentinel, servers } = group.ports;
     const to = (port: number) => connect({ host: '127.0.0.1', port, noDelay: true });
-    const taps = await Promise.all(
+    const proxies = await Promise.all(
       servers.map((port) => this.#listen((client) => this.#relay(client, to(port)))),
     );
-    const withTaps = (text: string) =>
+    const withProxies = (text: string) =>
       text.replace(/^\$\d\r\n(\d+)\r$/gm, (whole, port) => {
-        const tap = String(taps[servers.indexOf(Number(port))] ?? '');
-        return tap ? `$${tap.length}\r\n${tap}\r` : whole;
+        const proxy = String(proxies[servers.indexOf(Number(port))] ?? '');
+        return proxy ? `$${proxy.length}\r\n${proxy}\r` : whole;
       });
     return group.url(
       await this.#listen((client) => {
@@ -56,7 +56,7 @@ export class Wiretap {
         client
           .pipe(real)
           .setEncoding('latin1')
-          .on('data', (text: string) => client.write(withTaps(text), 'latin1'));
+          .on('data', (text: string) => client.write(withProxies(text), 'latin1'));
       }),
     );
   }
@@ -94,14 +94,14 @@ export class Wiretap {
       sent += text;
       for (let command; !client.destroyed && (command = firstCommand(sent));) {
         const move = moveOf(command.words);
-        const trap = move && this.trap?.springsAt(move) ? this.trap : undefined;
+        const trap = move && this.trap?.triggersAt(move) ? this.trap : undefined;
         if (!trap || trap.reachesRedis) {
           redis.write(sent.slice(0, command.length), 'latin1');
           if (move?.kind === 'acknowledge') this.#release(move.subject);
         }
         sent = sent.slice(command.length);
         if (!trap) continue;
-        trap.sprung();
+        trap.onTrigger();
         client.destroy();
       }
     });
