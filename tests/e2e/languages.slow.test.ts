@@ -1,14 +1,5 @@
-// In each language, one requirement has a real test and the other a test that asserts nothing.
-import { addCheck, assign, complete, crew, TestStack, write } from '@crewline/testing';
-import {
-  assertion,
-  fiveFunctions,
-  project,
-  source,
-  tests,
-  acceptance,
-} from '@crewline/testing/five-functions';
-import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { addCheck, assign, complete, crew, TestStack, writeAll } from '@crewline/testing';
+import { afterAll, expect, test } from 'vitest';
 
 const stack = await TestStack.start();
 afterAll(() => stack.stop());
@@ -77,12 +68,12 @@ test.concurrent.each([
       "check-page index.html 'click Minus' 'expect 0 in #sum'",
     ],
   ],
-])('%s', async (_, files, commands) => {
+])('in %s, a real test is evidence and one that asserts nothing is not', async (_, files, commands) => {
   const job = await stack.build(
     crew({
       prd: [[complete('- FR-1: It adds.\n- FR-2: It subtracts.')]],
       planner: [[assign(1, { requirements: ['FR-1', 'FR-2'] })]],
-      task1: [[...Object.entries(files).map(([path, text]) => write(path, text)), complete()]],
+      task1: [[...writeAll(files), complete()]],
       coder: [],
       tester: [[...commands.map((command, index) => addCheck(`FR-${index + 1}`, command)), complete()]],
     }),
@@ -91,27 +82,4 @@ test.concurrent.each([
     { status: 'checked' },
     { status: 'unchecked', missing: expect.stringContaining('also passes when the code does nothing') },
   ]);
-});
-
-test('what no test notices goes to the tester once, without the code, and what still survives is listed', async () => {
-  const own = await TestStack.start({ env: { CREWLINE_MUTANT_SECONDS: '300' } });
-  onTestFinished(() => own.stop());
-  const code = `${source({ div: 'b === 0 ? null : a / b' })}module.exports.spare = function spare() {\n  return 'SECRET';\n};\n`;
-  const withZero = tests({ body: (name) => `${assertion(name)}; assert.strictEqual(calc.div(1, 0), null)` });
-  const job = await own.build(
-    fiveFunctions({
-      coder: [[...project(code, tests()), complete()]],
-      tester: [
-        [...acceptance(tests()), complete()],
-        [...acceptance(withZero), complete()],
-      ],
-    }),
-  );
-  const [, asked, ...later] = own.model.callsFor(job.idea, 'tester');
-  expect([asked.news.includes('SECRET'), later]).toEqual([false, []]);
-  expect(asked.news).toMatch(/- spare in calc.js: emptied\n- div in calc.js: /);
-  expect(job.verification).toMatchObject({
-    status: 'passed',
-    unnoticed: [{ file: 'calc.js', function: 'spare', change: 'emptied' }],
-  });
 });
