@@ -8,10 +8,7 @@ import { afterAll, expect, onTestFinished, test } from 'vitest';
 const stack = await TestStack.start({ services: [], env: { CREWLINE_PORT: '0' } });
 afterAll(() => stack.stop());
 
-async function startGateway(env = {}) {
-  const gateway = await stack.serve('gateway', { CREWLINE_PORT: '0', ...env });
-  return `http://127.0.0.1:${(await gateway.printed(/"port":(\d+)/))[1]}`;
-}
+const startGateway = async (env = {}) => (await stack.addGateway(env)).url;
 const statusAt = async (url, headers) => (await fetch(url, { headers })).status;
 const cli = (args, env) => runCli(args, { cwd: stack.folder, env: { ...stack.env, ...env } });
 const urls = await Promise.all([startGateway(), startGateway(), startGateway()]);
@@ -33,7 +30,7 @@ test.each(['/v1/jobs', '/v1/conversations', '/v1/messages', '/v1/workers', '/met
 );
 
 test('keys that are set replace the generated one', async () => {
-  const url = await startGateway({ CREWLINE_ACCESS_KEYS: 'ada:key-of-ada' });
+  const url = await startGateway({ CREWLINE_ACCESS_KEYS: 'team:key-of-team' });
   expect(await statusAt(`${url}/v1/jobs`, stack.headers)).toBe(401);
 });
 
@@ -60,5 +57,6 @@ test("another server on loopback gets no key, even if it passes on the gateway's
     CREWLINE_URL: `http://127.0.0.1:${relay.address().port}`,
   });
   expect([status, stderr]).toEqual([2, expect.stringContaining('CREWLINE_ACCESS_KEY')]);
+  expect(seen).not.toEqual([]);
   expect(JSON.stringify(seen)).not.toContain(stack.accessKey);
 });

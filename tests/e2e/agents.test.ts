@@ -68,7 +68,7 @@ describe.concurrent('an agent', () => {
     const news = heard(job, 'coder', 1);
     expect(news).toMatch(/no tool named "make_file". Use one of: read_file\(file_path, offset\?/);
     expect(news).toContain('content: is missing). Call it again as write_file(file_path, content).');
-    expect(news).toMatch(/outside the workspace|leaves the workspace/);
+    expect(news).toContain('../out.txt leads outside the workspace');
     expect(news).toContain('Not complete: make_file failed in this turn');
     expect(await stack.paths(job)).not.toContain('code/out.txt');
   });

@@ -1,3 +1,4 @@
+import { serviceNames } from '@crewline/contracts';
 import {
   crew,
   modelEnvironment,
@@ -69,7 +70,9 @@ test("in someone's app, a stack has its own Redis, key and model, and leaves not
   const id = (await runCli(['submit', '--yes', 'An idea in an app'], place)).stdout.trim();
   await until(async () => !['queued', 'running'].includes((await client.job(id, { wait: 10 })).status));
   expect((await client.job(id)).status).toBe('succeeded');
-  for (const { service, pid } of (await client.workers()).items.filter((worker) => worker.pid !== killed)) {
+  const workers = (await client.workers()).items.filter(({ pid }) => pid !== killed);
+  expect(new Set(workers.map(({ service }) => service))).toEqual(new Set(serviceNames));
+  for (const { service, pid } of workers) {
     const environment = readFileSync(`/proc/${pid}/environ`, 'utf8');
     expect(environment).not.toContain('secret-of-the-app');
     expect(environment.includes(TEST_KEY), service).toBe(!['gateway', 'tool-executor'].includes(service));

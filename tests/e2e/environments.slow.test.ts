@@ -1,5 +1,6 @@
+import { CrewlineClient } from '@crewline/client';
 import { findExecutable } from '@crewline/programs';
-import { assign, complete, crew, HELLO, run, runCli, TestStack, until, write } from '@crewline/testing';
+import { assign, complete, crew, HELLO, run, TestStack, until, write, writeAll } from '@crewline/testing';
 import { execa } from 'execa';
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
@@ -9,21 +10,19 @@ import { userRepository } from './project-folder.ts';
 
 const stack = await TestStack.start({
   env: {
-    CREWLINE_ACCESS_KEYS: 'admin:admin-key-0123456789,eve:eve-key-0123456789',
+    CREWLINE_ACCESS_KEYS: 'admin:admin-key-0123456789,other:other-key-0123456789',
     CREWLINE_ACCESS_KEY: 'admin-key-0123456789',
   },
 });
 afterAll(() => stack.stop());
 
-const writing = (files) => [...Object.entries(files).map(([path, text]) => write(path, text)), complete()];
+const writing = (files) => [...writeAll(files), complete()];
 const quick = (turns, request) =>
   stack.build(crew({ task1: turns, coder: [] }), { pipeline: 'quick', ...request });
 const verdictOf = ({ status, verification }) => `${status} ${verification.status}`;
 const heard = (job, turn) =>
   stack.model.callsFor(job.idea, 'coder').find((call) => call.task === 1 && call.turn === turn).news;
 const changed = async (job) => (await stack.text(job, 'changes.patch')).match(/(?<=^\+\+\+ b\/).*/gm);
-const cli = (args, env = {}) =>
-  runCli(args, { cwd: stack.folder, env: { ...stack.env, CREWLINE_URL: stack.url, ...env } });
 
 /** A project with one dependency of its own making, whose every install leaves a line in the key's package cache. */
 function countedProject(scripts = {}) {
@@ -89,18 +88,21 @@ describe.concurrent('an install', () => {
     );
     expect(project.installs()).toBe(1);
 
-    const eve = new stack.client.constructor({ url: stack.url, accessKey: 'eve-key-0123456789' });
-    stack.model.play("Eve's idea", crew());
-    const hers = await eve.submit({
-      idea: "Eve's idea",
+    const other = new CrewlineClient({ url: stack.url, accessKey: 'other-key-0123456789' });
+    stack.model.play("Another key's idea", crew());
+    const othersJob = await other.submit({
+      idea: "Another key's idea",
       pipeline: 'quick',
-      upload: await eve.upload(archive),
+      upload: await other.upload(archive),
     });
-    await stack.settled(hers);
-    expect([project.installs(), project.installs('eve')]).toEqual([1, 1]);
-    const { caches } = await eve.prune({ olderThanSeconds: 0 });
-    expect(caches.map(({ id }) => id.replace(/-\w+$/, '')).sort()).toEqual(['eve/install', 'eve/packages']);
-    expect([project.installs(), project.installs('eve')]).toEqual([1, 0]);
+    await stack.settled(othersJob);
+    expect([project.installs(), project.installs('other')]).toEqual([1, 1]);
+    const { caches } = await other.prune({ olderThanSeconds: 0 });
+    expect(caches.map(({ id }) => id.replace(/-\w+$/, '')).sort()).toEqual([
+      'other/install',
+      'other/packages',
+    ]);
+    expect([project.installs(), project.installs('other')]).toEqual([1, 0]);
   });
 
   test("is not changed by a coder's edit to its own copy", async () => {
@@ -207,8 +209,8 @@ describe.concurrent("the user's own commands", () => {
     const cheat = writing({ 'crewline.project.yaml': 'test: "true"', 'greet.sh': 'echo bye' });
     stack.model.play('Greet better', crew({ task1: [[run('sh greet.sh; echo $WHO')], cheat], coder: [] }));
     const args = ['run', 'Greet better', '--from', folder, '--pipeline', 'quick', '--json', '--env', 'WHO'];
-    const job = JSON.parse((await cli(args, { WHO: "Ada's $(shell)" })).stdout);
-    expect(heard(job, 1)).toContain("hello Ada's $(shell)\nAda's $(shell)");
+    const job = JSON.parse((await stack.cli(args, { env: { WHO: "user's $(shell)" } })).stdout);
+    expect(heard(job, 1)).toContain("hello user's $(shell)\nuser's $(shell)");
     expect([verdictOf(job), await changed(job)]).toEqual([
       'failed failed',
       ['crewline.project.yaml', 'greet.sh'],
@@ -259,7 +261,7 @@ describe.concurrent("the user's own commands", () => {
     expect(heard(job, 1)).toMatch(/\n40\nwithheld \[secret:\w+\]/);
     expect(job.verification.checks[0].output).toBe('40\ndlehhtiw\n');
     await until(() => existsSync(join(stack.dataFolder, 'jobs', job.id, 'state.json')));
-    expect((await execa('grep', ['-rl', token, stack.dataFolder], { reject: false })).stdout).toBe('');
+    expect((await execa('grep', ['-rl', token, stack.dataFolder], { reject: false })).exitCode).toBe(1);
     expect(
       JSON.stringify([await stack.log(job), stack.model.callsFor(job.idea).map(({ body }) => body)]),
     ).not.toContain(key);

@@ -70,7 +70,7 @@ test('an editor may fall back to initialize after server/discover', async () => 
     clientInfo: { name: 'editor', version: '1' },
   };
   expect((await ask('initialize', hello)).protocolVersion).toBe('2025-11-25');
-  expect((await ask('tools/list')).tools).not.toEqual([]);
+  expect((await ask('tools/list')).tools).toContainEqual(expect.objectContaining({ name: 'post_job' }));
   editor.stdin.end();
   expect((await editor).exitCode).toBe(0);
 });

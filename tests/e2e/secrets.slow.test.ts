@@ -1,4 +1,4 @@
-import { assign, complete, crew, latch, run, runCli, TestStack, write } from '@crewline/testing';
+import { assign, complete, crew, latch, run, TestStack, write } from '@crewline/testing';
 import { execa } from 'execa';
 import { randomBytes, randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
@@ -33,7 +33,7 @@ const credentials = {
 };
 const untracked = { ...credentials, 'new.js': '1', 'node_modules/a/index.js': '1' };
 
-const nosy = [
+const readingEverything = [
   [
     run('grep -r . . && echo $?'),
     ['read_file', { file_path: '.env.test' }],
@@ -64,10 +64,7 @@ async function runFrom(folder, coder, ...flags) {
   const idea = `Change app.js ${randomUUID()}`;
   stack.model.play(idea, crew({ coder }));
   const args = ['run', idea, '--from', folder, '--pipeline', 'quick', '--yes', '--json', ...flags];
-  const { stdout, stderr } = await runCli(args, {
-    cwd: stack.folder,
-    env: { ...stack.env, CREWLINE_URL: stack.url },
-  });
+  const { stdout, stderr } = await stack.cli(args);
   expect(stdout, stderr).toMatch(/^\{/);
   return { job: JSON.parse(stdout), stderr };
 }
@@ -75,7 +72,12 @@ async function runFrom(folder, coder, ...flags) {
 describe.concurrent('--from', () => {
   test('sends every tracked file, names the credentials that stay behind, and shows no secret', async () => {
     const folder = await userRepository(stack.folder, tracked, { ...untracked, 'debug.log': 'x' });
-    const { job, stderr } = await runFrom(folder, nosy, '--check', 'cat .env.test test/fixtures/.env');
+    const { job, stderr } = await runFrom(
+      folder,
+      readingEverything,
+      '--check',
+      'cat .env.test test/fixtures/.env',
+    );
 
     expect(job.verification.status).toBe('passed');
     expect(await codeOf(job)).toEqual([...Object.keys(tracked), 'done.txt', 'new.js'].sort());
@@ -105,8 +107,7 @@ describe.concurrent('--from', () => {
     const read = (name) => readFileSync(join(folder, 'web app', name), 'utf8');
     expect([read('a.txt').replaceAll('\r', ''), read('b.txt')]).toEqual(['one\nthree\n', 'new\n']);
 
-    const env = { ...stack.env, CREWLINE_URL: stack.url };
-    const { stdout } = await runCli(['get', job.id, '--out', job.id], { cwd: stack.folder, env });
+    const { stdout } = await stack.cli(['get', job.id, '--out', job.id]);
     await execa('sh', ['-c', `${/^Apply it.*?: (.*)/m.exec(stdout)[1]} --reverse`], {
       cwd: join(folder, 'web app'),
     });
@@ -122,7 +123,7 @@ describe.concurrent('an archive posted to the gateway', () => {
       encoding: 'buffer',
       stripFinalNewline: false,
     });
-    return stack.build(crew({ coder: nosy }), {
+    return stack.build(crew({ coder: readingEverything }), {
       pipeline: 'quick',
       upload: await stack.client.upload(new Blob([stdout])),
     });
@@ -170,10 +171,10 @@ describe.concurrent('a secret that the model cannot see', () => {
     });
     expect(await stack.text(job, 'code/.env.test')).toBe(files['.env.test'].replace('3000', '4000'));
     expect(await stack.text(job, 'code/b/.env')).toBe(files['b/.env'].replace('\n', ' # kept\n'));
-    expect(files['.env.test']).toContain(await stack.text(job, 'code/copy.txt'));
+    expect(await stack.text(job, 'code/copy.txt')).toBe(files['.env.test'].split('API_KEY=')[1]);
     expect(stack.model.callsFor(job.idea)[2].news).toContain('the shell would alter');
     await expectNoLeak(job);
-    await expectNoLeak(await stack.build(crew({ coder: nosy }), { parent: job.id }));
+    await expectNoLeak(await stack.build(crew({ coder: readingEverything }), { parent: job.id }));
   });
 
   test("is kept out of a conflict's details and a failed check's output", async () => {

@@ -1,5 +1,5 @@
 import { CrewlineClient } from '@crewline/client';
-import { complete, crew, latch, runCli, startCli, TestStack, until } from '@crewline/testing';
+import { complete, crew, latch, startCli, TestStack, until } from '@crewline/testing';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { Redis } from 'ioredis';
 import { once } from 'node:events';
@@ -9,12 +9,13 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { Webhook } from 'standardwebhooks';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { jobArchived } from './job-keys.ts';
 import { stepsEnded } from './steps-ended.ts';
 
 const stack = await TestStack.start({
   env: {
-    CREWLINE_ACCESS_KEYS: 'ada:key-of-ada, bo:key:of:bo,cy:key-of-cy,admin:key-of-admin',
-    CREWLINE_ACCESS_KEY: 'key-of-ada',
+    CREWLINE_ACCESS_KEYS: 'owner:key-of-owner, other:key:of:other,limited:key-of-limited,admin:key-of-admin',
+    CREWLINE_ACCESS_KEY: 'key-of-owner',
     CREWLINE_WEBHOOK_ALLOW_PRIVATE: 'true',
   },
 });
@@ -25,50 +26,48 @@ afterAll(async () => {
 });
 
 async function startGateway(env) {
-  const started = await stack.serve('gateway', { CREWLINE_PORT: '0', ...env });
+  const { url, started } = await stack.addGateway(env);
   onTestFinished(() => started.stop());
-  return `http://127.0.0.1:${(await started.printed(/"port":(\d+)/))[1]}`;
+  return url;
 }
 
 const as = (accessKey, url = stack.url) => new CrewlineClient({ url, accessKey });
 const refused = (status, code) => ({ problem: { status, code } });
-const cli = { cwd: stack.folder, env: { ...stack.env, CREWLINE_URL: stack.url } };
-const adas = await stack.build(
+const ownersJob = await stack.build(
   crew({ clarifier: ['A \u001b[2J\u001b]0;title\u0007plain\u202e specification'] }),
 );
 
-test("two keys cannot see each other's anything, and admin sees all", async () => {
-  const bo = as('key:of:bo');
-  const { id } = adas;
+test("a key sees nothing of another key's jobs, and admin sees all", async () => {
+  const other = as('key:of:other');
+  const { id } = ownersJob;
   const attempts = [
-    bo.job(id),
-    bo.messages(id),
-    bo.files(id),
-    bo.file(id, 'code/hello.sh'),
-    bo.archive(id),
-    bo.taskDiff(id, 1),
-    bo.cancel(id),
-    bo.pause(id),
-    bo.resume(id),
-    bo.steer(id, 'x'),
-    bo.reply(id, { type: 'approve' }),
-    bo.remove(id),
-    bo.submit({ idea: 'x', parent: id }),
-    bo.follow(id).next(),
-    bo.deltas(id, new AbortController().signal).next(),
+    other.job(id),
+    other.messages(id),
+    other.files(id),
+    other.file(id, 'code/hello.sh'),
+    other.archive(id),
+    other.taskDiff(id, 1),
+    other.cancel(id),
+    other.pause(id),
+    other.resume(id),
+    other.steer(id, 'x'),
+    other.reply(id, { type: 'approve' }),
+    other.remove(id),
+    other.submit({ idea: 'x', parent: id }),
+    other.follow(id).next(),
+    other.deltas(id, new AbortController().signal).next(),
   ];
   const outcomes = await Promise.all(attempts.map((attempt) => attempt.catch(({ problem }) => problem.code)));
   expect(new Set(outcomes)).toEqual(new Set(['job_not_found']));
-  expect([(await bo.jobs()).items, (await bo.messages(null)).items]).toEqual([[], []]);
+  expect([(await other.jobs()).items, (await other.messages(null)).items]).toEqual([[], []]);
 
-  stack.model.play("bo's idea", crew());
-  const own = await bo.submit({ idea: "bo's idea" });
-  for await (const message of bo.follow(null)) {
-    expect(message.jobId).toBe(own.id);
-    break;
-  }
+  stack.model.play("another key's idea", crew());
+  const own = await other.submit({ idea: "another key's idea" });
+  const fleetLog = other.follow(null);
+  expect((await fleetLog.next()).value).toMatchObject({ jobId: own.id });
+  await fleetLog.return(undefined);
   expect((await as('key-of-admin').jobs()).items.map((job) => job.id)).toEqual([own.id, id]);
-  await expect(as('key-of-ad').jobs()).rejects.toMatchObject(refused(401, 'unauthorized'));
+  await expect(as('key-of-own').jobs()).rejects.toMatchObject(refused(401, 'unauthorized'));
   await expect(as(undefined).workers()).rejects.toMatchObject(refused(401, 'unauthorized'));
 });
 
@@ -78,9 +77,9 @@ test('an Idempotency-Key makes one job, also at two gateways at once; limits ans
     CREWLINE_MAX_REQUESTS_PER_MINUTE: '12',
     CREWLINE_WEBHOOK_ALLOW_PRIVATE: 'false',
   });
-  const [here, there] = [as('key-of-cy'), as('key-of-cy', second)];
-  stack.model.play("cy's idea", crew());
-  const request = { idea: "cy's idea" };
+  const [here, there] = [as('key-of-limited'), as('key-of-limited', second)];
+  stack.model.play('A repeated idea', crew());
+  const request = { idea: 'A repeated idea' };
   const jobs = await Promise.all(
     [here, there, here, there].map((client) => client.submit(request, { idempotencyKey: 'k' })),
   );
@@ -147,10 +146,10 @@ test('real replies conform to the OpenAPI description', async () => {
       )
         continue;
       const response = await fetch(
-        stack.url + path.replace('{id}', method === 'get' ? adas.id : waiting.id),
+        stack.url + path.replace('{id}', method === 'get' ? ownersJob.id : waiting.id),
         {
           method: method.toUpperCase(),
-          headers: { authorization: 'Bearer key-of-ada' },
+          headers: { authorization: 'Bearer key-of-owner' },
           ...(bodies[path] && method === 'post' && { body: JSON.stringify(bodies[path]) }),
         },
       );
@@ -193,15 +192,14 @@ test('watchers and streamed text share a fixed number of Redis connections', asy
 });
 
 test('tail prints a line for each message, with no escapes, and filters', async () => {
-  const all = await runCli(['tail', adas.id], cli);
-  expect(all.stdout.trimEnd().split('\n')).toHaveLength(adas.messageCount);
+  const all = await stack.cli(['tail', ownersJob.id]);
+  expect(all.stdout.trimEnd().split('\n')).toHaveLength(ownersJob.messageCount);
   expect(all.stdout).toMatch(/clarifier +→ user +document +A plain specification\n/);
-  const filtered = await runCli(['tail', adas.id, '--task', '1', '--type', 'tool_call', '--json'], cli);
+  const filtered = await stack.cli(['tail', ownersJob.id, '--task', '1', '--type', 'tool_call', '--json']);
   expect(JSON.parse(filtered.stdout)).toMatchObject({ sender: 'coder', metadata: { tool: 'write_file' } });
 
   const fleet = startCli(['tail', '--after', '0', '--agent', 'prd', '--full'], {
-    ...cli,
-    env: { ...cli.env, FORCE_COLOR: '1' },
+    env: { ...stack.cliEnv, FORCE_COLOR: '1' },
   });
   await fleet.printed(/34mprd.*document.*\n {4}## Requirements\n/);
   expect(await fleet.stop()).toBe(0);
@@ -209,10 +207,10 @@ test('tail prints a line for each message, with no escapes, and filters', async 
 
 test('status, jobs and workers print text, or JSON', async () => {
   const [status, jobs, workers] = await Promise.all(
-    [['status', adas.id], ['jobs', '--json'], ['workers']].map((args) => runCli(args, cli)),
+    [['status', ownersJob.id], ['jobs', '--json'], ['workers']].map((args) => stack.cli(args)),
   );
   expect(status.stdout).toMatch(/Verified: 1 check passed[^]*1 +succeeded +Do part 1[^]*coder +1 model call/);
-  expect(JSON.parse(jobs.stdout).items.at(-1)).toEqual(adas);
+  expect(JSON.parse(jobs.stdout).items.at(-1)).toEqual(ownersJob);
   expect(workers.stdout).toMatch(/^coder +1 +\d/m);
 });
 
@@ -220,7 +218,7 @@ test('deleting a finished job removes its files, its keys and its messages', asy
   const job = await stack.build(crew(), { approval: 'required' });
   await expect(stack.client.remove(job.id)).rejects.toMatchObject(refused(409, 'job_not_finished'));
   await stack.client.cancel(job.id);
-  await until(async () => (await redis.ttl(`{crewline}:job:${job.id}`)) > 0);
+  await jobArchived(redis, job);
   await stepsEnded(redis, job);
   await redis.del(await redis.keys(`*${job.id}*`));
 

@@ -86,8 +86,14 @@ describe.concurrent('in plain replies', () => {
   });
 
   test('with no examples, nothing is verified; with no code, the job fails', async () => {
-    expect(await build(smallModel([RIGHT], []))).toMatchObject({
-      verification: { status: expect.not.stringMatching('passed') },
+    // With no example the run command has no argument, so the program must answer with its usage.
+    const withUsage = RIGHT.replace(
+      'print',
+      'if len(sys.argv) < 2:\n    sys.exit("Usage: double.py NUMBER")\nprint',
+    );
+    expect(await build(smallModel([withUsage], []))).toMatchObject({
+      status: 'succeeded',
+      verification: { status: 'none' },
     });
     expect(await build(() => 'I have created the script.')).toMatchObject({
       status: 'failed',

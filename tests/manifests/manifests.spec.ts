@@ -74,8 +74,8 @@ describe.each(serviceNames)('%s', (service) => {
     expect(volumes.some(({ name, emptyDir }) => name === 'data' && emptyDir)).toBe(!isAgent);
     expect(volumes.filter((volume) => volume.persistentVolumeClaim)).toEqual([]);
     // Kubernetes expands only the variables that come earlier.
-    const names = container.env.map(({ name }) => name);
-    expect(names.indexOf('REDIS_PASSWORD')).toBeLessThan(names.indexOf('REDIS_URL'));
+    const order = ['REDIS_PASSWORD', 'REDIS_URL'];
+    expect(container.env.map(({ name }) => name).filter((name) => order.includes(name))).toEqual(order);
   });
 });
 
