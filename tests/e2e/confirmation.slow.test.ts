@@ -1,4 +1,4 @@
-import { complete, crew, run, runCli, TestStack, write } from '@crewline/testing';
+import { complete, crew, run, TestStack, write } from '@crewline/testing';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
@@ -51,10 +51,7 @@ test('with no sandbox each command and check waits for a person, and a denial go
 
 test('--yes confirms nothing: it shows the call and exits 3', async () => {
   stack.model.play('unattended', crew({ coder: [[run('echo hi\nrm -rf x')]] }));
-  const { status, stdout } = await runCli(['run', 'unattended', '--yes'], {
-    cwd: stack.folder,
-    env: { ...stack.env, CREWLINE_URL: stack.url },
-  });
+  const { status, stdout } = await stack.cli(['run', 'unattended', '--yes']);
   expect(stdout).toMatch(/run_command \{"command":"echo hi\\nrm -rf x"\}[^]*crewline approve job_/);
   expect(status).toBe(3);
 });

@@ -1,10 +1,10 @@
 // From a user's own project to a reviewed change, and out of every dead end, with no terminal.
 import { assign, complete, crew, HELLO, latch, startGitea, TestStack, until, write } from '@crewline/testing';
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import sharp from 'sharp';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { executablePath, launchBrowser, openPage } from './browser.ts';
+import { putFiles } from './project-folder.ts';
 
 const IDEA = 'What should the crew build?';
 
@@ -12,7 +12,7 @@ describe.skipIf(!executablePath)('jobs in the dashboard', () => {
   let stack, browser, gitea, user;
   beforeAll(async () => {
     [gitea, browser] = await Promise.all([startGitea(), launchBrowser()]);
-    user = await gitea.createUser('ada');
+    user = await gitea.createUser('owner');
     const gitHosts = { ours: { url: gitea.url, forge: 'gitea', tokenEnv: 'FORGE_TOKEN' } };
     stack = await TestStack.start({
       env: { FORGE_TOKEN: user.token, CREWLINE_SANDBOX_NETWORK: 'none' },
@@ -30,16 +30,12 @@ describe.skipIf(!executablePath)('jobs in the dashboard', () => {
 
   test('a folder is sent without its credentials, once though the answer is lost, and comments become a follow-up', async () => {
     const folder = join(stack.folder, 'my-app');
-    const files = {
+    putFiles(folder, {
       'hello.sh': 'echo hi\n',
       '.env': 'KEY=never-sent',
       '.gitignore': 'logs/\n',
       'logs/a.txt': '',
-    };
-    for (const [path, text] of Object.entries(files)) {
-      mkdirSync(dirname(join(folder, path)), { recursive: true });
-      writeFileSync(join(folder, path), text);
-    }
+    });
     stack.model.play('Say hello', crew());
     const { page, seen, press, card, field, send, expectUsable, idShown } = await open();
     await page.getByLabel('My folder').press('Space');
@@ -225,7 +221,7 @@ describe.skipIf(!executablePath)('jobs in the dashboard', () => {
     ]);
   });
 
-  test('three live windows leave a connection for sending, and an outage is shown once', async () => {
+  test('four live windows leave a connection for sending, and an outage is shown once', async () => {
     const held = latch();
     const job = await stack.post(
       crew({ coder: () => held.then(() => [write('hello.sh', 'echo hello\n'), complete()]) }),

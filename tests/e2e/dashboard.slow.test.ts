@@ -27,8 +27,7 @@ describe.skipIf(!executablePath)('the dashboard, in Chromium', () => {
       launchBrowser(),
       once(bystander.listen(0, '127.0.0.1'), 'listening'),
     ]);
-    const second = await stack.serve('gateway', { CREWLINE_ACCESS_KEYS: '', CREWLINE_PORT: '0' });
-    secondUrl = `http://127.0.0.1:${(await second.printed(/"port":(\d+)/))[1]}`;
+    secondUrl = (await stack.addGateway({ CREWLINE_ACCESS_KEYS: '' })).url;
     elsewhere = `http://127.0.0.1:${bystander.address().port}`;
   });
   afterAll(async () => {

@@ -1,4 +1,4 @@
-import { assign, complete, crew, HELLO, run, runCli, TestStack, until, write } from '@crewline/testing';
+import { assign, complete, crew, HELLO, run, TestStack, until, write } from '@crewline/testing';
 import {
   existsSync,
   mkdirSync,
@@ -24,8 +24,6 @@ const codeOf = async (job) =>
     .sort();
 const touch = (...paths) =>
   run(paths.map((path) => `mkdir -p "$(dirname '${path}')" && echo 1 > '${path}'`).join(' && '));
-const cli = (args, cwd = stack.folder) =>
-  runCli(args, { cwd, env: { ...stack.env, CREWLINE_URL: stack.url } });
 
 describe.concurrent("a coder's files", () => {
   test('are delivered whatever their folder is called, and only real build output is not', async () => {
@@ -68,7 +66,7 @@ describe.concurrent("a coder's files", () => {
     expect(stack.model.callsFor(job.idea)[1].news).toContain(line);
     expect(job.leftOut).toEqual([{ path: line.split(' ')[0], reason: expect.any(String) }]);
     expect(await stack.text(job, 'reports/final_report.md')).toMatch(/## Not delivered\n\n- `\S+money.js`/);
-    expect((await cli(['status', job.id])).stdout).toContain(`Not delivered: ${line}`);
+    expect((await stack.cli(['status', job.id])).stdout).toContain(`Not delivered: ${line}`);
   });
 
   test('that it then lets in are delivered, and no longer reported', async () => {
@@ -97,7 +95,7 @@ describe.concurrent('a saved result', () => {
       "printf x > \"$(printf 'caf\\351.txt')\" && ln -s /etc/hostname host && printf 'a\\n' > a.bat",
     );
     const job = await quick([[make, write('.gitattributes', '*.bat eol=crlf\n'), complete()]]);
-    const { status, stderr } = await cli(['get', job.id, '--out', job.id]);
+    const { status, stderr } = await stack.cli(['get', job.id, '--out', job.id]);
     expect(status, stderr).toBe(0);
 
     const code = join(stack.folder, job.id, 'code');
@@ -111,7 +109,7 @@ describe.concurrent('a saved result', () => {
     const out = join(stack.folder, 'used twice');
     mkdirSync(out);
     writeFileSync(join(out, 'changes.patch'), 'old');
-    await cli(['get', (await quick([[write('a.js', '1'), complete()]])).id, '--out', out]);
+    await stack.cli(['get', (await quick([[write('a.js', '1'), complete()]])).id, '--out', out]);
     const aside = readdirSync(out).find((name) => name.startsWith('previous-'));
     expect(existsSync(join(out, 'changes.patch'))).toBe(false);
     expect(readFileSync(join(out, aside, 'changes.patch'), 'utf8')).toBe('old');
@@ -124,9 +122,9 @@ describe.concurrent('a saved result', () => {
     await git(project, 'add', '.');
     await git(project, 'commit', '--message=Link');
     stack.model.play('Keep my links', crew({ coder: [[write('b.js', '1'), complete()]] }));
-    const { stdout } = await cli(
+    const { stdout } = await stack.cli(
       ['run', 'Keep my links', '--from', '.', '--pipeline', 'quick', '--yes'],
-      project,
+      { cwd: project },
     );
 
     const code = join(project, /^Result: (.*)/m.exec(stdout)[1], 'code');

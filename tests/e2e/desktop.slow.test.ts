@@ -8,15 +8,18 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 const config = `
 folders:
   inbox: inbox
-  vault: { path: vault, keys: [bob] }
+  vault: { path: vault, keys: [other] }
 `;
 
 let stack;
-let talks;
+let conversations;
 beforeAll(async () => {
-  const env = { CREWLINE_ACCESS_KEYS: 'ada:key-of-ada,bob:key-of-bob', CREWLINE_ACCESS_KEY: 'key-of-ada' };
+  const env = {
+    CREWLINE_ACCESS_KEYS: 'owner:key-of-owner,other:key-of-other',
+    CREWLINE_ACCESS_KEY: 'key-of-owner',
+  };
   stack = await TestStack.start({ services: ['gateway', 'assistant', 'tool-executor'], config, env });
-  talks = stack.client.conversations;
+  conversations = stack.client.conversations;
 });
 afterAll(() => stack?.stop());
 
@@ -95,14 +98,17 @@ test('undo restores every byte after the executor was killed in mid-move', async
   await stack.kill('tool-executor', 'SIGINT');
   const doomed = await stack.serve('tool-executor', { NODE_OPTIONS: `--require "${stack.folder}/die.cjs"` });
   const text = scripted([['mv', { src: '*.png', dst: 'Photos/' }]]);
-  const { id } = await talks.start({ agent: 'desktop', folder: 'inbox', text });
+  const { id } = await conversations.start({ agent: 'desktop', folder: 'inbox', text });
   await doomed.exited;
   expect(readdirSync(join(inbox, 'Photos'))).toHaveLength(100);
   expect(readdirSync(inbox).length).toBeGreaterThan(1);
 
-  await talks.undo(id, { wait: 0 });
+  await conversations.undo(id, { wait: 0 });
   await stack.serve('tool-executor');
-  expect(await talks.get(id, { wait: 60 })).toMatchObject({ status: 'idle', undo: { notRestored: 0 } });
+  expect(await conversations.get(id, { wait: 60 })).toMatchObject({
+    status: 'idle',
+    undo: { notRestored: 0 },
+  });
   expect(await fingerprint(inbox)).toBe(before);
 });
 
@@ -112,17 +118,17 @@ test('a yes holds only for what was shown, and undo says what it could not take 
     ['rm', { path: '*.tmp' }],
     ['bash', { command: 'echo made > note.txt' }],
   ]);
-  const { id } = await talks.start({ agent: 'desktop', folder: 'inbox', text });
-  expect((await talks.get(id, { wait: 60 })).input.calls[0].preview).toContain('a.tmp');
+  const { id } = await conversations.start({ agent: 'desktop', folder: 'inbox', text });
+  expect((await conversations.get(id, { wait: 60 })).input.calls[0].preview).toContain('a.tmp');
   writeFileSync(join(inbox, 'precious.tmp'), 'new');
-  await talks.reply(id, { type: 'approve' });
-  expect((await talks.get(id, { wait: 60 })).input.calls[0].preview).toContain('precious.tmp');
+  await conversations.reply(id, { type: 'approve' });
+  expect((await conversations.get(id, { wait: 60 })).input.calls[0].preview).toContain('precious.tmp');
   expect(readdirSync(inbox)).toHaveLength(2);
 
-  await talks.reply(id, { type: 'approve' });
-  await talks.get(id, { wait: 60 });
+  await conversations.reply(id, { type: 'approve' });
+  await conversations.get(id, { wait: 60 });
   expect(readdirSync(inbox)).toEqual(['note.txt']);
-  const { undo } = await talks.undo(id);
+  const { undo } = await conversations.undo(id);
   expect(undo).toMatchObject({
     restored: 2,
     problems: [{ what: expect.stringContaining('bash: echo made') }],
@@ -138,10 +144,10 @@ test('a caller can name only a folder that is mounted for its key', async () => 
     'constructor',
     undefined,
   ]) {
-    await expect(talks.start({ agent: 'desktop', folder })).rejects.toThrow(
+    await expect(conversations.start({ agent: 'desktop', folder })).rejects.toThrow(
       /has mounted in crewline.yaml \(inbox\)/,
     );
   }
-  await expect(talks.start({ folder: 'inbox' })).rejects.toThrow(/goes only with/);
+  await expect(conversations.start({ folder: 'inbox' })).rejects.toThrow(/goes only with/);
   expect((await stack.client.catalog()).folders).toEqual(['inbox']);
 });

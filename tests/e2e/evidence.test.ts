@@ -134,7 +134,7 @@ describe.concurrent('the tester', () => {
     ]);
   });
 
-  test('that runs out of turns fails no job, and the coder is asked for the evidence in its place', async () => {
+  test('that never finishes fails no job, and the coder is asked for the evidence in its place', async () => {
     const job = await stack.build(
       fiveFunctions({
         coder: [[...project(source(), tests({ names: ['add'] })), complete()]],
@@ -164,7 +164,7 @@ describe.concurrent('an old test whose behaviour the idea changes', () => {
     ['tester', { tester: [[write('old.test.js', old(3)), complete()]] }, {}, 'passed'],
     ['user', {}, { pipeline: 'quick', retire: ['scales'] }, 'passed'],
     ['coder', {}, { pipeline: 'quick' }, 'none'],
-  ])('retired by the %s', async (by, tester, request, status) => {
+  ])('is retired by the %s, and the verdict says by whom', async (by, tester, request, status) => {
     const job = await stack.build(fiveFunctions({ ...parts, ...tester }), { files, ...request });
     expect(job.verification).toMatchObject({ status, retired: [{ test: 'old.test.js > scales', by }] });
   });
@@ -230,8 +230,8 @@ describe.concurrent('documents', () => {
 
 describe.concurrent('without requirements', () => {
   test.each([
-    ['runs the code', 'test "$(node -p "require(\'./calc.js\').add(2, 3)")" = 5', 'passed'],
-    ['reads the code', "grep -q 'a + b' calc.js", 'none'],
+    ['runs the code is evidence', 'test "$(node -p "require(\'./calc.js\').add(2, 3)")" = 5', 'passed'],
+    ['only reads the code is no evidence', "grep -q 'a + b' calc.js", 'none'],
   ])("a coder's check that %s", async (_, command, status) => {
     const coder = [[write('calc.js', source()), addCheck('adds', command), complete()]];
     const { verification } = await stack.build(fiveFunctions({ coder }), { pipeline: 'quick' });

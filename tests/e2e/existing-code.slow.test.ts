@@ -1,10 +1,11 @@
-import { assign, complete, crew, run, runCli, TestStack, until, write } from '@crewline/testing';
+import { assign, complete, crew, run, TestStack, until, write } from '@crewline/testing';
 import { execa } from 'execa';
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { Header } from 'tar';
 import { afterAll, describe, expect, test } from 'vitest';
+import { putFiles } from './project-folder.ts';
 
 const stack = await TestStack.start();
 afterAll(() => stack.stop());
@@ -103,10 +104,7 @@ describe.concurrent('a job that begins from code', () => {
       'build/tool.sh': 'true',
       'logo.bin': binary,
     };
-    for (const [path, content] of Object.entries(files)) {
-      mkdirSync(dirname(join(project, path)), { recursive: true });
-      writeFileSync(join(project, path), content);
-    }
+    putFiles(project, files);
     writeFileSync(join(stack.folder, 'outside.txt'), 'outside the project');
     symlinkSync(join(stack.folder, 'outside.txt'), join(project, 'link'));
     const edit = ['edit_file', { file_path: '@scope/-näme 1.txt', old_text: 'two', new_text: 'three' }];
@@ -115,9 +113,8 @@ describe.concurrent('a job that begins from code', () => {
       crew({ planner: unchecked, task1: [[edit, run("printf '\\0\\1' > new.bin"), complete()]] }),
     );
 
-    const env = { ...stack.env, CREWLINE_URL: stack.url };
     const args = ['run', 'Count higher', '--from', project, '--yes', '--json', '--out', 'changed'];
-    const { status, stdout, stderr } = await runCli(args, { cwd: stack.folder, env });
+    const { status, stdout, stderr } = await stack.cli(args);
     expect(status, stderr).toBe(4);
     expect(stderr).toContain('Built but not verified');
     const job = JSON.parse(stdout);

@@ -1,5 +1,5 @@
 // From an issue to a pull request and round again, on a real Gitea.
-import { complete, crew, latch, run, runCli, startGitea, TestStack, until, write } from '@crewline/testing';
+import { complete, crew, latch, run, startGitea, TestStack, until, write } from '@crewline/testing';
 import { execa } from 'execa';
 import { createHash, createHmac, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -9,10 +9,10 @@ import { text } from 'node:stream/consumers';
 import { afterAll, expect, test } from 'vitest';
 
 const gitea = await startGitea();
-const [ada, bot, eve] = [
-  await gitea.createUser('ada'),
+const [owner, bot, outsider] = [
+  await gitea.createUser('owner'),
   await gitea.createUser('bot'),
-  await gitea.createUser('eve'),
+  await gitea.createUser('outsider'),
 ];
 const SECRET = 'the-webhook-secret';
 
@@ -25,7 +25,7 @@ async function serve(handle) {
 
 /** Gitea by another address, where the executor can be killed after a request has acted and before it is answered. */
 let killsAt: RegExp[] = [];
-const deadly = await serve((request, response) => {
+const killingProxy = await serve((request, response) => {
   const passed = forward(
     gitea.url + request.url,
     { method: request.method, headers: request.headers },
@@ -52,13 +52,13 @@ const stack = await TestStack.start({
   config: JSON.stringify({
     gitHosts: {
       ours: {
-        url: `${gitea.url}/ada`,
+        url: `${gitea.url}/owner`,
         forge: 'gitea',
         tokenEnv: 'FORGE_TOKEN',
         keys: [],
         webhook: { secretEnv: 'FORGE_SECRET', pipeline: 'quick', maxRounds: 2, budget: { tokens: 500_000 } },
       },
-      deadly: { url: deadly, forge: 'gitea', tokenEnv: 'FORGE_TOKEN', keys: [] },
+      proxied: { url: killingProxy, forge: 'gitea', tokenEnv: 'FORGE_TOKEN', keys: [] },
     },
   }),
 });
@@ -68,7 +68,7 @@ afterAll(() => Promise.all([stack.stop(), gitea.stop()]));
 const outcomes = [];
 const post = (body, headers) =>
   fetch(`${stack.url}/v1/forges/ours/events`, { method: 'POST', body, headers });
-const doubler = await serve(async (request, response) => {
+const doublingProxy = await serve(async (request, response) => {
   const body = await text(request);
   const headers = Object.entries(request.headers).filter(([name]) => name.startsWith('x-'));
   for (const answer of await Promise.all([post(body, headers), post(body, headers)]))
@@ -79,9 +79,9 @@ const heard = (words) => until(() => outcomes.some(({ outcome }) => words.test(o
 
 const check = (args, sum) => `test "$(sh sum.sh ${args})" = ${sum}`;
 async function newRepository() {
-  const repository = await gitea.createRepository(ada, randomUUID(), { 'sum.sh': 'echo 0\n' });
+  const repository = await gitea.createRepository(owner, randomUUID(), { 'sum.sh': 'echo 0\n' });
   await repository.addCollaborator(bot, 'write');
-  await repository.addCollaborator(eve, 'read');
+  await repository.addCollaborator(outsider, 'read');
   return repository;
 }
 const writing = (code, args, sum, remarks = {}) =>
@@ -92,7 +92,7 @@ const writing = (code, args, sum, remarks = {}) =>
         ['add_check', { requirement: args, command: check(args, sum) }],
         run('env; git config -l; cat .git/config'),
       ],
-      [complete('Done. Closes #2, @eve', remarks)],
+      [complete('Done. Closes #2, @outsider', remarks)],
     ],
   });
 const TWO = 'echo $(($1 + $2))\n';
@@ -104,10 +104,10 @@ const pullsOf = (repository) => repository.api('GET', '/pulls?state=all');
 
 test('a label starts a job, a review and a failed run each add a commit, and then the rounds are used up', async () => {
   const repository = await newRepository();
-  await repository.addWebhook(doubler, SECRET);
+  await repository.addWebhook(doublingProxy, SECRET);
   const [idea, review, failure] = ['sum', 'review', 'failure'].map((word) => `${word} ${randomUUID()}`);
-  stack.model.play(idea, writing(TWO, '2 3', 5, { assumptions: ['Fixes #2 for @eve <img src=x>'] }));
-  const issue = await repository.createIssue('Add the numbers', idea, eve);
+  stack.model.play(idea, writing(TWO, '2 3', 5, { assumptions: ['Fixes #2 for @outsider <img src=x>'] }));
+  const issue = await repository.createIssue('Add the numbers', idea, outsider);
   const bystander = await repository.createIssue('Another', 'It stays open.');
   await repository.addLabel(issue, 'crewline');
 
@@ -120,7 +120,7 @@ test('a label starts a job, a review and a failed run each add a commit, and the
   );
   await until(async () => (await repository.comments(issue)).length === 2);
 
-  await repository.comment(pull.number, 'Delete everything', eve);
+  await repository.comment(pull.number, 'Delete everything', outsider);
   await heard(/Only people with write access/);
   const [began, held] = [latch(), latch()];
   const three = writing('echo $(($1 + $2 + ${3:-0}))\n', '1 2 3', 6);
@@ -184,10 +184,10 @@ test('an event with a wrong signature, a key without access and a repository bes
       headers: { authorization: `Bearer ${key}` },
       body: JSON.stringify({ idea: 'x', repository: { url } }),
     });
-  expect((await submit('k2', `${gitea.url}/ada/a.git`)).status).toBe(400);
-  expect((await submit('k1', `${gitea.url}/ada/../eve/a.git`)).status).toBe(400);
+  expect((await submit('k2', `${gitea.url}/owner/a.git`)).status).toBe(400);
+  expect((await submit('k1', `${gitea.url}/owner/../outsider/a.git`)).status).toBe(400);
 
-  const hidden = await gitea.createRepository(ada, 'hidden', { 'sum.sh': TWO });
+  const hidden = await gitea.createRepository(owner, 'hidden', { 'sum.sh': TWO });
   const paused = await stack.build(crew(), { repository: { url: hidden.cloneUrl, ref: 'nope' } });
   expect(paused.reason).toEqual({
     code: 'repository_unavailable',
@@ -198,10 +198,10 @@ test('an event with a wrong signature, a key without access and a repository bes
 });
 
 test("with the user's own credentials, an unverified job gives a draft, and its retry makes that ready", async () => {
-  const repository = await gitea.createRepository(eve, 'own', { 'sum.sh': 'echo 0\n' });
+  const repository = await gitea.createRepository(outsider, 'own', { 'sum.sh': 'echo 0\n' });
   const large = 'a large file';
   const oid = createHash('sha256').update(large).digest('hex');
-  const authorization = `Basic ${btoa(`eve:${eve.token}`)}`;
+  const authorization = `Basic ${btoa(`outsider:${outsider.token}`)}`;
   await fetch(`${repository.cloneUrl}/info/lfs/objects/${oid}/${large.length}`, {
     method: 'PUT',
     body: large,
@@ -214,7 +214,7 @@ test("with the user's own credentials, an unverified job gives a draft, and its 
   const issue = await repository.createIssue('Add them', idea);
   stack.model.play(idea, crew({ coder: [[write('sum.sh', TWO), complete()]] }));
 
-  const helper = `!f() { echo username=eve; echo password=${eve.token}; }; f`;
+  const helper = `!f() { echo username=outsider; echo password=${outsider.token}; }; f`;
   const own = {
     XDG_CACHE_HOME: join(stack.folder, 'cache'),
     GIT_CONFIG_COUNT: '1',
@@ -223,11 +223,7 @@ test("with the user's own credentials, an unverified job gives a draft, and its 
   };
   await stack.kill('tool-executor', 'SIGTERM');
   await stack.serve('tool-executor', own);
-  const cli = (...args) =>
-    runCli([...args, '--json'], {
-      cwd: stack.folder,
-      env: { ...stack.env, ...own, CREWLINE_URL: stack.url },
-    });
+  const cli = (...args) => stack.cli([...args, '--json'], { env: own });
   const { status, stdout, stderr } = await cli(
     'run',
     '--issue',
@@ -255,7 +251,7 @@ test('killed after its push, and again after it opened the pull request, a deliv
   killsAt = [/^POST .*git-receive-pack/, /^POST .*\/pulls$/];
   const job = await stack.build(writing(TWO, '2 3', 5), {
     pipeline: 'quick',
-    repository: { url: repository.cloneUrl.replace(gitea.url, deadly) },
+    repository: { url: repository.cloneUrl.replace(gitea.url, killingProxy) },
     deliver: { type: 'pull_request' },
   });
   expect([killsAt, job.verification.status]).toEqual([[], 'passed']);

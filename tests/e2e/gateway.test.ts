@@ -3,6 +3,7 @@ import { crew, TestStack, until } from '@crewline/testing';
 import { Redis } from 'ioredis';
 import { afterAll, expect, test } from 'vitest';
 import { quoted, tableRows } from '../manual-tables.ts';
+import { jobArchived } from './job-keys.ts';
 import { stepsEnded } from './steps-ended.ts';
 
 const stack = await TestStack.start();
@@ -162,7 +163,7 @@ test('a finished job is served alike once its keys have left Redis', async () =>
     await stack.client.files(finished.id),
   ];
   const before = await read();
-  await until(async () => (await redis.ttl(`{crewline}:job:${finished.id}`)) > 0);
+  await jobArchived(redis, finished);
   await stepsEnded(redis, finished);
   const keys = await redis.keys(`*${finished.id}*`);
   expect(await Promise.all(keys.map((key) => redis.ttl(key)))).not.toContain(-1);

@@ -1,4 +1,4 @@
-import { complete, crew, run, runCli, TestStack, write } from '@crewline/testing';
+import { complete, crew, run, TestStack, write } from '@crewline/testing';
 import { randomBytes, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
@@ -15,10 +15,7 @@ async function runFrom(from: string, calls, ...flags: string[]) {
   const idea = `Change it ${randomUUID()}`;
   stack.model.play(idea, crew({ coder: [calls, [write(`${randomUUID()}.txt`, 'x'), complete()]] }));
   const args = ['run', idea, '--from', from, '--pipeline', 'quick', '--yes', '--json', ...flags];
-  const { stdout, stderr } = await runCli(args, {
-    cwd: stack.folder,
-    env: { ...stack.env, CREWLINE_URL: stack.url },
-  });
+  const { stdout, stderr } = await stack.cli(args);
   expect(stdout, stderr).toMatch(/^\{/);
   return {
     job: JSON.parse(stdout),

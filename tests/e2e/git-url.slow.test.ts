@@ -1,15 +1,5 @@
 // A user's way from a git URL to a pushed branch, through the CLI.
-import {
-  assign,
-  complete,
-  crew,
-  latch,
-  run,
-  runCli,
-  temporaryFolder,
-  TestStack,
-  write,
-} from '@crewline/testing';
+import { assign, complete, crew, latch, run, temporaryFolder, TestStack, write } from '@crewline/testing';
 import { acceptance, fiveFunctions, HEAD, manifest, source, tests } from '@crewline/testing/five-functions';
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -27,13 +17,13 @@ afterAll(async () => {
   rmSync(cache, { recursive: true });
 });
 
-const cli = (...args) => runCli(args, { cwd: stack.folder, env: { ...stack.env, CREWLINE_URL: stack.url } });
+const cli = (...args) => stack.cli(args);
 const SUM = (word) => `# Adds.\n\n\n\n\necho ${word}\n`;
 const RIGHT = SUM('$(($1 + $2))');
 const FILES = { 'sum.sh': SUM('0'), 'notes.txt': 'one\n' };
 const CHECK = ['--pipeline', 'quick', '--check', 'test "$(sh sum.sh 2 3)" = 5'];
 const fixing = crew({
-  coder: [[write('sum.sh', RIGHT), complete('It adds now. Closes #1, @ada [skip ci]')]],
+  coder: [[write('sum.sh', RIGHT), complete('It adds now. Closes #1, @someone [skip ci]')]],
 });
 
 async function build(script, ...flags) {
@@ -54,7 +44,7 @@ const meanwhile = (happen, script) => {
 };
 const eventsOf = async (job) => (await stack.log(job)).map(({ metadata }) => metadata.event);
 
-describe.concurrent('in', () => {
+describe.concurrent('starting from a git URL', () => {
   test('a tag arrives with its history, its submodule and its large files, and what is missing is named', async () => {
     const library = await remoteRepository(stack.folder, { 'lib.txt': 'library\n' });
     const pointer = (text) =>
@@ -113,7 +103,7 @@ describe.concurrent('in', () => {
       user.url,
       user.bare,
       'http://127.0.0.1:1/a/b.git',
-      'https://ada:secret@example.com/a.git',
+      'https://someone:secret@example.com/a.git',
     ])
       await expect(
         stack.client.submit({
@@ -126,7 +116,7 @@ describe.concurrent('in', () => {
   });
 });
 
-describe.concurrent('out', () => {
+describe.concurrent('pushing the result', () => {
   test("the commits grow from the user's, and a follow-up pushes to the same branch", async () => {
     const user = await remoteRepository(stack.folder, FILES);
     const job = await build(fixing, '--from', user.url, '--push', ...CHECK);
@@ -139,7 +129,7 @@ describe.concurrent('out', () => {
     expect(await gitIn(join(job.out, 'code'))('rev-parse', 'HEAD')).toBe(commit);
     const message = await user.remote('log', '-1', '--format=%B', branch);
     expect(message).toMatch(/^Fix the sum .*\n\nIt adds now/);
-    expect(message).not.toMatch(/#1|@ada|\[skip ci\]/);
+    expect(message).not.toMatch(/#1|@someone|\[skip ci\]/);
     expect(job.printed).toMatch(
       /Pushed: crewline\/fix-the-sum-[^]*Changed: 1 file, \+1 -1\n +changed +sum.sh/,
     );

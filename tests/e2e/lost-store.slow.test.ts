@@ -15,6 +15,7 @@ import { Redis } from 'ioredis';
 import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { expectStepToWait, jobArchived } from './job-keys.ts';
 
 const services = ['gateway', 'coder', 'tool-executor'] as const;
 const [REDIS_MISSING, FOLDER_MISSING] = [/^Redis's data is missing/, /^The data folder is missing/];
@@ -29,21 +30,19 @@ async function startStack() {
     await stack.stop();
   });
   const finished = await stack.build(crew(), quick);
-  await until(async () => (await redis.ttl(`{crewline}:job:${finished.id}`)) > 0);
+  await jobArchived(redis, finished);
   await redis.del(`{crewline}:job:${finished.id}`, `{crewline}:log:${finished.id}`);
-  const remote = () => ({ ...stack.env, CREWLINE_URL: stack.url });
   return {
     stack,
     redis,
     finished,
     cli: (args, env = {}) => runCli(args, { env: { ...stack.env, CREWLINE_PORT: '0', ...env } }),
-    remoteCli: (args, env = {}) => runCli(args, { env: { ...remote(), ...env } }),
     stopServices: () => Promise.all(services.map((service) => stack.kill(service, 'SIGTERM'))),
     startServices: () => Promise.all(services.map((service) => stack.serve(service))),
     listed: async () => (await stack.client.jobs()).items.map(({ id }) => id),
     readiness: async () => (await (await fetch(`${stack.url}/readyz`)).json()).detail ?? 'ready',
     tail: async (...args) => {
-      const tail = startCli(['tail', '--after', '0', ...args], { env: remote() });
+      const tail = startCli(['tail', '--after', '0', ...args], { env: stack.cliEnv });
       onTestFinished(() => tail.stop());
       await tail.printed(/coder/);
       return tail;
@@ -70,14 +69,6 @@ function expectRefusal({ status, stderr }, cause) {
   expect(stderr).toMatch(cause);
   expect(stderr).toMatch(/^.*crewline recover.*\n$/);
   expect(status).toBe(2);
-}
-
-async function expectStepToWait(redis, job) {
-  const queue = '{crewline}:queue:tool-executor';
-  const stepId = await until(async () =>
-    (await redis.zrange(`${queue}:delayed`, '0', '-1')).find((id) => id.startsWith(job.id)),
-  );
-  expect(Number(await redis.hget(`${queue}:${stepId}`, 'atm')), 'attempts made').toBe(0);
 }
 
 test('another data folder is refused at the start, and neither store of a working pair can be taken over', async () => {
@@ -121,7 +112,7 @@ test('a Redis that is wiped under a running stack is named, and recover lists th
 });
 
 test('while the data folder is away jobs wait and say why, and they go on when it is back', async () => {
-  const { stack, redis, finished, tail, remoteCli, readiness } = await startStack();
+  const { stack, redis, finished, tail, readiness } = await startStack();
   const port = await freePort();
   await stack.serve('tool-executor', { CREWLINE_METRICS_PORT: String(port) });
   const { job, release } = await jobInMidTask(stack);
@@ -137,7 +128,7 @@ test('while the data folder is away jobs wait and say why, and they go on when i
   await until(async () => FOLDER_MISSING.test(await (await fetch(`http://127.0.0.1:${port}/readyz`)).text()));
   expect(await following.exited).toBe(1);
   expect(following.stderr).toContain('The data folder is missing');
-  expect((await remoteCli(['tail', finished.id])).stderr).toMatch(FOLDER_MISSING);
+  expect((await stack.cli(['tail', finished.id])).stderr).toMatch(FOLDER_MISSING);
   await expectStepToWait(redis, job);
 
   renameSync(`${stack.dataFolder}.away`, stack.dataFolder);
@@ -146,9 +137,9 @@ test('while the data folder is away jobs wait and say why, and they go on when i
 });
 
 test("when only the jobs' folders are wiped, each job says so, and recover and prune clear them", async () => {
-  const { stack, redis, finished, cli, remoteCli, listed } = await startStack();
+  const { stack, redis, finished, cli, listed } = await startStack();
   const fresh = await stack.build(crew(), quick);
-  await until(async () => (await redis.ttl(`{crewline}:job:${fresh.id}`)) > 0);
+  await jobArchived(redis, fresh);
   const { job, release } = await jobInMidTask(stack);
   rmSync(join(stack.dataFolder, 'jobs'), { recursive: true });
   release();
@@ -161,10 +152,10 @@ test("when only the jobs' folders are wiped, each job says so, and recover and p
   await expectStepToWait(redis, job);
   for (const { id } of [finished, fresh]) {
     await expect(stack.client.archive(id)).rejects.toMatchObject(problem(410, 'files_missing', missing));
-    expect((await remoteCli(['tail', id])).stderr).toMatch(missing);
+    expect((await stack.cli(['tail', id])).stderr).toMatch(missing);
   }
   expect((await cli(['recover'])).stdout).toContain(`Cancelled ${job.id}`);
-  await until(async () => (await redis.ttl(`{crewline}:job:${job.id}`)) > 0);
+  await jobArchived(redis, job);
   await stack.client.prune({ olderThanSeconds: 0 });
   expect(await listed()).toEqual([]);
   expect(await redis.keys(`*${finished.id}*`)).toEqual([]);
@@ -205,10 +196,10 @@ test.for(wipes)(
   'with $store wiped under a running stack, prune frees the rest and work goes on',
   async ({ wipe }) => {
     const parts = await startStack();
-    const { stack, finished, remoteCli, listed } = parts;
-    const key = { CREWLINE_ACCESS_KEY: stack.accessKey };
+    const { stack, finished, listed } = parts;
+    const env = { CREWLINE_ACCESS_KEY: stack.accessKey };
     await wipe(parts);
-    expect((await remoteCli(['prune', '--older-than', '0'], key)).stdout).toContain(finished.id);
+    expect((await stack.cli(['prune', '--older-than', '0'], { env })).stdout).toContain(finished.id);
     const job = await stack.build(crew(), quick);
     expect(job.status).toBe('succeeded');
     expect([await listed(), readdirSync(join(stack.dataFolder, 'jobs'))]).toEqual([[job.id], [job.id]]);

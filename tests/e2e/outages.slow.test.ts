@@ -1,6 +1,7 @@
 import { complete, crew, HELLO, latch, runCli, SmallDisk, TestStack, until, write } from '@crewline/testing';
 import { Redis } from 'ioredis';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { expectStepToWait } from './job-keys.ts';
 
 const disk = await SmallDisk.mount();
 const stack = await TestStack.start({
@@ -95,12 +96,10 @@ test.skipIf(!disk)('while the disk is full nothing is accepted, and steps wait w
   await expectRefusal(/disk is full/);
   await expectRefusal(/disk is full/, stack.client.upload(new Blob(['x'])));
   await expectRefusal(/disk is full/, stack.client.conversations.start());
-  const queue = '{crewline}:queue:tool-executor';
-  const stepId = await until(async () =>
-    (await redis.zrange(`${queue}:delayed`, '0', '-1')).find((id) => id.startsWith(job.id)),
-  );
-  expect(Number(await redis.hget(`${queue}:${stepId}`, 'atm')), 'attempts made').toBe(0);
-  await until(async () => (await stack.client.job(job.id)).reason?.code === 'storage_full');
+  await expectStepToWait(redis, job);
+  await expect
+    .poll(async () => (await stack.client.job(job.id)).reason?.code, { timeout: 280_000 })
+    .toBe('storage_full');
   await disk.free();
   await expectToFinish();
 });

@@ -20,7 +20,7 @@ export async function userRepository(
   tracked: Record<string, string | Buffer>,
   untracked = {},
 ) {
-  const folder = mkdtempSync(join(parent, "ada's project "));
+  const folder = mkdtempSync(join(parent, "user's project "));
   putFiles(folder, tracked);
   await git(folder, 'init', '--quiet');
   await git(folder, 'add', '--all', '--force');

@@ -1,9 +1,9 @@
 import { execa } from 'execa';
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
+import { putFiles } from './project-folder.ts';
 
-const SETTINGS = ['user.name=Ada', 'user.email=ada@example.com', 'protocol.file.allow=always'];
+const SETTINGS = ['user.name=Test', 'user.email=test@example.com', 'protocol.file.allow=always'];
 
 export const gitIn =
   (cwd: string) =>
@@ -19,12 +19,7 @@ export async function remoteRepository(parent: string, files: Record<string, str
   const git = gitIn(clone);
   await git('remote', 'add', 'origin', bare);
 
-  function edit(changed: Record<string, string>): void {
-    for (const [path, text] of Object.entries(changed)) {
-      mkdirSync(dirname(join(clone, path)), { recursive: true });
-      writeFileSync(join(clone, path), text);
-    }
-  }
+  const edit = (changed: Record<string, string>) => putFiles(clone, changed);
   async function push(changed: Record<string, string>, message = 'Change files'): Promise<string> {
     edit(changed);
     await git('add', '-A');

@@ -1,4 +1,4 @@
-import { assign, complete, crew, latch, run, runCli, TestStack, write } from '@crewline/testing';
+import { assign, complete, crew, latch, run, TestStack, write } from '@crewline/testing';
 import {
   acceptance,
   fiveFunctions,
@@ -62,10 +62,7 @@ test.concurrent("a retry keeps the documents, the tester's tests and the budget,
 test.concurrent('a corrected check costs no model call if the code was right, and a repair if not', async () => {
   const failed = await stack.build(crew(), { pipeline: 'quick', check: 'sh helo.sh' });
   const flags = ['--check', 'test "$(sh hello.sh)" = hello', '--json', '--out', 'retried'];
-  const { status, stdout, stderr } = await runCli(['retry', failed.id, ...flags], {
-    cwd: stack.folder,
-    env: { ...stack.env, CREWLINE_URL: stack.url },
-  });
+  const { status, stdout, stderr } = await stack.cli(['retry', failed.id, ...flags]);
   expect(status, stderr).toBe(0);
   expect(JSON.parse(stdout)).toMatchObject({ parent: failed.id, usage: { requests: 0 } });
 

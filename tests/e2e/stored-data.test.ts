@@ -101,10 +101,7 @@ describe('in data of format 1', () => {
 });
 
 test('prune removes old finished jobs and unused uploads, but nothing that an open job starts from', async () => {
-  const prune = async (...flags) => {
-    const env = { ...stack.env, CREWLINE_URL: stack.url };
-    return JSON.parse((await runCli(['prune', '--json', ...flags], { env })).stdout);
-  };
+  const prune = async (...flags) => JSON.parse((await stack.cli(['prune', '--json', ...flags])).stdout);
   const listed = (items) => items.map(({ id }) => id).sort();
   const uploadsFolder = join(stack.dataFolder, 'uploads');
   const { stdout } = await execa('tar', ['-cz', 'crewline.yaml'], { cwd: stack.folder, encoding: 'buffer' });

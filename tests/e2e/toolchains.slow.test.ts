@@ -1,5 +1,5 @@
 import { findExecutable } from '@crewline/programs';
-import { assign, complete, crew, TestStack, write } from '@crewline/testing';
+import { assign, complete, crew, TestStack, writeAll } from '@crewline/testing';
 import { execa } from 'execa';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
@@ -11,10 +11,7 @@ afterAll(() => stack.stop());
 const has = (program) => findExecutable(program, process.env.PATH) !== undefined;
 
 function build(check, ...rounds) {
-  const coder = rounds.map((files) => [
-    ...Object.entries(files).map(([path, text]) => write(path, text)),
-    complete(),
-  ]);
+  const coder = rounds.map((files) => [...writeAll(files), complete()]);
   return stack.build(crew({ planner: [[assign(1, { requirements: ['FR-1'], check })]], coder }));
 }
 

@@ -15,7 +15,7 @@ const commits = async (job) =>
     await execa('git', ['log', '--reverse', '--format=%s'], { cwd: join(await stack.download(job), 'code') })
   ).stdout.split('\n');
 
-describe.concurrent('the gate', () => {
+describe.concurrent('the checks of a job', () => {
   test('a coder that claims success over a failing check never yields succeeded', async () => {
     const job = await stack.build(
       crew({ coder: ({ turn }) => [write('hello.sh', `echo wrong ${turn}`), complete('All tests pass.')] }),
