@@ -13,14 +13,14 @@ import { repeatedInput } from './repeated-input.ts';
 import { countPassed, outcomeOf, type Score } from './score.ts';
 import { StandInUser } from './stand-in-user.ts';
 
-interface Rig {
+interface AttemptContext {
   settings: Settings;
   hiddenTests: HiddenTests;
   isLocal: boolean;
 }
 
 /** Has Crewline build one job, and tests what comes back. */
-export async function scoreAttempt(attempt: Attempt, rig: Rig): Promise<Score> {
+export async function scoreAttempt(attempt: Attempt, context: AttemptContext): Promise<Score> {
   const { job, pipeline, folder } = attempt;
   const score: Score = {
     job: job.name,
@@ -35,15 +35,15 @@ export async function scoreAttempt(attempt: Attempt, rig: Rig): Promise<Score> {
     seconds: 0,
   };
   try {
-    await requireTestable(job, rig.hiddenTests);
+    await requireTestable(job, context.hiddenTests);
     Object.assign(
       score,
-      await (pipeline === BARE ? askBareModel(attempt, rig.settings) : build(attempt, rig)),
+      await (pipeline === BARE ? askBareModel(attempt, context.settings) : build(attempt, context)),
     );
     if (score.outcome === 'not_run') return score;
     return {
       ...score,
-      tests: await rig.hiddenTests.run(job, [join(folder, 'result/code')].filter(existsSync)),
+      tests: await context.hiddenTests.run(job, [join(folder, 'result/code')].filter(existsSync)),
     };
   } catch (error) {
     return { ...score, outcome: 'not_run', reason: errorMessage(error) };
@@ -61,7 +61,7 @@ async function requireTestable(job: EvalJob, hiddenTests: HiddenTests): Promise<
     throw new Error("The commit's tests pass without its change, so they cannot judge another.");
 }
 
-async function build(attempt: Attempt, { settings, isLocal }: Rig): Promise<Partial<Score>> {
+async function build(attempt: Attempt, { settings, isLocal }: AttemptContext): Promise<Partial<Score>> {
   await using stack = await startStack(settings, attempt.folder, isLocal);
   console.error(`${attempt.job.name} (${attempt.pipeline}) is running at ${stack.url}`);
   const user = new StandInUser(attempt.job.notes);
@@ -69,7 +69,7 @@ async function build(attempt: Attempt, { settings, isLocal }: Rig): Promise<Part
   let usage = noUsage;
   let last: Job | undefined;
   for (const ideaFile of attempt.job.ideaFiles) {
-    last = await attend(stack.client, await submit(stack, attempt, ideaFile, last), user);
+    last = await replyUntilEnded(stack.client, await submit(stack, attempt, ideaFile, last), user);
     usage = addUsage(usage, last.usage);
     if (last.status !== 'succeeded') break;
   }
@@ -105,7 +105,7 @@ function submit(
 }
 
 /** Waits, for as long as it takes, until the job ends or pauses. */
-async function attend(client: CrewlineClient, id: string, user: StandInUser): Promise<Job> {
+async function replyUntilEnded(client: CrewlineClient, id: string, user: StandInUser): Promise<Job> {
   const look = () =>
     client.job(id, { wait: 30 }).catch((error: unknown) => {
       if (isTransient(error)) return null;

@@ -5,7 +5,9 @@ import * as z from 'zod';
 import { eventually } from './eventually.ts';
 import { newPage } from './page.ts';
 import { freshPath } from './program.ts';
-import { startServer, type Answer } from './server.ts';
+import { bodyOf, startServer, type Answer } from './server.ts';
+
+export { bodyOf };
 
 const [n, text] = [z.int(), z.string()];
 export const election = z.object({
@@ -28,10 +30,6 @@ const results = z.object({ turnout: text, winner: text.nullable(), rounds: z.arr
 export const BOARD = { slug: 'board', title: 'Board', candidates: ['C', 'A', 'B'] };
 export const API = '/api/elections/board';
 
-export function bodyOf({ status, json }: Answer, expected = 200): unknown {
-  assert.equal(status, expected, `Expected ${expected}, got ${status} ${JSON.stringify(json)}`);
-  return json;
-}
 export const errorOf = (answer: Answer, expected: number) =>
   z.object({ error: text }).parse(bodyOf(answer, expected)).error;
 

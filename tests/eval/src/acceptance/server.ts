@@ -1,6 +1,7 @@
 // How hidden tests drive an HTTP service that takes its port from PORT.
 import { listenOnLoopback } from '@crewline/programs';
 import { execa } from 'execa';
+import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { eventually } from './eventually.ts';
@@ -9,6 +10,11 @@ import { complaintIn, type CommandLine } from './program.ts';
 export interface Answer {
   status: number;
   json: unknown;
+}
+
+export function bodyOf({ status, json }: Answer, expected = 200): unknown {
+  assert.equal(status, expected, `Expected ${expected}, got ${status} ${JSON.stringify(json)}`);
+  return json;
 }
 
 export async function startServer([file, ...args]: CommandLine, env: Record<string, string> = {}) {

@@ -1,8 +1,9 @@
 // How the hidden tests drive the stockroom.
-import assert from 'node:assert/strict';
 import * as z from 'zod';
 import { fileWith, freshPath, program } from './program.ts';
-import { startServer, type Answer } from './server.ts';
+import { bodyOf, startServer } from './server.ts';
+
+export { bodyOf };
 
 const n = z.int();
 const lot = z.object({ id: n, unitCost: n, expires: z.string().nullable(), onHand: n, reserved: n });
@@ -42,11 +43,6 @@ export const delivery = (...rows: string[]) =>
   fileWith('lots.csv', ['sku,quantity,unitCost,expires', ...rows, ''].join('\r\n'));
 export const picked = ({ lines }: Order) =>
   lines.map((each) => each.picks.map((pick) => `${pick.quantity} of ${pick.lot}`).join(', '));
-
-export function bodyOf({ status, json }: Answer, expected = 200): unknown {
-  assert.equal(status, expected, `Expected ${expected}, got ${status} ${JSON.stringify(json)}`);
-  return json;
-}
 
 export async function start(DATABASE = freshPath('stock.db')) {
   const server = await startServer(['node', 'dist/server.js'], { DATABASE });
