@@ -43,7 +43,7 @@ export class Checkout {
   readonly savesFolder: string;
   #treeish: string | undefined;
   /** What the latest `.git` was made for, and how it was left. Few checks touch it, so the next can use it. */
-  #madeGit: string | undefined;
+  #madeGit: string | null = null;
 
   constructor(
     readonly repository: Repository,
@@ -98,7 +98,10 @@ export class Checkout {
     await this.#dropStaleLock();
     const { rules } = await this.updateRules();
     const treeish = this.#treeish ?? (await this.#git(['write-tree'])).stdout;
-    const describe = () => [treeish, rules, stampOfGit(this.folder)].join('\0');
+    const describe = () => {
+      const stamp = stampOfGit(this.folder);
+      return stamp && [treeish, rules, stamp].join('\0');
+    };
     if (this.#madeGit && this.#madeGit === describe()) return;
     await writeFolderGit(this.repository, {
       folder: this.folder,

@@ -22,6 +22,8 @@ const CONFIG = `\tcheckStat = minimal
 \tauto = 0
 `;
 
+const MOST_STAMPED_FILES = 1_000;
+
 export interface FolderGit {
   folder: string;
   treeish: string;
@@ -52,18 +54,25 @@ export async function writeFolderGit(
   await rename(path, join(folder, '.git'));
 }
 
-/** Differs once a command has changed the folder's `.git`. Null if that cannot be read. Links are not followed. */
+/**
+ * Differs once a command has changed the folder's `.git`. Null if that is unreadable, or far larger than it was made.
+ * Links are not followed. Change times are left out, since handing the folder to the sandbox's user moves them. A command
+ * that forges the rest gains nothing: the next check runs the same project's code.
+ */
 export function stampOfGit(folder: string): string | null {
-  function stamp(path: string): string {
-    const stats = lstatSync(path, { bigint: true });
-    const inside = stats.isDirectory() ? readdirSync(path).map((name) => stamp(join(path, name))) : [];
-    return [`${path} ${stats.ino} ${stats.mode} ${stats.size} ${stats.mtimeNs}`, ...inside].join('\n');
-  }
+  const paths = [join(folder, '.git')];
+  const stamps = [];
   try {
-    return stamp(join(folder, '.git'));
+    for (const path of paths) {
+      const stats = lstatSync(path, { bigint: true });
+      if (stats.isDirectory()) paths.push(...readdirSync(path).map((name) => join(path, name)));
+      if (paths.length > MOST_STAMPED_FILES) return null;
+      stamps.push(`${path} ${stats.ino} ${stats.mode} ${stats.size} ${stats.mtimeNs}`);
+    }
   } catch {
     return null;
   }
+  return stamps.join('\n');
 }
 
 /** Gives a draft that borrows the job's objects its own copy of the history and of the job's commits. Returns its head. */

@@ -16,6 +16,7 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { JobFolder } from '../job-folder.ts';
 import { secretMaskFor } from '../job-secrets.ts';
+import { stampOfGit } from './folder-git.ts';
 import { decodeHistory, encodeHistory } from './history.ts';
 import { packHistory } from './pack-history.ts';
 
@@ -142,6 +143,11 @@ test('a .git is used again only while no command has changed it, and nothing new
   inside('tag', 'left-by-a-check');
   await checkout.addGit();
   expect(inside('tag')).toBe('');
+
+  for (let file = 0; file < 1_001; file++) writeFileSync(join(checkout.folder, `.git/${file}`), '');
+  expect(stampOfGit(checkout.folder)).toBeNull();
+  await checkout.addGit();
+  expect(readdirSync(join(checkout.folder, '.git'))).not.toContain('0');
 
   writeFileSync(join(checkout.folder, 'installed.txt'), '');
   checkout.provided.add(['installed.txt']);
