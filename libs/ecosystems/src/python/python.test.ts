@@ -27,7 +27,13 @@ describe('Python', () => {
     const runOf = async (source) =>
       (await shapeOf({ 'pyproject.toml': PACKAGE, 'a.py': source })).howToRun.join();
     expect(await runOf('def parse(): pass')).not.toContain('a.py');
-    expect(await runOf('if __name__ == "__main__": print(1)')).toContain('python a.py');
+    expect(await runOf('def ask():\n    return input()')).not.toContain('a.py');
+    for (const source of [
+      'if __name__ == "__main__": print(1)',
+      'name = sys.argv[1]',
+      'def main(): pass\nmain()',
+    ])
+      expect(await runOf(source)).toContain('python a.py');
   });
 
   it.for([

@@ -6,6 +6,7 @@ import { isDjango, type Pyproject } from './manifests.ts';
 const NOT_A_PROGRAM = /^(test_|tests?\.|(conftest|setup|noxfile|__init__)\.)|_test\.py$/;
 const USUAL = ['main.py', 'app.py', 'cli.py', 'server.py', 'run.py', '__main__.py'];
 const HAS_MAIN = /^if __name__\s*==/m;
+const ACTS_AT_ONCE = /^(main\(|print\(|sys\.exit\(|\w.*(sys\.argv\[|\.parse_args\(|\binput\())/m;
 
 interface Installed {
   hasVenv: boolean;
@@ -45,8 +46,9 @@ async function mainScript(
   isPackage: boolean,
 ): Promise<string | undefined> {
   const scripts = sources.filter((path) => !path.includes('/') && !NOT_A_PROGRAM.test(path));
-  // A package's only module is a library, unless it says otherwise.
-  if (scripts.length === 1 && !isPackage) return scripts[0];
+  // A package's only module is a library, unless it does something when it is loaded.
+  const [only = '', another] = scripts;
+  if (only && !another && (!isPackage || ACTS_AT_ONCE.test(await read(only)))) return only;
   const usual = USUAL.filter(has);
   const runnable = [];
   for (const path of usual.length > 0 ? usual : scripts.slice(0, 20)) {
