@@ -1,4 +1,4 @@
-import { assign, complete, crew, latch, run, runCli, TestStack, until, write } from '@crewline/testing';
+import { assign, complete, crew, latch, run, TestStack, until, write, writeAll } from '@crewline/testing';
 import { afterAll, describe, expect, test } from 'vitest';
 import { userRepository } from './project-folder.ts';
 
@@ -21,7 +21,7 @@ const GREEN = { ...RED, 'math.js': code({ half: 'a / 2' }) };
 const TWICE = 'exports.twice = (a) => 2 * a;\n';
 const TESTS_TWICE = { 'twice.test.js': suite({ doubles: 'equal(m.twice(2), 4)' }) };
 
-const writing = (files) => [...Object.entries(files).map(([path, text]) => write(path, text)), complete()];
+const writing = (files) => [...writeAll(files), complete()];
 
 /** A lazy coder makes these changes, and answers every repair with nothing. */
 const change = (files, changes, request = {}) =>
@@ -72,13 +72,19 @@ describe.concurrent('beside a test that was already red', () => {
     });
     stack.model.play('Break the sum', crew({ coder: [writing({ 'math.js': code({ add: 'a - b' }) })] }));
     const args = ['run', 'Break the sum', '--from', folder, '--pipeline', 'quick', '--check', 'true'];
-    const { status, stdout } = await runCli(args, {
-      cwd: stack.folder,
-      env: { ...stack.env, CREWLINE_URL: stack.url },
-    });
+    const { status, stdout } = await stack.cli(args);
     expect(stdout).toMatch(/Built but not verified\. .*already failing and reported no individual test/);
     expect(status).toBe(4);
   });
+});
+
+test.concurrent('a coder is shown why a suite is red where no test fails', async () => {
+  const files = {
+    ...GREEN,
+    'package.json': manifest('node --test && echo "$((6 * 7)) lint faults" && false'),
+  };
+  const job = await change(files, TESTS_TWICE);
+  expect(stack.model.callsFor(job.idea)[0].opening).toMatch(/already fails[^]*42 lint faults\n<\/output>/);
 });
 
 describe.concurrent('a test that passed before', () => {
@@ -129,9 +135,9 @@ describe.concurrent('when the suite does not start', () => {
   const proposing = (text) => [write('crewline.project.yaml', text), complete()];
   const changes = { 'math.js': code({ half: 'a / 2', more: TWICE }) };
   const check = `node -e "assert.equal(require('./math.js').twice(2), 4)"`;
-  const build = (seeker) => {
+  const build = (setUpTurns) => {
     const coder = (call) =>
-      (call.opening.includes('suite does not start in') ? seeker[call.turn] : null) ?? [complete()];
+      (call.opening.includes('suite does not start in') ? setUpTurns[call.turn] : null) ?? [complete()];
     return stack.build(crew({ coder, task1: [writing(changes)] }), { pipeline: 'quick', files, check });
   };
 

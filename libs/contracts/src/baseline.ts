@@ -11,6 +11,8 @@ const suiteSchema = z.object({
   failed: z.int(),
   /** The first of those that failed. */
   failing: z.array(z.string()),
+  /** What a suite printed, if it failed and no test did. */
+  output: z.string().optional(),
 });
 export type SuiteSummary = z.infer<typeof suiteSchema>;
 

@@ -1,5 +1,5 @@
 // The project's install and its suite, test by test, on the starting commit.
-import type { CheckResult, SuiteSummary } from '@crewline/contracts';
+import { clipOutput, type CheckResult, type SuiteSummary } from '@crewline/contracts';
 import { ecosystems, type TestResult } from '@crewline/ecosystems';
 import { writeAtomically, type JobFolder } from '@crewline/workspace';
 import { existsSync } from 'node:fs';
@@ -49,7 +49,7 @@ export function unstartedSuite({ suites, build }: BaselineRun): CheckResult | un
   });
 }
 
-export function summarise({ command, status, note, tests }: SuiteRun): SuiteSummary {
+export function summarise({ command, status, note, output, tests }: SuiteRun): SuiteSummary {
   const failing = testsThat(tests, 'failed');
   return {
     command,
@@ -58,6 +58,7 @@ export function summarise({ command, status, note, tests }: SuiteRun): SuiteSumm
     passed: testsThat(tests, 'passed').length,
     failed: failing.length,
     failing: failing.slice(0, LISTED_TESTS).map((name) => name.slice(0, 300)),
+    ...(status === 'failed' && failing.length === 0 && { output: clipOutput(output.trim(), 1_000) }),
   };
 }
 

@@ -1,11 +1,12 @@
 // What people and agents are told about the baseline.
 import { describeSuite, oneLine, PROJECT_FILE, type Baseline, type SuiteSummary } from '@crewline/contracts';
 import type { BuildState } from '../job/state.ts';
+import { lines, tagged } from '../phases/prompt-parts.ts';
 
 export function describeSuites(suites: SuiteSummary[]): string {
-  const lines = suites.map((suite) => `${oneLine(suite.command, 80)}: ${describeSuite(suite)}.`);
-  return lines.length > 0
-    ? `Before this job, ${lines.join(' ')}`
+  const sentences = suites.map((suite) => `${oneLine(suite.command, 80)}: ${describeSuite(suite)}.`);
+  return sentences.length > 0
+    ? `Before this job, ${sentences.join(' ')}`
     : 'The project is installed. It has no suite.';
 }
 
@@ -13,24 +14,27 @@ export function redTestsNote({ suites, problem }: Baseline): string | null {
   if (problem)
     return `${problem}\nThat is not yours to fix unless the idea asks for it, and no workaround belongs in the project.`;
   const red = suites.filter(({ status }) => status === 'failed');
-  return red.length > 0
-    ? `${describeSuites(red)} Leave what already fails, unless the idea is about it. Run single tests instead, since a failing command holds up task_complete.`
-    : null;
+  if (red.length === 0) return null;
+  return lines(
+    describeSuites(red),
+    ...red.map(({ output }) => output && tagged('output', output)),
+    'Leave what already fails, unless the idea is about it. Run single tests instead, since a failing command holds up task_complete.',
+  );
 }
 
 /** For the first message of an agent that plans or builds. */
 export function environmentNote({ baseline }: BuildState): string | null {
   if (!baseline) return null;
   const { install, build, test } = baseline.commands;
-  const lines = [
+  const note = lines(
     install.length > 0 &&
       !baseline.isInstallBroken &&
       "Every task's folder has the project's dependencies installed.",
     build.length > 0 && `It is built with: ${build.join(' && ')}`,
     test.length > 0 && `Its tests, of which none may break, run with: ${test.join(' && ')}`,
     baseline.stage === 'taken' && redTestsNote(baseline),
-  ];
-  return lines.filter(Boolean).join('\n') || null;
+  );
+  return note || null;
 }
 
 export function setupBriefing({ brief, project }: BuildState, details: string): string {
