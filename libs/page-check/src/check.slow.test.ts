@@ -62,6 +62,17 @@ describe.skipIf(!chromium)('steps', () => {
     );
   });
 
+  it('can tell that a field was cleared and a button disabled', async () => {
+    const after = (script, step) => check(todos(script), QUICK, 'type #task Milk', 'click Add it', step);
+    for (const [script, step] of [
+      ['this.reset()', 'absent Milk in #task'],
+      ['event.submitter.disabled = true', 'expect Add it in button:disabled'],
+    ]) {
+      expect(await after(script, step)).toMatch(/^check-page: passed/);
+      expect(await after('', step)).toMatch(/^check-page: failed: step 3/);
+    }
+  });
+
   it('clicks the key rather than the display, also by another sign for it', async () => {
     const page = keypad(styledDiv, 'out.textContent += target.textContent');
     const steps = [
