@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -33,10 +33,11 @@ def name():
 `;
 const PYTHON_TEST = 'import json, lib\nprint(json.dumps([lib.make().item(2), lib.name(), lib.seen]))';
 
-test.each([
+test.for([
   ['JavaScript', ['lib.mjs', JS], ['lib.test.mjs', JS_TEST], [process.execPath]],
   ['Python', ['lib.py', PYTHON], ['test_lib.py', PYTHON_TEST], ['python3', '-B']],
-])('in %s only a test gets other results, and effects stay', async (_, ...sample) => {
+])('in %s only a test gets other results, and effects stay', async ([language, ...sample], { skip }) => {
+  skip(language === 'Python' && spawnSync('python3', ['--version']).status !== 0, 'python3 is not installed');
   const [item, ...rest] = await printed('otherValue', ...sample);
   expect({ isNew: null, ...item }).toEqual({ id: 7919, tags: ['hollow', 'hollow'], isNew: null });
   expect(rest).toEqual(['hollow', [4]]);

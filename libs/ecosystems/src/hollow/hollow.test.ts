@@ -134,7 +134,7 @@ describe('HTML', () => {
   });
 });
 
-describe('Python', () => {
+describe.skipIf(spawnSync('python3', ['--version']).status !== 0)('Python', () => {
   it('empties every kind of function, and keeps docstrings and special methods valid', async () => {
     const text = `# -*- coding: utf-8 -*-\r\n"""é😀"""\r\nfrom __future__ import annotations\r
 import contextlib
