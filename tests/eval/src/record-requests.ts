@@ -9,6 +9,6 @@ let count = 0;
 
 subscribe('undici:request:create', (message) => {
   const { path, body } = (message as { request: { path: string; body: unknown } }).request;
-  if (folder && Buffer.isBuffer(body) && /\/(chat\/completions|responses)(\?|$)/.test(path))
+  if (folder && Buffer.isBuffer(body) && /\/(chat\/completions|responses|messages)(\?|$)/.test(path))
     writeFileSync(join(folder, `${Date.now()}-${process.pid}-${++count}.json`), body);
 });

@@ -13,4 +13,10 @@ test('input repeats only from the beginning of an earlier request to the same mo
   expect(repeatedInput([chat('m', a), chat('other', a, b)])).toEqual({ all: 30, repeated: 0 });
   const responses = (...input) => JSON.stringify({ model: 'm', instructions: 'Build', tools: [c], input });
   expect(repeatedInput([responses(a), responses(a, b)])).toEqual({ all: 60, repeated: 25 });
+  const marked = (text) => ({ text, cache_control: { type: 'ephemeral' } });
+  const claude = (...messages) => JSON.stringify({ model: 'm', system: a, messages });
+  expect(repeatedInput([claude(marked(b)), claude({ text: b }, marked(c))])).toEqual({
+    all: 77,
+    repeated: 29,
+  });
 });

@@ -5,14 +5,17 @@ const requestSchema = z.object({
   tools: z.array(z.unknown()).default([]),
   messages: z.array(z.unknown()).default([]),
   instructions: z.string().default(''),
+  system: z.union([z.string(), z.array(z.unknown())]).default([]),
   input: z.array(z.unknown()).default([]),
 });
 
 /** What the model reads, in the order in which providers cache it. */
 function promptOf(body: string): { model: string; text: string } {
-  const { model, tools, instructions, messages, input } = requestSchema.parse(JSON.parse(body));
-  const json = (items: unknown[]) => items.map((item) => JSON.stringify(item)).join('');
-  return { model, text: json(tools) + instructions + json([...messages, ...input]) };
+  const { model, tools, instructions, system, messages, input } = requestSchema.parse(JSON.parse(body));
+  // Claude's cache marks move from one request to the next, and are no part of the prompt.
+  const withoutMarks = (key: string, value: unknown) => (key === 'cache_control' ? undefined : value);
+  const json = (items: unknown[]) => items.map((item) => JSON.stringify(item, withoutMarks)).join('');
+  return { model, text: json(tools) + instructions + json([system, messages, input].flat()) };
 }
 
 function commonLength(a: string, b: string): number {
