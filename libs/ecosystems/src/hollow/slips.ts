@@ -49,6 +49,11 @@ const TYPE =
 // One more than these no longer fits its type.
 const LIMITS = new Set([127, 255, 32_767, 65_535, 2_147_483_647, 4_294_967_295]);
 
+/** Whether only a test of a limit or a refusal would notice this change. */
+export const isEdgeCase = (change: string) =>
+  /^(a throw|an error return) removed$/.test(change) ||
+  [...BOUNDARIES].some(([from, to]) => change === `${from} made ${to}`);
+
 export function slipsIn({ mutation, isInlineTest }: Language, root: SyntaxNode): Slip[] {
   const isIgnored = (node: SyntaxNode) =>
     TYPE.test(node.type) ||

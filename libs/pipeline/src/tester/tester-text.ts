@@ -73,7 +73,7 @@ export function moreTestsRequest(
     shortfall &&
       verification.unnoticed.length > 0 &&
       lines(
-        'No test noticed these faults, which were planted one at a time. Add cases where the documents say what must happen:',
+        'No test noticed these faults, which were planted one at a time. They are only a sample, so add a case for each limit and refusal in the documents that you have not tested:',
         ...describeUnnoticed(verification.unnoticed),
       ),
     weakened.length > 0 &&

@@ -1,12 +1,11 @@
 // Plants one small change at a time in the job's code, to see what no test notices.
 import type { Unnoticed } from '@crewline/contracts';
-import { mutantsOf, type Mutant } from '@crewline/ecosystems';
+import { mutantsOf } from '@crewline/ecosystems';
 import { testsThat } from '../baseline.ts';
 import type { SuiteRun } from '../check-runner.ts';
 import type { Trial } from '../trial.ts';
+import { inOrderOfTrying, type Planted } from './mutant-order.ts';
 import { parsableWork, storeTexts } from './variants.ts';
-
-type Planted = Mutant & { file: { path: string; mode: string }; isNamed: boolean };
 
 export interface MutantFindings {
   unnoticed: Unnoticed[];
@@ -33,13 +32,12 @@ export async function tryMutants(trial: Trial, runs: SuiteRun[], deadline: numbe
   const mutants = order.length > 0 ? await mutantsToTry(trial) : [];
   const due = mutants.filter((one) => trial.plan.survivors?.some((old) => isRetryOf(one, old)) ?? true);
   const survivors: Planted[] = [];
+  const isInUntestedFunction = (mutant: Planted) =>
+    mutant.kind === 'line' &&
+    survivors.some((other) => other.kind === 'function' && isSamePlace(other, mutant));
   let [mutantsTried, untried] = [0, 0];
   for (const mutant of due) {
-    if (
-      mutant.kind === 'line' &&
-      survivors.some((other) => other.kind === 'function' && isSamePlace(other, mutant))
-    )
-      continue;
+    if (isInUntestedFunction(mutant)) continue;
     const isRequired = mutant.isNamed && mutantsTried < NAMED.most && seconds < NAMED.suiteSeconds;
     if (!isRequired && (performance.now() + seconds * 1000 > deadline || mutantsTried >= MOST_MUTANTS)) {
       untried++;
@@ -54,12 +52,14 @@ export async function tryMutants(trial: Trial, runs: SuiteRun[], deadline: numbe
   const isUntested = (name: string) =>
     emptied.every((mutant) => mutant.function !== name || survivors.includes(mutant));
   return {
-    unnoticed: survivors.map(({ file, line, function: name, change }) => ({
-      file: file.path,
-      line,
-      function: name,
-      change,
-    })),
+    unnoticed: survivors
+      .filter((mutant) => !isInUntestedFunction(mutant))
+      .map(({ file, line, function: name, change }) => ({
+        file: file.path,
+        line,
+        function: name,
+        change,
+      })),
     mutantsTried,
     untried,
     untested: [...new Set(emptied.flatMap(({ function: name }) => name ?? []))].filter(isUntested),
@@ -74,25 +74,19 @@ const isRetryOf = ({ file, line, change, function: name }: Planted, old: Unnotic
 const isSamePlace = (a: Planted, b: Planted) =>
   a.file === b.file && a.function !== null && a.function === b.function;
 
-/** Functions that a requirement names come first. Then the rest take turns, so that a short budget reaches them all. */
 async function mutantsToTry(trial: Trial): Promise<Planted[]> {
-  const ranked: [rank: number, mutant: Planted][] = [];
+  const all: Planted[] = [];
   for await (const { file, text, earlier } of parsableWork(trial)) {
-    const turns = new Map<string | null, number>();
     for (const mutant of await mutantsOf(file.path, text, earlier)) {
       const { function: name, kind } = mutant;
       const isNamed =
         kind === 'function' &&
         name !== null &&
         trial.plan.requirements.some((requirement) => namesFunction(requirement.text, name));
-      if (kind === 'line') turns.set(name, (turns.get(name) ?? 0) + 1);
-      ranked.push([
-        kind === 'line' ? (turns.get(name) ?? 0) : isNamed ? -1 : 0,
-        { ...mutant, file, isNamed },
-      ]);
+      all.push({ ...mutant, file, isNamed });
     }
   }
-  return ranked.sort(([a], [b]) => a - b).map(([, mutant]) => mutant);
+  return inOrderOfTrying(all);
 }
 
 /** The check that notices moves to the front of `order`, since it will often notice the next one too. */
