@@ -102,6 +102,8 @@ export const jobSchema = z.object({
   pipeline: z.string(),
   phases: z.array(z.string()),
   phase: z.string(),
+  /** The phase that assigns tasks to coders. */
+  planningPhase: z.string().nullable(),
   /** The job that it follows up or retries. */
   parent: z.string().nullable(),
   /** The first job of its line of follow-ups and retries. */

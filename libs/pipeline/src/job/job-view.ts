@@ -32,6 +32,7 @@ export function viewJob(state: BuildState): Job {
     pipeline: brief.pipeline.name,
     phases: brief.pipeline.phases.map(({ name }) => name),
     phase: currentPhase(state).name,
+    planningPhase: brief.pipeline.phases.find(({ role }) => role === 'plans')?.name ?? null,
     parent: state.retry?.id ?? parentOf(state)?.id ?? null,
     thread: threadOf(state),
     owner: state.owner,
