@@ -61,6 +61,25 @@ describe.concurrent('the tester', () => {
     expect(job.tasks).toHaveLength(1);
   });
 
+  test('may give one command for all, and a test that names two requirements counts for neither', async () => {
+    const merged = tests().replace('FR-4 div', 'FR-4 FR-5 div').replace('FR-5 mod', 'FR-4 FR-5 mod');
+    const job = await stack.build(
+      fiveFunctions({
+        coder: [[...project(source(), null, { test: 'node calc.js' }), complete()]],
+        tester: [
+          [
+            write('acceptance.test.js', merged),
+            addCheck('all', 'node --test acceptance.test.js'),
+            complete(),
+          ],
+          [write('acceptance.test.js', tests()), complete()],
+        ],
+      }),
+    );
+    expect(callsOf(job, 'tester')[1].news).toMatch(/no evidence:\n- FR-4: .*names several.*\n- FR-5: /);
+    expect([job.verification.status, authors(job)]).toEqual(['passed', IDS.map(() => 'tester')]);
+  });
+
   test('catches a bug, which a coder fixes from the expected and the actual value, and then tries other inputs', async () => {
     const job = await stack.build(
       fiveFunctions({
@@ -229,6 +248,24 @@ describe.concurrent('documents', () => {
 });
 
 describe.concurrent('without requirements', () => {
+  test("the verdict says that it rests on the coder's tests, unless the user gave a check", async () => {
+    const notesWith = async (check) =>
+      (await stack.build(fiveFunctions(), { pipeline: 'quick', check })).verification.notes.join();
+    expect(await notesWith(undefined)).toContain('No tester took part');
+    expect(await notesWith('npm test')).not.toContain('No tester took part');
+  });
+
+  test('a program that needs arguments is run as the idea shows, and its README warns of the checks', async () => {
+    const check = addCheck('doubles', 'node double.js 4 | grep -x 8');
+    const coder = [[write('double.js', 'console.log(2 * process.argv[2].trim());'), check, complete()]];
+    const idea = 'Write double.js, so that `node double.js 21` prints 42';
+    const job = await stack.build(fiveFunctions({ coder }), { idea, pipeline: 'quick' });
+    expect(job.verification.checks).toContainEqual(
+      expect.objectContaining({ source: 'run', command: 'node double.js 21', status: 'passed' }),
+    );
+    expect(await stack.text(job, 'code/README.md')).toMatch(/grep -x 8\n```\n\nRun these in a fresh copy/);
+  });
+
   test.each([
     ['runs the code is evidence', 'test "$(node -p "require(\'./calc.js\').add(2, 3)")" = 5', 'passed'],
     ['only reads the code is no evidence', "grep -q 'a + b' calc.js", 'none'],

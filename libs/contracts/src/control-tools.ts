@@ -29,7 +29,7 @@ export const taskCompleteTool = declareTool({
 
 export const addCheckTool = declareTool({
   name: 'add_check',
-  description: 'Register a shell command that tests one requirement.',
+  description: 'Register a shell command that tests one requirement, or "all".',
   arguments: z.object({
     requirement: z.string().max(500),
     command: command.refine((text) => text.trim() !== '', 'must not be empty'),

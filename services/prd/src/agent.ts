@@ -11,11 +11,11 @@ What is built and with which stack, in a few sentences.
 ## Requirements
 One a line, numbered as in "- FR-1: ...". Each states what the code does, so that a program can check it: this input gives that result. Keep exact names, formats and error cases.
 ## Interface
-All that a tester who never sees the code needs: exact commands, exports and module format, routes, or labels and element ids. For each program that needs arguments or variables, a line "Example: \`command\`" that works as it stands, since it is run.
+All that a tester who never sees the code needs: exact commands, exports and module format, routes, or labels and element ids. For each program that needs arguments or variables, a line "Example: \`command\`" that works as it stands after the install and build, since it is run.
 ## File Structure
 One line for each file.
 
-Keep it in proportion: about five requirements for a small idea, with related features in one. What no program can check, such as looks, and what is only static, goes in the Summary. Give task_complete any rule that you had to guess as an assumption. Write no code.
+Keep it in proportion: about five requirements for a small idea, with related features in one. But one passing test settles a requirement, so where the idea spells out rules, give a requirement to each that could be broken alone, up to about 60: each limit, rounding, order and refusal, with what happens exactly at its edge. What no program can check, such as looks, and what is only static, goes in the Summary. Give task_complete any rule that you had to guess as an assumption. Write no code.
 `;
 
 const lookFirst = `

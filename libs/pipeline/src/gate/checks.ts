@@ -86,9 +86,15 @@ export function verificationPlan(state: BuildState): VerificationPlan {
       ...flaky.flatMap(({ check }) => check ?? []),
     ],
     survivors: hasTriedMutants ? verification.unnoticed : null,
-    documents: [documentOf(state, 'lists-requirements') ?? [], commandsInChecks(state)].flat(),
+    documents: [
+      documentOf(state, 'lists-requirements') ?? [],
+      commandsInChecks(state),
+      quotedIn(brief.idea),
+    ].flat(),
   };
 }
+
+const quotedIn = (text: string) => [...text.matchAll(/`([^`\n]+)`/g)].map(([, code = '']) => code);
 
 /** A check that compares a command's output shows how the program is called. */
 export function commandsInChecks(state: BuildState): string[] {

@@ -57,10 +57,26 @@ export function viewJob(state: BuildState): Job {
   };
 }
 
+function withoutTesterNote(state: BuildState): string[] {
+  const { tester, verification, brief } = state;
+  if (tester?.stage === 'resting' && !hasWorkingTester(state))
+    return ["The tester delivered nothing, so the coders' own tests are the only evidence."];
+  const restsOnCoders =
+    !tester &&
+    !brief.check &&
+    verification.status === 'passed' &&
+    verification.evidence.length > 0 &&
+    verification.evidence.every(({ by }) => by === 'coder');
+  return restsOnCoders
+    ? [
+        "No tester took part, so the coders' own tests are the only evidence. They miss what a coder overlooked.",
+      ]
+    : [];
+}
+
 function viewVerification(state: BuildState): Job['verification'] {
   const { status, results, regressions, gaps, evidence, retired, unnoticed, mutantsTried, notes } =
     state.verification;
-  const isAlone = state.tester?.stage === 'resting' && !hasWorkingTester(state);
   const verification = {
     status,
     requirements: traceRequirements(state),
@@ -74,10 +90,7 @@ function viewVerification(state: BuildState): Job['verification'] {
     retired: [...retired, ...state.gate.corrections],
     unnoticed,
     mutantsTried,
-    notes: [
-      ...notes,
-      ...(isAlone ? ["The tester delivered nothing, so the coders' own tests are the only evidence."] : []),
-    ],
+    notes: [...notes, ...withoutTesterNote(state)],
   };
   const reason = state.ending?.reason ?? null;
   return { ...verification, summary: summariseVerdict({ status: statusOf(state), reason, verification }) };

@@ -82,7 +82,15 @@ function judge(
     return unchecked(`this passes on a wrong answer too, so assert the value: ${names(looseTests)}`);
   const idle = claims.filter((claim) => reactions.get(claim) === 'passes');
   if (idle.length > 0) return unchecked(`this also passes when the code does nothing: ${names(idle)}`);
-  if (claims.length > 0) return unchecked(`this did not get to run on hollow code: ${names(claims)}`);
+  if (claims.length > 0)
+    return unchecked(
+      `this did not get to run on hollow code, where a set-up failed or a test waited too long: ${names(claims)}`,
+    );
+  const shared = own('passed').filter((test) => namedFor(trial, test).length > 1);
+  if (shared.length > 0)
+    return unchecked(
+      `a test counts for one requirement only, and this names several: ${listNames(shared, 3)}`,
+    );
   const unrun = linked.find(({ status }) => status !== 'passed');
   if (unrun) return unchecked(`its check gave no verdict (${unrun.note || 'it failed before this job'})`);
   return unchecked(
