@@ -31,3 +31,14 @@ test('what no test notices goes to the tester once, without the code, and what s
     unnoticed: [{ file: 'calc.js', function: 'spare', change: 'emptied' }],
   });
 });
+
+test('five limits and refusals are tried even when time is up', async () => {
+  const stack = await TestStack.start({ env: { CREWLINE_MUTANT_SECONDS: '1' } });
+  onTestFinished(() => stack.stop());
+  const guards = [1, 2, 3, 4, 5, 6].map((n) => `  if (a === ${n}00) throw new Error('No');\n`).join('');
+  const code = source().replace('  return a + b', `${guards}  return a + b`);
+  const slow = `${tests()}test('waits', () => new Promise((done) => setTimeout(done, 1000)));`;
+  const coder = [[...project(code, slow), complete()]];
+  const { verification } = await stack.build(fiveFunctions({ coder }), { pipeline: 'quick' });
+  expect(verification.unnoticed.map(({ change }) => change)).toEqual(Array(5).fill('a throw removed'));
+});

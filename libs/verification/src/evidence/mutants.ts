@@ -1,6 +1,6 @@
 // Plants one small change at a time in the job's code, to see what no test notices.
 import type { Unnoticed } from '@crewline/contracts';
-import { mutantsOf } from '@crewline/ecosystems';
+import { isEdgeCase, mutantsOf } from '@crewline/ecosystems';
 import { testsThat } from '../baseline.ts';
 import type { SuiteRun } from '../check-runner.ts';
 import type { Trial } from '../trial.ts';
@@ -16,8 +16,11 @@ export interface MutantFindings {
 }
 
 const MOST_MUTANTS = 60;
-/** Functions that a requirement names bear on the verdict, which must not depend on how busy the machine is. */
-const NAMED = { most: 20, suiteSeconds: 30 };
+/**
+ * These are tried beyond the deadline. Functions that a requirement names bear on the verdict, which must not depend
+ * on how busy the machine is. A few limits and refusals show whether the tests of a large project are thin.
+ */
+const REQUIRED = { named: 20, edgeCases: 5, suiteSeconds: 30 };
 
 /** Whether a text speaks of this function, and does not just use its name as a word. */
 export function namesFunction(text: string, name: string): boolean {
@@ -31,6 +34,10 @@ export async function tryMutants(trial: Trial, runs: SuiteRun[], deadline: numbe
   const seconds = order.reduce((sum, run) => sum + run.seconds, 0);
   const mutants = order.length > 0 ? await mutantsToTry(trial) : [];
   const due = mutants.filter((one) => trial.plan.survivors?.some((old) => isRetryOf(one, old)) ?? true);
+  const required = [
+    ...due.filter(({ isNamed }) => isNamed).slice(0, REQUIRED.named),
+    ...due.filter(({ change }) => isEdgeCase(change)).slice(0, REQUIRED.edgeCases),
+  ];
   const survivors: Planted[] = [];
   const isInUntestedFunction = (mutant: Planted) =>
     mutant.kind === 'line' &&
@@ -38,7 +45,7 @@ export async function tryMutants(trial: Trial, runs: SuiteRun[], deadline: numbe
   let [mutantsTried, untried] = [0, 0];
   for (const mutant of due) {
     if (isInUntestedFunction(mutant)) continue;
-    const isRequired = mutant.isNamed && mutantsTried < NAMED.most && seconds < NAMED.suiteSeconds;
+    const isRequired = required.includes(mutant) && seconds < REQUIRED.suiteSeconds;
     if (!isRequired && (performance.now() + seconds * 1000 > deadline || mutantsTried >= MOST_MUTANTS)) {
       untried++;
       continue;
