@@ -88,7 +88,8 @@ describe.concurrent('the tester', () => {
         tester: workingTester,
       }),
     );
-    expect(callsOf(job, 'coder')[1].opening).toMatch(/FR-5 mod[^]*18 !== 3/);
+    expect(callsOf(job, 'coder')[1].opening).toMatch(/FR-5 mod[^]*18 !== 3[^]*Failed on those tests too/);
+    expect(callsOf(job, 'coder')[1].opening.match(/18 !== 3/g)).toHaveLength(1);
     expect(callsOf(job, 'tester')[1].news).toMatch(/other inputs: acceptance.test.js > FR-5 mod/);
     expect(job.verification.status).toBe('passed');
     expect(await stack.text(job, 'code/acceptance.test.js')).toContain('mod(24, 5)');
@@ -104,7 +105,7 @@ describe.concurrent('the tester', () => {
 
   test('corrects a test that the coder disputes, and the verdict says so', async () => {
     const job = await disputed([...acceptance(tests()), complete('The PRD says a % b.')]);
-    expect(callsOf(job, 'tester')[1].news).toContain('9 mod 4 is 1');
+    expect(callsOf(job, 'tester')[1].news).toMatch(/1 !== 2[^]*9 mod 4 is 1/);
     expect(job.verification).toMatchObject({
       status: 'passed',
       retired: [

@@ -15,6 +15,8 @@ export const checkResultSchema = z.object({
   /** Why it was not checked, or how it failed. */
   note: z.string(),
   output: z.string(),
+  /** Every test that fails in it also fails in an earlier check. */
+  isRepeat: z.literal(true).optional(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 export type Check = Pick<CheckResult, 'source' | 'task' | 'command'>;

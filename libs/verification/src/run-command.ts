@@ -4,12 +4,12 @@ import { inFolder, printRun, type Start } from '@crewline/ecosystems';
 import { commandsOf, type Environment } from '@crewline/environment';
 import { posix } from 'node:path';
 import type { CheckSite } from './check-runner.ts';
+import { keptOutput } from './kept-output.ts';
 import { findExamples, type Example } from './run/examples.ts';
 import type { Finding } from './run/judge.ts';
 import { RunFolder, type StartResult } from './run/run-folder.ts';
 import { hasCrashed, isUsageMessage, lacksInputFile, rejectsArguments } from './run/signs.ts';
 import { readHints } from './run/source-hints.ts';
-import { keptOutput } from './verdict.ts';
 
 interface Outcome {
   finding: Finding;

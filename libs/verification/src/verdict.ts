@@ -1,9 +1,10 @@
 // Tells a real pass or failure from a check that says nothing about the code.
 import { EXIT_CODES } from '@crewline/page-check/verdict';
 import { SERVICE_FAILED } from '@crewline/environment';
-import { clipOutput, type CheckResult } from '@crewline/contracts';
+import type { CheckResult } from '@crewline/contracts';
 import { ecosystems } from '@crewline/ecosystems';
 import type { CommandResult } from '@crewline/sandbox';
+import { keptOutput } from './kept-output.ts';
 
 export type Verdict = Pick<CheckResult, 'status' | 'note' | 'output'>;
 
@@ -26,9 +27,6 @@ const SOME_TESTS = ecosystems.flatMap(({ someTests = [] }) => someTests);
 const REGISTRY_DOWN =
   /ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ECONNRESET|ETIMEDOUT|ENETUNREACH|\bE50[234]\b|ProxyError|NewConnectionError|ensurepip is not/;
 const SCRIPT_FAILED = /^npm (error|ERR!) command failed|ELIFECYCLE|^error .*: Command failed/m;
-
-export const keptOutput = (output: string, status: Verdict['status']) =>
-  clipOutput(output, status === 'passed' ? 1_000 : 6_000);
 
 /** Says which blocked hosts the output names. A host that it does not name is not why the command failed. */
 export function blockedHostsNote(blockedHosts: string[], output: string): string | undefined {

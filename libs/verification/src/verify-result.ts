@@ -41,7 +41,7 @@ export async function verifyResult(
   const { runs, before, broken, unseen, gaps } = checked;
   const isInstalled = !checked.results.some(({ source }) => source === 'install');
   const started = isInstalled ? await checkRunCommand(site, commit, plan.documents) : null;
-  const results = [...checked.results, ...(started?.result ? [started.result] : [])];
+  const results = [...markRepeats(checked.results, runs), ...(started?.result ? [started.result] : [])];
 
   const texts = await Promise.all(
     testerFiles.map(async (path) => [path, await repository.text(commit, path)] as const),
@@ -84,6 +84,17 @@ export async function verifyResult(
     isUsersWord: runs.some((run) => isUsersWord(trial, run)),
     howToRun: started?.howToRun ?? (await site.installer.describe(commit)).howToRun,
   };
+}
+
+function markRepeats(results: CheckResult[], runs: SuiteRun[]): CheckResult[] {
+  const seen = new Set<string>();
+  return results.map((result) => {
+    const run = runs.find(({ command }) => command === result.command);
+    const failing = run && result.status === 'failed' ? testsThat(run.tests, 'failed') : [];
+    const isRepeat = failing.length > 0 && failing.every((test) => seen.has(test));
+    for (const test of failing) seen.add(test);
+    return isRepeat ? { ...result, isRepeat } : result;
+  });
 }
 
 function isBlocked(results: CheckResult[]): boolean {

@@ -11,6 +11,7 @@ import type { Task } from '../tasks/task-state.ts';
 import { lines, paragraphs, listPaths, tagged, type Part } from './prompt-parts.ts';
 
 const OUTPUT_CHARACTERS = 3_000;
+const FINAL_OUTPUT_CHARACTERS = 12_000;
 
 /** The current phase's template, filled in. */
 export function phaseRequest(state: BuildState): string {
@@ -231,8 +232,15 @@ export function uncoveredNote(ids: string[]): string {
 }
 
 export function describeFailures(failed: CheckResult[]): string[] {
-  const characters = Math.max(600, (OUTPUT_CHARACTERS * 2) / failed.length);
-  return failed.slice(0, 10).map((result) => `Failed: ${checkOwner(result)}\n${failure(result, characters)}`);
+  const shown = failed.filter(({ isRepeat }) => !isRepeat).slice(0, 10);
+  const characters = FINAL_OUTPUT_CHARACTERS / shown.length;
+  const repeats = failed.filter(({ isRepeat }) => isRepeat).slice(0, 10);
+  return [
+    ...shown.map((result) => `Failed: ${checkOwner(result)}\n${failure(result, characters)}`),
+    ...repeats.map(
+      (result) => `Failed on those tests too: ${checkOwner(result)}\n$ ${result.command}\n(${result.note})`,
+    ),
+  ];
 }
 
 export function repairRequest(

@@ -13,6 +13,18 @@ import { lines, paragraphs, tagged } from '../phases/prompt-parts.ts';
 const OUTCOME_LINE =
   /^\s*(E {2,}|not ok|✖|FAIL|--- FAIL|[\w.]*(Error|Exception)\b|error\b|expected|actual|received|left:|right:|check-page:|\S+_test\.go:)|not found|No such file/i;
 
+/** In TAP, a message or a value goes on in the lines that are indented under it. */
+const TAP_VALUE = /^( +)(error|expected|actual):/;
+
+function outcomesIn(output: string): string[] {
+  let indent: string | undefined;
+  return output.split('\n').filter((line) => {
+    if (indent !== undefined && line.startsWith(`${indent} `)) return true;
+    indent = TAP_VALUE.exec(line)?.[1];
+    return OUTCOME_LINE.test(line);
+  });
+}
+
 export function testerBriefing(state: BuildState): string {
   const [specification, prd] = [documentOf(state, 'specifies'), documentOf(state, 'lists-requirements')];
   const plan = state.tasks.filter(({ assignedBy, isRepair }) => assignedBy && !isRepair);
@@ -36,12 +48,12 @@ export function testerBriefing(state: BuildState): string {
 }
 
 export function rulingRequest({ tasks, verification }: BuildState, tests: string[]): string {
-  const outcomes = verification.results
-    .flatMap(({ status, output }) => (status === 'failed' ? output.split('\n') : []))
-    .filter((line) => OUTCOME_LINE.test(line));
+  const outcomes = verification.results.flatMap(({ status, output, isRepeat }) =>
+    status === 'failed' && !isRepeat ? outcomesIn(output) : [],
+  );
   return paragraphs(
     `These still fail after a repair: ${listNames(tests, 20)}`,
-    outcomes.length > 0 && tagged('failures', clipOutput([...new Set(outcomes)].join('\n'), 2_000)),
+    outcomes.length > 0 && tagged('failures', clipOutput(outcomes.join('\n'), 4_000)),
     `The coder says:\n${tagged('dispute', clipText(tasks.at(-1)?.result ?? '', 2_000))}`,
     'Decide from the idea and the documents alone. If a test is broken, or demands what they do not, correct it; ' +
       'add_check replaces a failing command. If it is right, change nothing. Say which, and why, in task_complete.',
@@ -66,9 +78,10 @@ export function moreTestsRequest(
   const missing = shortfall && describeMissing(shortfall);
   const weakened = shortfall?.weakened.filter(({ isProjects }) => isProjects) ?? [];
   return paragraphs(
-    'The code passes all tests so far.',
+    'The code now passes all tests.',
     shown.length > 0 &&
-      `A coder saw the inputs of these when they failed, so add cases with other inputs: ${listNames(shown, 20)}`,
+      `A coder saw the inputs of these when they failed, so add cases with other inputs: ${listNames(shown, 20)}\n` +
+        'Code with those bugs often has more. Read each requirement again, and add every case that it states and your tests omit.',
     missing && `${missing}\nWrite or correct their tests, and give each a command with add_check.`,
     shortfall &&
       verification.unnoticed.length > 0 &&
@@ -91,7 +104,7 @@ export function testerFailureNote({ tester, verification, gate }: BuildState): s
     tester?.request === 'ruling' && verification.testerFailures.some((test) => gate.disputed.includes(test));
   return paragraphs(
     isUpheld &&
-      `The tester heard the dispute, and says:\n${tagged('ruling', clipText(tester.result, 2_000))}`,
+      `The tester looked at the failing tests again, and says:\n${tagged('ruling', clipText(tester.result, 2_000))}`,
     'An independent tester wrote the failing tests, and they are not in your folder. Fix the cause for all inputs, since others will be tried, then call task_complete. ' +
       'If a test is broken or contradicts the PRD, change nothing for it and say why in task_complete: the tester then decides.',
   );
