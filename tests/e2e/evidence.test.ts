@@ -95,6 +95,18 @@ describe.concurrent('the tester', () => {
     expect(await stack.text(job, 'code/acceptance.test.js')).toContain('mod(24, 5)');
   });
 
+  test('that finds twenty faults has the message of each reach the coder', async () => {
+    const many = `for (let n = 10; n < 70; n++)
+      test('FR-5 case ' + n, () => assert.strictEqual(n % 3 ? 0 : calc.mod(n, 3), 0, 'wrong\\nfor\\nthe\\ninput ' + n));`;
+    const job = await stack.build(
+      fiveFunctions({
+        coder: [[...project(source(WRONG), weakTests), complete()]],
+        tester: [[...acceptance(HEAD + many), complete()]],
+      }),
+    );
+    expect(new Set(callsOf(job, 'coder')[1].opening.match(/input \d+$/gm)).size).toBe(20);
+  });
+
   const disputed = (ruling) =>
     stack.build(
       fiveFunctions({

@@ -51,7 +51,7 @@ export class Installer {
   }
 
   async run(checkout: Checkout, environment: Environment, command: string, options: RunOptions = {}) {
-    const { sandbox, signal, hide, credentials } = this.site;
+    const { sandbox, signal } = this.site;
     await sandbox.adopt(checkout.folder);
     const result = await runInShell(this.site, environment.shell, {
       ...options,
@@ -60,7 +60,11 @@ export class Installer {
       timeoutMs: environment.timeoutSeconds * 1000,
     });
     signal.throwIfAborted();
-    return { ...result, output: hide(withoutCredentials(result.output, credentials)) };
+    return { ...result, output: this.withoutSecrets(result.output) };
+  }
+
+  withoutSecrets(text: string): string {
+    return this.site.hide(withoutCredentials(text, this.site.credentials));
   }
 
   /** Whether a program is missing from the machine and from the fetched tools. */

@@ -5,6 +5,7 @@ import { provesNothing } from '@crewline/page-check/verdict';
 import type { CommandResult } from '@crewline/sandbox';
 import type { Checkout } from '@crewline/workspace';
 import { keepBuiltSite } from './built-site.ts';
+import { keptOutput } from './kept-output.ts';
 import { missingToolchain, verdictOf, type Kind, type Verdict } from './verdict.ts';
 
 /** Where checks run, and how. */
@@ -42,6 +43,8 @@ const BROKEN_PIPE = 141;
 
 /** A page that does nothing need not be waited for, and Python would take two quick edits of one size for the same. */
 const ON_BROKEN_CODE = { CREWLINE_PAGE_WAIT_SECONDS: '1', PYTHONDONTWRITEBYTECODE: '1' };
+
+const MOST_REREAD_CHARACTERS = 1_000_000;
 
 const BUILD_OUTPUT = /(^|\/)(dist|build|lib|out|esm|cjs)(\/|$)/;
 
@@ -185,6 +188,9 @@ export class CheckRunner implements AsyncDisposable {
       seconds: (performance.now() - startedAt) / 1000,
       isIdle: provesNothing(result.output),
     };
+    // The sandbox's summary has less room, and spends it on tests that passed.
+    if (outcome.status === 'failed' && result.record && result.record.output.length <= MOST_REREAD_CHARACTERS)
+      outcome.output = keptOutput(this.installer.withoutSecrets(result.record.output), 'failed');
     const problem = install ?? build;
     if (!problem || outcome.status !== 'failed') return outcome;
     if (problem.status === 'not_checked')

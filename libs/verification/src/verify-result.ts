@@ -91,7 +91,8 @@ function markRepeats(results: CheckResult[], runs: SuiteRun[]): CheckResult[] {
   return results.map((result) => {
     const run = runs.find(({ command }) => command === result.command);
     const failing = run && result.status === 'failed' ? testsThat(run.tests, 'failed') : [];
-    const isRepeat = failing.length > 0 && failing.every((test) => seen.has(test));
+    const hasHung = result.note.startsWith('stopped after');
+    const isRepeat = !hasHung && failing.length > 0 && failing.every((test) => seen.has(test));
     for (const test of failing) seen.add(test);
     return isRepeat ? { ...result, isRepeat } : result;
   });
