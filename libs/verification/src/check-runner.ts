@@ -188,8 +188,9 @@ export class CheckRunner implements AsyncDisposable {
       seconds: (performance.now() - startedAt) / 1000,
       isIdle: provesNothing(result.output),
     };
-    // The sandbox's summary has less room, and spends it on tests that passed.
-    if (outcome.status === 'failed' && result.record && result.record.output.length <= MOST_REREAD_CHARACTERS)
+    // The sandbox's summary has less room, and spends it on tests that passed. Nobody reads a failure of broken code.
+    const isShown = outcome.status === 'failed' && !isBroken;
+    if (isShown && result.record && result.record.output.length <= MOST_REREAD_CHARACTERS)
       outcome.output = keptOutput(this.installer.withoutSecrets(result.record.output), 'failed');
     const problem = install ?? build;
     if (!problem || outcome.status !== 'failed') return outcome;

@@ -2,7 +2,7 @@
 import { listNames, plural, type CheckResult } from '@crewline/contracts';
 import { isPageCheck, testsThat } from './baseline.ts';
 import { resultOf, type SuiteRun, type Tests } from './check-runner.ts';
-import { NO_TESTS_NOTE } from './verdict.ts';
+import { hasTimedOut, NO_TESTS_NOTE } from './verdict.ts';
 
 export interface Comparison {
   result: CheckResult;
@@ -66,10 +66,9 @@ export function compare(run: SuiteRun, before: SuiteRun | undefined): Comparison
       ? `as before this job: ${listNames(failing)}`
       : `${result.note} as before this job, with no failing test`;
   const ranNothing = testsThat(tests, 'passed').length === 0;
-  const isCutShort = result.note.startsWith('stopped after');
   return answer(
     { status: 'failed_before', note },
-    ranNothing ? 'has no passing test' : isCutShort ? `was ${result.note}` : null,
+    ranNothing ? 'has no passing test' : hasTimedOut(result) ? `was ${result.note}` : null,
   );
 }
 

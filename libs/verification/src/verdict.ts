@@ -78,3 +78,6 @@ export function describeEnding({ exitCode, blockedHosts }: CommandResult, timeou
   if (exitCode === null) return `stopped after ${timeoutSeconds} s`;
   return `exit code ${exitCode}${blockedHosts.length > 0 ? `; the sandbox blocks ${blockedHosts.join(', ')}` : ''}`;
 }
+
+/** Whether its time limit ended it, as `describeEnding` words that. */
+export const hasTimedOut = ({ note }: Pick<Verdict, 'note'>) => note.startsWith('stopped after');

@@ -8,7 +8,7 @@ import { runFinalChecks } from './final-checks.ts';
 import { checkRunCommand } from './run-command.ts';
 import { failuresOf, unrunByTester } from './tester-results.ts';
 import type { Trial } from './trial.ts';
-import { NO_TESTS_NOTE } from './verdict.ts';
+import { hasTimedOut, NO_TESTS_NOTE } from './verdict.ts';
 import { retiredTests } from './weakening/retired-tests.ts';
 
 interface Result {
@@ -91,8 +91,7 @@ function markRepeats(results: CheckResult[], runs: SuiteRun[]): CheckResult[] {
   return results.map((result) => {
     const run = runs.find(({ command }) => command === result.command);
     const failing = run && result.status === 'failed' ? testsThat(run.tests, 'failed') : [];
-    const hasHung = result.note.startsWith('stopped after');
-    const isRepeat = !hasHung && failing.length > 0 && failing.every((test) => seen.has(test));
+    const isRepeat = !hasTimedOut(result) && failing.length > 0 && failing.every((test) => seen.has(test));
     for (const test of failing) seen.add(test);
     return isRepeat ? { ...result, isRepeat } : result;
   });

@@ -2,6 +2,7 @@
 import { testsThat } from '../baseline.ts';
 import type { SuiteRun } from '../check-runner.ts';
 import type { Trial } from '../trial.ts';
+import { hasTimedOut } from '../verdict.ts';
 import { authorOf, ownCommands, type Claim } from './claims.ts';
 
 /** `silent` means that it did not get to run there. */
@@ -53,7 +54,5 @@ function reactionOf({ test, isSingle, run }: Claim, again: SuiteRun): Reaction {
 /** By its time limit or by a failing hook, and not because a file did not load. */
 function wasStopped(run: SuiteRun, again: SuiteRun): boolean {
   const isFile = (name: string) => [...run.tests.keys()].some((test) => test.startsWith(name));
-  return (
-    again.note.startsWith('stopped after') || testsThat(again.tests, 'failed').some((name) => !isFile(name))
-  );
+  return hasTimedOut(again) || testsThat(again.tests, 'failed').some((name) => !isFile(name));
 }
